@@ -1,0 +1,12 @@
+from .graphical_lasso import NonparanormalGraphicalLasso as NonparanormalGraphicalLasso
+from .independence import RankFisherZ as RankFisherZ
+from .model import CopulaBayesianNetwork as CopulaBayesianNetwork
+from .posterior import Posterior as Posterior
+from .pruning import SaturatedPruning as SaturatedPruning
+from .search.hill_climb import NonparanormalHillClimb as NonparanormalHillClimb
+from .structure_score import NonparanormalScore as NonparanormalScore
+from .transformer import NormalScoreTransformer as NormalScoreTransformer
+from .uncertainty import scenario_intervals as scenario_intervals
+from .validation import copula_test as copula_test
+from .validation import d_calibration as d_calibration
+from .validation import pair_tests as pair_tests

@@ -1,0 +1,1 @@
+"""Structure search: constraints, the compiled climb, averaging and the estimator."""
