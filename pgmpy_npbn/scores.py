@@ -1,0 +1,127 @@
+"""Ranks, normal scores and their correlations."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtri
+
+from pgmpy_npbn.data import FloatArray, IntArray, Table
+
+MIN_ROWS = 5
+
+_CELLS_SORTED_AT_ONCE = 1 << 16
+_ROWS_SCREENED_FOR_COPIES = 128
+_ROWS_THAT_PROVE_A_COPY = 20
+
+
+def winsorizing_bound(n: int) -> float:
+    """The share of each tail that Liu, Lafferty and Wasserman (2009) clip."""
+    return float(1 / (4 * n**0.25 * math.sqrt(math.pi * math.log(n)))) if n > 1 else 0.0
+
+
+def mid_ranks(values: FloatArray) -> FloatArray:
+    """Rank each column among its observed values, from 1. Ties share their mean rank, and NaN stays."""
+    return _map_ranks(values, lambda ranks, _: ranks)
+
+
+def normal_scores(values: FloatArray, winsorize: bool = False) -> FloatArray:
+    """Replace each value by the normal quantile of ``mid-rank / (n + 1)`` in its column. NaN stays."""
+
+    def score(ranks: FloatArray, n: int) -> FloatArray:
+        bound = winsorizing_bound(n) if winsorize else 0.0
+        return np.asarray(ndtri(np.clip(ranks / (n + 1), bound, 1 - bound)))
+
+    return _map_ranks(values, score)
+
+
+def training_scores(table: Table, winsorize: bool = False) -> FloatArray:
+    """The normal scores of a table, after refusing columns whose dependence cannot be learned."""
+    _refuse_uninformative(table)
+    _refuse_monotone_copies(table)
+    return normal_scores(table.values, winsorize)
+
+
+def score_correlations(scores: FloatArray) -> FloatArray:
+    """The Pearson matrix of normal scores; with gaps, its maximum-likelihood estimate."""
+    if np.isnan(scores).any():
+        from pgmpy_npbn.gaps import GappedScores  # loads Numba
+
+        covariance = GappedScores(scores).covariance
+    else:
+        mean = scores.mean(axis=0)  # near 0, so nothing cancels and no centred copy is needed
+        covariance = scores.T @ scores / len(scores) - np.outer(mean, mean)
+    scale = np.sqrt(np.diag(covariance))
+    correlations: FloatArray = covariance / np.outer(scale, scale)
+    np.fill_diagonal(correlations, 1.0)
+    return correlations
+
+
+def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:
+    """Apply ``function(mid-ranks, observed count)`` per column. Only 2n - 1 ranks exist, so it is tabulated."""
+    n_rows = len(values)
+    columns = np.atleast_2d(values.T)
+    result = np.empty(columns.shape)
+    tabulated, table = -1, np.empty(0)
+    step = max(1, _CELLS_SORTED_AT_ONCE // max(n_rows, 1))
+    for start in range(0, len(columns) if n_rows else 0, step):
+        block = np.ascontiguousarray(columns[start : start + step])
+        gaps = np.isnan(block)
+        block = np.where(gaps, np.inf, block) if gaps.any() else block  # NaN would leave numpy's fast sort
+        orders = block.argsort(axis=1)
+        slots = _rank_slots(np.take_along_axis(block, orders, axis=1))
+        for out, order, slot, n in zip(result[start:], orders, slots, n_rows - gaps.sum(axis=1), strict=False):
+            if n != tabulated:
+                tabulated, table = n, np.append(function(np.arange(2, 2 * n + 1) / 2, int(n)), np.nan)
+            out[order] = table.take(slot, mode="clip")  # gaps sort last, and so take the NaN
+    return result.T.reshape(values.shape)
+
+
+def _rank_slots(ordered: FloatArray) -> IntArray:
+    """``2 * mid-rank - 2`` along each sorted row: the first plus the last position of each run of ties."""
+    n = ordered.shape[1]
+    starts_run = np.ones(ordered.shape, dtype=bool)
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts_run[:, 1:])
+    if starts_run.all():
+        return np.broadcast_to(np.arange(0, 2 * n, 2), ordered.shape)
+    starts = np.flatnonzero(starts_run)
+    lengths = np.diff(starts, append=ordered.size)
+    return np.repeat(2 * (starts % n) + lengths - 1, lengths).reshape(ordered.shape)
+
+
+def _refuse_uninformative(table: Table) -> None:
+    n_rows, n_columns = table.values.shape
+    if n_columns == 0:
+        raise ValueError(f"The data has 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required.")
+    if n_rows < MIN_ROWS:
+        raise ValueError(f"Too few rows: the data has {n_rows} sample(s), and at least {MIN_ROWS} are needed.")
+    observed = n_rows - np.isnan(table.values).sum(axis=0)
+    lows, highs = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
+    for name, count, low, high in zip(table.names, observed, lows, highs, strict=True):
+        if count < MIN_ROWS:
+            raise ValueError(f"Too few rows: column {name!r} has {count} values, and at least {MIN_ROWS} are needed.")
+        if low == high:
+            raise ValueError(f"Column {name!r} is constant (always {low:g}), so it depends on nothing. Drop it.")
+
+
+def _refuse_monotone_copies(table: Table) -> None:
+    values = table.values
+    # Copies rise and fall together from row to row. A few rows clear nearly every pair at the cost of one product.
+    steps = np.sign(np.diff(values[:: max(1, len(values) // _ROWS_SCREENED_FOR_COPIES)], axis=0))
+    known = np.isfinite(steps)
+    steps[~known] = 0
+    moves = np.abs(steps).T @ known
+    suspects = (np.abs(steps.T @ steps) == moves) & (moves == moves.T)
+    for first, second in np.argwhere(np.triu(suspects, 1)):
+        pair = values[:, [first, second]]
+        pair = pair[~np.isnan(pair).any(axis=1)]
+        if len(pair) >= min(len(values), _ROWS_THAT_PROVE_A_COPY) and _ranks_agree(pair):
+            raise ValueError(
+                f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
+                "they put the rows in the same or the opposite order. Drop one of them."
+            )
+
+
+def _ranks_agree(pair: FloatArray) -> bool:
+    first, second = (mid_ranks(pair) - (len(pair) + 1) / 2).T
+    return bool(first.any()) and (np.array_equal(first, second) or np.array_equal(first, -second))
