@@ -1,0 +1,1 @@
+"""NBA.com or saved files in, the checked tables of one season out."""

@@ -1,0 +1,34 @@
+"""One season, before and after the checks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source = Literal["nba.com", "import", "simulated"]
+
+
+@dataclass(frozen=True)
+class RawSeason:
+    """The Advanced and Base tables as JSON in NBA.com's response shape, wherever they came from. Not yet checked."""
+
+    season: str
+    source: Source
+    advanced: bytes = field(repr=False)
+    base: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class SeasonTables:
+    """A season that passed the checks. Columns are lower case and rows are sorted by ``player_id``."""
+
+    season: str
+    source: Source
+    advanced: pd.DataFrame
+    base: pd.DataFrame
+    """Season totals. It has no rows when an imported file held only averages."""
+    players: pd.DataFrame
+    """``player_id, player_name, team, gp, qualified`` and the 14 variables, which are NaN where unknown."""
