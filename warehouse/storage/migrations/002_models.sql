@@ -103,16 +103,18 @@ COMMENT ON TABLE markov_blankets IS 'Once a variable''s members are known, the o
 CREATE TABLE copula_pairs (
     study VARCHAR NOT NULL,
     season VARCHAR NOT NULL,
+    ordinal INTEGER NOT NULL,
     variable VARCHAR NOT NULL,
     other VARCHAR NOT NULL,
     empirical DOUBLE NOT NULL,
     normal DOUBLE NOT NULL,
     gap DOUBLE NOT NULL
 );
-COMMENT ON TABLE copula_pairs IS 'The pairs of variables behind the copula test; the largest abs(gap) fits worst';
+COMMENT ON TABLE copula_pairs IS 'The pairs of variables behind the copula test';
+COMMENT ON COLUMN copula_pairs.ordinal IS '1 for the pair whose gap moves the determinant most';
 COMMENT ON COLUMN copula_pairs.empirical IS 'Spearman correlation, -1 to 1';
 COMMENT ON COLUMN copula_pairs.normal IS 'Rank correlation under a Gaussian copula, -1 to 1';
-COMMENT ON COLUMN copula_pairs.gap IS 'The difference between the two';
+COMMENT ON COLUMN copula_pairs.gap IS 'empirical - normal';
 
 CREATE TABLE scenario_settings (
     study VARCHAR NOT NULL,

@@ -1,0 +1,58 @@
+"""Writing the model tables, many models to a statement."""
+
+from collections.abc import Collection
+
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+Tables = dict[str, pd.DataFrame]
+"""One model's rows, by table. The study and the season are in ``models`` alone."""
+
+_CURRENT_TABLES = (
+    "models",
+    "model_players",
+    "arcs",
+    "arc_strengths",
+    "markov_blankets",
+    "copula_pairs",
+    "scenario_settings",
+    "scenarios",
+    "response_curves",
+    "player_expectations",
+)
+
+
+def store_models(connection: DuckDBPyConnection, models: list[Tables]) -> None:
+    """Replace these models' rows, and note their arc strengths in the history."""
+    if not models:
+        return
+    keys = [(tables["models"].at[0, "study"], tables["models"].at[0, "season"]) for tables in models]
+    delete_models(connection, keys)
+    for name in _CURRENT_TABLES:
+        rows = pd.concat([tables[name] for tables in models], ignore_index=True)
+        owners = pd.DataFrame(keys).loc[lambda frame: frame.index.repeat([len(tables[name]) for tables in models])]
+        rows["study"], rows["season"] = owners[0].to_numpy(), owners[1].to_numpy()
+        if len(rows):
+            schema = connection.table(name).limit(0).arrow().schema
+            connection.from_arrow(pa.Table.from_pandas(rows, schema, preserve_index=False)).insert_into(name)
+
+    fresh = f"SELECT study, season, trained_at::DATE AS trained_on FROM models WHERE {_AMONG}"
+    connection.execute(f"DELETE FROM arc_history WHERE (study, season, trained_on) IN ({fresh})", _by_part(keys))
+    connection.execute(
+        f"INSERT INTO arc_history BY NAME FROM ({fresh}) JOIN arc_strengths USING (study, season) ORDER BY ALL",
+        _by_part(keys),
+    )
+
+
+def delete_models(connection: DuckDBPyConnection, keys: Collection[tuple[str, str]]) -> None:
+    """The history stays: it cannot be rebuilt, and a study may be missing only because its npbn.toml is."""
+    for name in _CURRENT_TABLES if keys else ():
+        connection.execute(f"DELETE FROM {name} WHERE {_AMONG}", _by_part(keys))
+
+
+_AMONG = "(study, season) IN (SELECT unnest($studies), unnest($seasons))"
+
+
+def _by_part(keys: Collection[tuple[str, str]]) -> dict[str, list[str]]:
+    return {"studies": [study for study, _ in keys], "seasons": [season for _, season in keys]}

@@ -1,0 +1,38 @@
+"""The SQL function ``whatif(season, variable, evidence, study := 'paper')``."""
+
+from __future__ import annotations
+
+import weakref
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from warehouse.models import read_model
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from duckdb import DuckDBPyConnection
+
+    from pgmpy_npbn import CopulaBayesianNetwork
+
+
+def register_whatif(connection: DuckDBPyConnection) -> None:
+    """Every connection pays for this, so the library and the models load at the first call."""
+    # The connection owns the function. Were that mutual, a connection that nobody closes would never be freed.
+    owner = weakref.proxy(connection)
+
+    @lru_cache(maxsize=256)
+    def model_of(study: str, season: str) -> CopulaBayesianNetwork:
+        with owner.cursor() as cursor:  # the connection itself is busy with the query that called us
+            return read_model(cursor, season, study)
+
+    def means(study: pa.Array, season: pa.Array, variable: pa.Array, evidence: pa.Array) -> pa.Array:
+        from warehouse.predictions import predict_rows
+
+        return predict_rows(model_of, study, season, variable, evidence)
+
+    types = [connection.dtype(name) for name in ("VARCHAR", "VARCHAR", "VARCHAR", "MAP(VARCHAR, DOUBLE)", "DOUBLE")]
+    connection.create_function("npbn_whatif", means, types[:-1], types[-1], type="arrow", null_handling="special")
+    connection.execute(
+        "CREATE TEMP MACRO whatif(season, variable, evidence, study := 'paper') "
+        "AS npbn_whatif(study, season, variable, evidence)"
+    )
