@@ -1,0 +1,64 @@
+"""The NBA warehouse: one DuckDB file that holds statistics, trained networks and their answers.
+
+Imports happen inside the functions because every `npbn` command loads this module, and most need none of them.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from pgmpy_npbn import CopulaBayesianNetwork
+
+__all__ = ["connect", "load_model"]
+
+
+def connect(db: str | Path | None = None) -> DuckDBPyConnection:
+    """Open the warehouse read-only, with the SQL function ``whatif``.
+
+    The connection never blocks a refresh, and keeps showing the data as it was when it was opened.
+    Connect again to see a later refresh.
+
+    Parameters
+    ----------
+    db : str or Path, optional
+        The database file. By default, the one that the ``npbn`` command uses.
+
+    Examples
+    --------
+    >>> import warehouse
+    >>> warehouse.connect().sql("SELECT parent FROM arcs WHERE child = 'WIN'").df()  # doctest: +SKIP
+    """
+    from warehouse.settings import load_settings
+    from warehouse.storage.reading import open_database
+    from warehouse.whatif import register_whatif
+
+    connection = open_database(load_settings(db=db).db)
+    register_whatif(connection)
+    return connection
+
+
+def load_model(season: str, study: str = "paper", db: str | Path | None = None) -> CopulaBayesianNetwork:
+    """Load a trained network from the warehouse.
+
+    Parameters
+    ----------
+    season : str
+        A stored season, such as ``"2019-20"``.
+    study : str, default="paper"
+        The paper's study, or one that ``npbn.toml`` defines.
+    db : str or Path, optional
+        The database file. By default, the one that the ``npbn`` command uses.
+
+    Examples
+    --------
+    >>> import warehouse
+    >>> warehouse.load_model("2019-20").query(["WIN"], evidence={"OFFRTG": 121}).summary()  # doctest: +SKIP
+    """
+    from warehouse.models import read_model
+
+    with connect(db) as connection:
+        return read_model(connection, season, study)

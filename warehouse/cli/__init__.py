@@ -1,0 +1,47 @@
+"""The `npbn` command. Command modules import what is heavy inside their functions, so that it starts quickly."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from ingest.errors import IngestError
+from warehouse.cli import queries, updates, views, whatif
+from warehouse.cli.output import printable
+from warehouse.errors import WarehouseError
+
+
+def new_app() -> typer.Typer:
+    # Rich would triple the time that --help takes, and its tracebacks can show settings that hold secrets.
+    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def run_app(app: typer.Typer) -> None:
+    """Run a command with progress on standard error, and expected failures as a message instead of a traceback."""
+    handler = logging.StreamHandler()
+    for package in ("ingest", "warehouse"):
+        logging.getLogger(package).addHandler(handler)
+        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(package).propagate = False
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except (WarehouseError, IngestError, OSError) as error:
+        sys.exit(f"Error: {printable(str(error), keep_lines=True)}")
+
+
+def main() -> None:
+    app = new_app()
+    app.info.help = "NBA statistics and their non-parametric Bayesian networks, in one DuckDB file. Try `npbn demo`."
+    app.info.no_args_is_help = True
+    app.command()(updates.demo)
+    app.command()(updates.refresh)
+    app.command("import")(updates.import_files)
+    app.command()(updates.retrain)
+    app.command()(queries.status)
+    app.command()(queries.sql)
+    app.command()(whatif.whatif)
+    app.command()(views.report)
+    app.command()(views.explore)
+    run_app(app)

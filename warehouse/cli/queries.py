@@ -1,0 +1,116 @@
+"""The commands that only read: `npbn sql` and `npbn status`."""
+
+import re
+from datetime import timedelta
+from itertools import chain
+from typing import Annotated
+
+import duckdb
+from duckdb import DuckDBPyConnection
+from typer import Argument, Exit, Option
+
+from ingest.seasons import is_final
+from warehouse import clock
+from warehouse.cli.options import DbOption, DemoOption, FormatOption, settings_for
+from warehouse.cli.output import Format, print_rows, printable
+from warehouse.errors import WarehouseError
+from warehouse.health import Health, read_health, utc
+from warehouse.storage.reading import open_database
+
+ROWS_PER_FETCH = 2048
+RUNS_SHOWN = 5
+EXPLAIN = re.compile(r"\s*explain(\s+analy[sz]e)?\b", re.IGNORECASE)
+
+
+def sql(
+    query: Annotated[str, Argument(help="One query, in DuckDB's SQL.")],
+    format: FormatOption = Format.table,
+    db: DbOption = None,
+    demo: DemoOption = False,
+) -> None:
+    """Run a read-only query."""
+    with open_database(settings_for(db, demo).db) as connection:
+        try:
+            _require_query(connection, query)
+            _execute(connection, query)
+            rows = chain.from_iterable(iter(lambda: connection.fetchmany(ROWS_PER_FETCH), []))
+            if EXPLAIN.match(query) and format == Format.table:
+                print(*(printable(plan, keep_lines=True) for _, plan in rows))
+            else:
+                print_rows([name for name, *_ in connection.description], rows, format)
+        except duckdb.Error as error:
+            raise WarehouseError(str(error)) from error
+
+
+def _require_query(connection: DuckDBPyConnection, query: str) -> None:
+    """A read-only connection still lets COPY, EXPORT and ATTACH write files, the database's own among them."""
+    explain = EXPLAIN.match(query)
+    statements = connection.extract_statements(query[explain.end() :] if explain else query)
+    if len(statements) != 1:
+        raise WarehouseError(f"Give exactly one query, not {len(statements)}.")
+    kind = statements[0].type.name
+    is_pivot = kind == "MULTI" and re.match(r"[\s(]*(pivot|select|from|with)\b", statements[0].query, re.IGNORECASE)
+    if kind not in ("SELECT", "PRAGMA", "CALL") and not is_pivot:
+        raise WarehouseError(
+            "`npbn sql` is read-only, and runs only queries. To save a result, add `--format csv > FILE`; "
+            "to add tables or views, open the database in a DuckDB client."
+        )
+
+
+def _execute(connection: DuckDBPyConnection, query: str) -> None:
+    """Load whatif only when DuckDB misses it, which also covers its use inside a view or a macro."""
+    try:
+        connection.execute(query)
+    except duckdb.CatalogException as error:
+        if "whatif" not in str(error).lower():
+            raise
+        from warehouse.whatif import register_whatif
+
+        register_whatif(connection)
+        connection.execute(query)
+
+
+def status(
+    check: Annotated[bool, Option("--check", help="Exit with 1 if the data is stale or the last run failed.")] = False,
+    max_age: Annotated[float, Option(min=0, max=100_000, help="Hours after which data counts as stale.")] = 36,
+    db: DbOption = None,
+    demo: DemoOption = False,
+) -> None:
+    """Show seasons, models, freshness and the last runs."""
+    path = settings_for(db, demo).db
+    health = read_health(path)
+    print(f"Warehouse: {path}\n")
+    _print_seasons(health)
+    _print_runs(health)
+    problems = health.problems(clock.now(), timedelta(hours=max_age))
+    print(printable("\n".join(problems) or "The data is fresh and the last run succeeded.", keep_lines=True))
+    if check and problems:
+        raise Exit(1)
+
+
+def _print_seasons(health: Health) -> None:
+    rows = [
+        (
+            name,
+            season.source,
+            season.players,
+            season.qualified,
+            utc(season.fetched_at),
+            "yes" if is_final(name, season.fetched_at) else "no",
+            ", ".join(health.studies.get(name, ["waiting for more qualified players"])),
+        )
+        for name, season in health.seasons.items()
+    ]
+    if rows:
+        print_rows(["season", "source", "players", "qualified", "stored", "final", "models"], rows)
+        print()
+
+
+def _print_runs(health: Health) -> None:
+    rows = [
+        (utc(run.started_at), run.command, run.outcome, len(run.seasons), (run.error or "").partition("\n")[0])
+        for run in health.attempts[-RUNS_SHOWN:]
+    ]
+    if rows:
+        print_rows(["started", "run", "outcome", "seasons", "error"], rows)
+        print()

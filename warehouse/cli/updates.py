@@ -1,0 +1,124 @@
+"""The commands that change the warehouse: `npbn refresh`, `import`, `retrain` and `demo`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ingest.seasons import parse_season, parse_seasons
+from warehouse.cli.options import DbOption, DemoOption, settings_for
+from warehouse.cli.output import print_rows, printable
+from warehouse.errors import WarehouseError
+from warehouse.storage.reading import open_database
+
+if TYPE_CHECKING:
+    from warehouse.pipeline import Run
+
+SeasonsOption = Annotated[str | None, Option("--seasons", help="One season (2019-20) or a range (2000-01:2023-24).")]
+
+
+def refresh(
+    seasons: SeasonsOption = None,
+    force: Annotated[bool, Option("--force", help="Accept a season that is much smaller than the stored one.")] = False,
+    db: DbOption = None,
+) -> None:
+    """Fetch seasons from NBA.com and train their models.
+
+    Without --seasons: every season since 1996-97 that is absent or was unfinished when stored, newest first.
+    """
+    named = None if seasons is None else parse_seasons(seasons)
+    from warehouse.refresh import refresh
+
+    _summarize(refresh(settings_for(db), named, force))
+
+
+def import_files(
+    files: Annotated[list[Path], Argument(help="CSV, Excel, Parquet or saved JSON responses.")],
+    season: Annotated[str | None, Option(help="Such as 2019-20. Not needed if the files name their season.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Overwrite a season that is stored already.")] = False,
+    db: DbOption = None,
+) -> None:
+    """Store and train seasons from saved files."""
+    named = None if season is None else parse_season(season)
+    from warehouse import offline
+
+    _summarize(offline.import_files(settings_for(db), files, named, replace))
+
+
+def retrain(seasons: SeasonsOption = None, db: DbOption = None, demo: DemoOption = False) -> None:
+    """Rebuild the models from what is stored, offline."""
+    named = None if seasons is None else parse_seasons(seasons)
+    from warehouse import offline
+
+    _summarize(offline.retrain(settings_for(db, demo), named))
+
+
+def demo(db: Annotated[Path | None, Option(dir_okay=False, help="Default: beside the warehouse.")] = None) -> None:
+    """Try it all on a simulated season, offline, in a database of its own."""
+    settings = settings_for(db, demo=True)
+    if settings.db == settings_for(None).db:
+        raise WarehouseError(f"{settings.db} is your real warehouse. Leave out --db, or name another file.")
+    from warehouse import offline
+
+    print("This season is SIMULATED: its players are invented, and its figures only resemble those of 2019-20.\n")
+    _summarize(offline.demo(settings))
+    _print_findings(settings.db)
+    where = "--demo" if db is None else f"--db {shlex.quote(str(db))}"
+    print(
+        f"\nThe simulated data is in {settings.db}. Try:\n"
+        f"  npbn sql {where} \"SELECT parent, child, strength FROM arcs WHERE child = 'WIN'\"\n"
+        f"  npbn whatif {where} OFFRTG=121 MIN=26\n"
+        f"  npbn explore {where}\n"
+        "For real seasons: npbn refresh"
+    )
+
+
+def _print_findings(db: Path) -> None:
+    with open_database(db) as connection:
+        drivers = connection.execute(
+            """
+            SELECT parent, round(rank_correlation, 2), round(strength * 100)::INTEGER || '%' FROM arcs
+            WHERE study = 'paper' AND child = 'WIN' ORDER BY abs(rank_correlation) DESC
+            """
+        ).fetchall()
+        scenarios = connection.execute(
+            """
+            SELECT description, round(baseline, 1), round(mean, 1), printf('%+.1f', change),
+                   printf('%+.1f to %+.1f', change_low, change_high)
+            FROM scenarios JOIN scenario_settings USING (study, season, scenario)
+            WHERE study = 'paper' AND variable = 'WIN' AND scenario IN ('better_offense', 'better_defense')
+            ORDER BY ordinal
+            """
+        ).fetchall()
+    print("\nWhat drives WIN, the percentage of games won:\n")
+    print_rows(["variable", "conditional rank correlation", "found in resamples"], drivers)
+    print("\nThe paper's first scenario, for players aged 27 with 26 minutes a game:\n")
+    print_rows(["players with", "WIN before", "after", "change", "90% interval"], scenarios)
+
+
+def _summarize(run: "Run") -> None:
+    """Print a line for each season that the run touched, and fail if any part of it did."""
+    models: dict[str, list[str]] = {season: [] for season in run.attempt.seasons}
+    for model in run.models:
+        if model.season in run.arrivals or model.status in ("trained", "failed"):
+            state = f"waits ({model.detail})" if model.status == "waiting" else model.status
+            models.setdefault(model.season, []).append(f"{model.study} {state}")
+    rows: list[tuple[str, object, object, str]] = [
+        (season, "", "", "failed; nothing changed") for season in run.refused
+    ]
+    for season, states in models.items():
+        if season in run.arrivals:
+            players = run.arrivals[season].tables.players
+            rows.append((season, len(players), int(players["qualified"].sum()), ", ".join(states)))
+        else:
+            rows.append((season, run.stored[season].players, run.stored[season].qualified, ", ".join(states)))
+    if rows:
+        print_rows(["season", "players", "qualified", "models"], sorted(rows))
+    elif not run.errors:
+        print("Everything is up to date.")
+    for warning in run.warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
+    if run.errors:
+        raise WarehouseError("\n".join(run.errors))

@@ -1,0 +1,76 @@
+"""What the warehouse holds, how its runs went, and whether somebody should look."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from ingest.seasons import is_final
+from warehouse.errors import WarehouseError
+from warehouse.storage.attempts import Attempt, mark_killed, read_log, stored_attempts
+from warehouse.storage.reading import open_database
+from warehouse.storage.statistics import StoredSeason, stored_seasons
+
+
+@dataclass
+class Health:
+    seasons: dict[str, StoredSeason] = field(default_factory=dict)
+    studies: dict[str, list[str]] = field(default_factory=dict)
+    """By season, the studies that have a model."""
+    attempts: list[Attempt] = field(default_factory=list)
+    """In the order in which they ended."""
+    unreadable: str | None = None
+    """Why the database could not be read. The log of attempts is read even so."""
+
+    def problems(self, now: datetime, max_age: timedelta) -> list[str]:
+        """The reasons for a monitor to raise the alarm."""
+        return self._failures() + ([self.unreadable] if self.unreadable else self._staleness(now - max_age))
+
+    def _failures(self) -> list[str]:
+        for attempt in reversed(self.attempts):
+            if attempt.outcome not in ("ok", "running"):
+                verdict = {"partial": "failed in part", "interrupted": "was interrupted"}.get(attempt.outcome, "failed")
+                return [f"The last {attempt.command} {verdict}: {attempt.error}"]
+            # Retraining brings no statistics, so it does not make up for a failed refresh.
+            if attempt.outcome == "ok" and attempt.command != "retrain":
+                break
+        return []
+
+    def _staleness(self, oldest_allowed: datetime) -> list[str]:
+        if not self.seasons:
+            return ["No season is stored. Run `npbn refresh` or `npbn import`."]
+        problems = [
+            f"{name} is stale: it was unfinished when it was stored, at {utc(season.fetched_at)}."
+            for name, season in self.seasons.items()
+            if season.fetched_at < oldest_allowed and not is_final(name, season.fetched_at)
+        ]
+        updates = [a.started_at for a in self.attempts if a.outcome in ("ok", "partial") and a.command != "retrain"]
+        if not updates or max(updates) < oldest_allowed:
+            problems.append(f"The data is stale: no refresh or import has succeeded since {utc(oldest_allowed)}.")
+        return problems
+
+
+def read_health(db: Path) -> Health:
+    health = Health()
+    logged = read_log(db)
+    if any(attempt.outcome == "running" for attempt in logged):
+        from warehouse.storage.publishing import is_being_written
+
+        if not is_being_written(db):
+            logged = read_log(db)  # the run may have ended well in the meantime
+            mark_killed(logged)
+    try:
+        with open_database(db) as connection:
+            health.seasons = stored_seasons(connection)
+            studies = connection.execute("SELECT season, list(study ORDER BY study) FROM models GROUP BY ALL")
+            health.studies = dict(studies.fetchall())
+            published = stored_attempts(connection)
+    except WarehouseError as error:
+        health.unreadable, published = str(error), []
+    # The database has the last word: a run can be killed between publishing and writing to the log.
+    attempts = {attempt.run_id: attempt for attempt in logged + published}
+    health.attempts = sorted(attempts.values(), key=lambda attempt: attempt.finished_at or attempt.started_at)
+    return health
+
+
+def utc(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"

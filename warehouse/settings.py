@@ -1,0 +1,89 @@
+"""Settings, from options, then the environment, then npbn.toml."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import platformdirs
+from msgspec import Meta
+
+from ingest import defaults
+from warehouse.errors import WarehouseError
+
+DAY_SECONDS = 86_400
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Each field is a key of npbn.toml and, in capitals after NPBN_, an environment variable."""
+
+    db: Path
+    base_url: Annotated[str, Meta(pattern=r"^https?://.+/stats/?$")] = defaults.BASE_URL
+    request_gap: Annotated[float, Meta(ge=0, le=DAY_SECONDS)] = defaults.REQUEST_GAP
+    timeout: Annotated[float, Meta(gt=0, le=DAY_SECONDS)] = defaults.TIMEOUT
+    retries: Annotated[int, Meta(ge=0, le=100)] = defaults.RETRIES
+    proxy: str | None = None
+    headers: dict[str, str] = {}
+    schedule: str = "05:00"
+    timezone: str = "America/New_York"
+    retry_delay: Annotated[float, Meta(gt=0, le=DAY_SECONDS)] = 3600.0
+    studies: dict[str, Any] = {}
+
+    def __repr__(self) -> str:
+        # The proxy and the headers may hold secrets.
+        return f"Settings(db={str(self.db)!r}, ...)"
+
+    @property
+    def demo_db(self) -> Path:
+        return self.db.with_stem(f"{self.db.stem}-demo")
+
+
+def load_settings(**options: object) -> Settings:
+    """Combine the three sources. An option that is None was not given."""
+    file = _find_file()
+    values = {"db": platformdirs.user_data_path("npbn", appauthor=False) / "npbn.duckdb"} | _read_file(file)
+    values |= _read_environment()
+    values |= {name: value for name, value in options.items() if value is not None}
+    try:
+        return msgspec.convert(values, Settings, strict=False, dec_hook=_real_path)
+    except msgspec.ValidationError as error:
+        raise WarehouseError(
+            f"A setting is wrong: {str(error).replace('$.', '')}. "
+            f"Check {file or 'the options'} and the NPBN_ environment variables."
+        ) from None
+
+
+def _real_path(_: type, value: str | Path) -> Path:
+    # Publishing renames onto this path, which would replace a symbolic link instead of its target.
+    return Path(value).expanduser().resolve()
+
+
+def _find_file() -> Path | None:
+    if named := os.environ.get("NPBN_CONFIG"):
+        return Path(named).expanduser()
+    folders = [Path.cwd(), platformdirs.user_config_path("npbn", appauthor=False)]
+    return next((folder / "npbn.toml" for folder in folders if (folder / "npbn.toml").is_file()), None)
+
+
+def _read_file(file: Path | None) -> dict[str, Any]:
+    if file is None:
+        return {}
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise WarehouseError(f"Cannot read the settings in {file}: {error}") from None
+    if isinstance(values.get("db"), str):
+        values["db"] = file.parent / Path(values["db"]).expanduser()
+    return values
+
+
+def _read_environment() -> dict[str, Any]:
+    names = set(Settings.__struct_fields__) - {"studies"}
+    values: dict[str, Any] = {name: text for name in names if (text := os.environ.get(f"NPBN_{name.upper()}"))}
+    if "headers" in values:
+        try:
+            values["headers"] = msgspec.json.decode(values["headers"])
+        except msgspec.DecodeError:
+            raise WarehouseError('NPBN_HEADERS must be a JSON object, such as {"X-Api-Key": "..."}.') from None
+    return values

@@ -1,0 +1,98 @@
+"""The record of runs: a small log beside the database, which each publish copies into the `runs` table.
+
+A run that cannot publish must still be seen, so the log comes first.
+"""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from duckdb import DuckDBPyConnection
+
+from warehouse.storage.reading import beside
+
+KEPT_IN_LOG = 200
+
+Command = Literal["refresh", "import", "retrain", "demo"]
+
+
+class Attempt(msgspec.Struct):
+    """One run. The fields are the columns of `runs`."""
+
+    run_id: str
+    command: Command
+    requested: list[str] | None
+    started_at: datetime
+    finished_at: datetime | None = None
+    outcome: Literal["running", "ok", "partial", "failed", "interrupted"] = "running"
+    seasons: list[str] = []
+    error: str | None = None
+
+
+def log_attempt(db: Path, attempt: Attempt) -> None:
+    """Append to the log. A full disk must not hide the error that the run is about to report."""
+    with suppress(OSError), _log(db).open("ab") as log:
+        # The line break comes first, so that a line cut short by a crash spoils no other.
+        log.write(b"\n" + msgspec.json.encode(attempt))
+
+
+def read_log(db: Path) -> list[Attempt]:
+    """Each attempt's latest state, in the order in which they got there."""
+    attempts: dict[str, Attempt] = {}
+    for line in _log(db).read_bytes().splitlines() if _log(db).exists() else []:
+        with suppress(msgspec.DecodeError):
+            attempt = msgspec.json.decode(line, type=Attempt)
+            attempts.pop(attempt.run_id, None)
+            attempts[attempt.run_id] = attempt
+    return list(attempts.values())
+
+
+def mark_killed(attempts: list[Attempt]) -> None:
+    """With no writer alive, an attempt that never logged its end was killed."""
+    for attempt in attempts:
+        if attempt.outcome == "running":
+            attempt.outcome = "interrupted"
+            attempt.error = "The process was killed, or the machine stopped."
+
+
+def tidy_log(db: Path) -> None:
+    """Close the attempts of killed runs and forget the oldest. The caller holds the writer lock."""
+    attempts = read_log(db)[-KEPT_IN_LOG:]
+    mark_killed(attempts)
+    shorter = beside(db, "runs.new")
+    with suppress(OSError):
+        shorter.write_bytes(msgspec.json.Encoder().encode_lines(attempts))
+        shorter.replace(_log(db))
+
+
+def store_attempts(connection: DuckDBPyConnection, attempts: list[Attempt]) -> None:
+    """Add the attempts that `runs` lacks."""
+    known = {run_id for (run_id,) in connection.execute("SELECT run_id FROM runs").fetchall()}
+    for attempt in attempts:
+        if attempt.run_id not in known:
+            row = [
+                without_zone(cell) if isinstance(cell, datetime) else cell for cell in msgspec.structs.astuple(attempt)
+            ]
+            connection.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def stored_attempts(connection: DuckDBPyConnection) -> list[Attempt]:
+    """The latest rows of `runs`, oldest first."""
+    rows = connection.execute(
+        f"SELECT {', '.join(Attempt.__struct_fields__)} FROM runs ORDER BY started_at DESC LIMIT {KEPT_IN_LOG}"
+    ).fetchall()
+    return [
+        Attempt(*(cell.replace(tzinfo=UTC) if isinstance(cell, datetime) else cell for cell in row))  # type: ignore[arg-type]
+        for row in reversed(rows)
+    ]
+
+
+def without_zone(moment: datetime) -> datetime:
+    """Times are stored as plain UTC, which every client reads without a time-zone package."""
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
+def _log(db: Path) -> Path:
+    return beside(db, "runs.jsonl")

@@ -1,0 +1,175 @@
+"""Change the database by building a new file and renaming it into place.
+
+DuckDB lets nobody write a file that another process has open, and analysts keep theirs open. With a rename, readers
+never block us or see half a change, and a crash leaves the old file whole.
+"""
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+from filelock import FileLock, Timeout
+
+from warehouse.errors import WarehouseError
+from warehouse.storage.reading import attach, beside, identifier, literal
+from warehouse.storage.schema import migrate
+
+PATIENCE_SECONDS = 10.0
+# DuckDB 1.x clients cannot open the default format of later versions.
+STORAGE_VERSION = "v1.0.0"
+
+
+@contextmanager
+def writer_lock(path: Path) -> Iterator[None]:
+    """Be the only writer of `path`, and clear up after one that was killed."""
+    lock = FileLock(beside(path, "lock"))
+    try:
+        lock.acquire(timeout=PATIENCE_SECONDS)
+    except Timeout:
+        raise WarehouseError(f"Another npbn run is writing {path}. Try again when it has finished.") from None
+    try:
+        _clear_up(path)
+        yield
+    finally:
+        lock.release()
+
+
+def is_being_written(path: Path) -> bool:
+    try:
+        with FileLock(beside(path, "lock"), blocking=False):
+            return False
+    except (Timeout, PermissionError):  # someone who may only read cannot tell, and trusts the log
+        return True
+
+
+class Draft:
+    """A writable, migrated copy of the database. Unless `publish` is called, the database stays as it was."""
+
+    connection: DuckDBPyConnection
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # Under the same name it gets the same catalog name, which users' views may spell out.
+        self._file = beside(path, "draft") / path.name
+        # While we have the old file open, nobody can open it for writing and lose their work to our rename.
+        self._hold = ExitStack()
+
+    @classmethod
+    @contextmanager
+    def of(cls, path: Path) -> Iterator["Draft"]:
+        """Start a draft. The caller holds the writer lock."""
+        draft = cls(path)
+        try:
+            with draft._hold:
+                version = draft._copy()
+                with duckdb.connect(draft._file, config={"storage_compatibility_version": STORAGE_VERSION}) as new:
+                    draft.connection = new
+                    migrate(new, version)
+                    yield draft
+        except (duckdb.Error, OSError) as error:
+            raise WarehouseError(f"Could not write a new {path}, so it stays as it was. {error}") from error
+        finally:
+            _clear_up(path)
+
+    def publish(self) -> None:
+        # Closing checkpoints too, but says nothing when the disk is full.
+        self.connection.execute("CHECKPOINT")
+        self.connection.close()
+        _flush(self._file)
+        if self._path.exists():
+            _copy_permissions(self._path, self._file)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                self._rename()
+                break
+            except PermissionError as error:
+                if time.monotonic() >= deadline:
+                    raise WarehouseError(
+                        f"Could not replace {self._path}: {error}. Close the programs that have it open, and try again."
+                    ) from error
+                self._hold.close()  # Windows refuses while anyone has the file open, ourselves included
+                time.sleep(0.1)
+        with suppress(OSError):  # not every system can flush a folder
+            _flush(self._path.parent)
+
+    def _copy(self) -> int:
+        """Copy the database, if there is one, and return its schema's version."""
+        self._file.parent.mkdir(mode=0o700)
+        wal = beside(self._path, "wal")
+        if not self._path.exists():
+            if wal.exists():
+                raise WarehouseError(f"{wal} belongs to a database that is gone. Move it along, or delete it.")
+            self._copied_from = _fingerprint(self._path)
+            return 0
+        old, version = attach(self._path, PATIENCE_SECONDS)
+        self._hold.enter_context(old)
+        self._copied_from = _fingerprint(self._path)
+        [(name,)] = old.execute("SELECT current_database()").fetchall()
+        copy = identifier(f"{name} draft")
+        old.execute(f"ATTACH {literal(self._file)} AS {copy} (STORAGE_VERSION '{STORAGE_VERSION}')")
+        try:
+            old.execute(f"COPY FROM DATABASE {identifier(name)} TO {copy}; CHECKPOINT {copy}; DETACH {copy}")
+        except duckdb.ConstraintException:  # DuckDB cannot copy a table whose foreign key points at itself
+            old.execute(f"DETACH {copy}")
+            self._copy_bytes()
+        return version
+
+    def _copy_bytes(self) -> None:
+        for source in filter(Path.exists, [self._path, beside(self._path, "wal")]):
+            # Closing any handle on a file drops the process's lock on it, so this one stays open.
+            original = self._hold.enter_context(source.open("rb"))
+            with self._file.with_name(source.name).open("wb") as copy:
+                shutil.copyfileobj(original, copy)
+
+    def _rename(self) -> None:
+        if _fingerprint(self._path) != self._copied_from:
+            raise WarehouseError(f"Another program changed {self._path} during this run, so it was kept. Try again.")
+        # The copy includes what a crashed writer left in its log. DuckDB would replay that a second time.
+        with suppress(FileNotFoundError):
+            beside(self._path, "wal").replace(beside(self._path, "copied-wal"))
+        try:
+            self._file.replace(self._path)
+        finally:
+            _settle_wal(self._path)
+
+
+def _settle_wal(path: Path) -> None:
+    """Give the old file its log back if the draft did not replace it."""
+    copied, wal = beside(path, "copied-wal"), beside(path, "wal")
+    if copied.exists() and (beside(path, "draft") / path.name).exists() and not wal.exists():
+        copied.replace(wal)
+    copied.unlink(missing_ok=True)
+
+
+def _clear_up(path: Path) -> None:
+    _settle_wal(path)
+    shutil.rmtree(beside(path, "draft"), ignore_errors=True)
+
+
+def _fingerprint(path: Path) -> list[tuple[int, int, int]]:
+    stats = [file.stat() for file in (path, beside(path, "wal")) if file.exists()]
+    return [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    shutil.copymode(source, target)
+    if sys.platform != "win32":
+        stat = source.stat()
+        with suppress(PermissionError):  # members may set the group, but only root the owner
+            os.chown(target, -1, stat.st_gid)
+            os.chown(target, stat.st_uid, -1)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

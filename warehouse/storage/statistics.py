@@ -1,0 +1,96 @@
+"""Seasons of statistics in the database, with the responses that they came from."""
+
+from __future__ import annotations
+
+import gzip
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.storage.attempts import without_zone
+from warehouse.storage.reading import identifier
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ingest.checks import SeasonTables
+    from ingest.season import RawSeason
+
+
+class Arrival(NamedTuple):
+    """A season that passed the checks and waits to be stored."""
+
+    raw: RawSeason
+    tables: SeasonTables
+    fetched_at: datetime
+
+
+class StoredSeason(NamedTuple):
+    source: str
+    fetched_at: datetime
+    players: int
+    qualified: int
+    games: int
+
+
+def stored_seasons(connection: DuckDBPyConnection) -> dict[str, StoredSeason]:
+    rows = connection.execute(
+        """
+        SELECT season, r.source, fetched_at, count(*), count(*) FILTER (qualified), sum(gp)
+        FROM raw_responses r JOIN player_seasons USING (season) GROUP BY ALL ORDER BY season
+        """
+    ).fetchall()
+    return {season: StoredSeason(source, at.replace(tzinfo=UTC), *counts) for season, source, at, *counts in rows}
+
+
+def read_raw(connection: DuckDBPyConnection, season: str) -> RawSeason:
+    from ingest.season import RawSeason
+
+    [(source, advanced, base)] = connection.execute(
+        "SELECT source, advanced, base FROM raw_responses WHERE season = ?", [season]
+    ).fetchall()
+    return RawSeason(season, source, gzip.decompress(advanced), gzip.decompress(base))
+
+
+def store_season(connection: DuckDBPyConnection, arrival: Arrival) -> None:
+    """Replace everything that is stored for the season."""
+    raw, tables, fetched_at = arrival
+    for table in ("player_seasons", "advanced_stats", "base_totals", "raw_responses"):
+        connection.execute(f"DELETE FROM {table} WHERE season = ?", [raw.season])
+    _insert(connection, "player_seasons", tables.players.assign(season=raw.season, source=raw.source))
+    _insert(connection, "advanced_stats", tables.advanced.assign(season=raw.season))
+    _insert(connection, "base_totals", tables.base.assign(season=raw.season))
+    bodies = [gzip.compress(body, compresslevel=3, mtime=0) for body in (raw.advanced, raw.base)]
+    connection.execute(
+        "INSERT INTO raw_responses VALUES (?, ?, ?, ?, ?)", [raw.season, raw.source, without_zone(fetched_at), *bodies]
+    )
+
+
+def _insert(connection: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> None:
+    """Store the columns that the table has. Whatever NBA.com does to those that we don't need must not fail a run."""
+    types = {name: kind for name, kind, *_ in connection.execute(f"DESCRIBE {table}").fetchall() if name in frame}
+    columns = ", ".join(f"TRY_CAST({identifier(name)} AS {kind}) AS {identifier(name)}" for name, kind in types.items())
+    connection.register("arrived", frame[list(types)])
+    connection.execute(f"INSERT INTO {table} BY NAME SELECT {columns} FROM arrived")
+    connection.unregister("arrived")
+
+
+def has_positions(connection: DuckDBPyConnection) -> bool:
+    return bool(connection.execute("FROM player_positions LIMIT 1").fetchall())
+
+
+def store_positions(connection: DuckDBPyConnection, positions: dict[int, str]) -> None:
+    """Give every stored row its player's position. Players missing from `positions` keep the one last known."""
+    known = {player: position for player, position in positions.items() if position}
+    connection.execute("DELETE FROM player_positions WHERE player_id IN (SELECT unnest(?::BIGINT[]))", [list(known)])
+    connection.execute(
+        "INSERT INTO player_positions SELECT unnest(?::BIGINT[]), unnest(?::VARCHAR[])",
+        [list(known), list(known.values())],
+    )
+    connection.execute(
+        """
+        UPDATE player_seasons s SET position = p.position FROM player_positions p
+        WHERE s.player_id = p.player_id AND s.position IS DISTINCT FROM p.position
+        """
+    )
