@@ -116,7 +116,7 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             attempts.tidy_log(settings.db)
             attempts.log_attempt(settings.db, run.attempt)
             _look_at_warehouse(run)
-            run.studies = parse_studies(settings.studies, settings.db)
+            run.studies = parse_studies(settings.studies)
             yield run
         except (WarehouseError, IngestError) as error:
             run.errors.append(str(error))

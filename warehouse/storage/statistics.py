@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from ingest.season import RawSeason, SeasonTables
 from warehouse.storage.attempts import without_zone
 from warehouse.storage.reading import identifier
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from ingest.checks import SeasonTables
-    from ingest.season import RawSeason
 
 
 class Arrival(NamedTuple):
@@ -45,8 +43,6 @@ def stored_seasons(connection: DuckDBPyConnection) -> dict[str, StoredSeason]:
 
 
 def read_raw(connection: DuckDBPyConnection, season: str) -> RawSeason:
-    from ingest.season import RawSeason
-
     [(source, advanced, base)] = connection.execute(
         "SELECT source, advanced, base FROM raw_responses WHERE season = ?", [season]
     ).fetchall()
