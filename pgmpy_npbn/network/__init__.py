@@ -1,0 +1,1 @@
+"""What lies beneath `CopulaBayesianNetwork`. Import the public names from `pgmpy_npbn`."""

@@ -1,0 +1,40 @@
+"""A kernel estimate of a margin's density, which only likelihoods need."""
+
+import numpy as np
+from scipy.special import log_expit, logsumexp, ndtri_exp
+
+from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.network.ranks import RankedValues
+
+_KERNELS_PER_BANDWIDTH = 4
+_LOGISTIC_SCALE_PER_SD = np.sqrt(3) / np.pi
+
+
+class KernelDensity:
+    """Logistic kernels, as wide as one bandwidth of normal score is at their place.
+
+    They are narrow where the data is dense and wide in a long tail, so one rule suits any shape and any unit.
+    """
+
+    def __init__(self, ranked: RankedValues) -> None:
+        values, scores, n = ranked.values, ranked.mid_scores(), ranked.last[-1]
+        bandwidth = 0.9 * n**-0.2
+        # Values that thinning dropped count half for the kept value on either side.
+        edges = np.concatenate([[0], (ranked.last[:-1] + ranked.first[1:] - 1) / 2, [n]])
+        shares = np.diff(edges) / n
+        _, kernel = np.unique(np.floor(scores * _KERNELS_PER_BANDWIDTH / bandwidth), return_inverse=True)
+        weights = np.bincount(kernel, shares)
+        self._centers = np.bincount(kernel, shares * values) / weights
+        self._log_weights = np.log(weights)
+        at = np.bincount(kernel, shares * scores) / weights
+        low, high = np.maximum(at - bandwidth, scores[0]), np.minimum(at + bandwidth, scores[-1])
+        slopes = (np.interp(high, scores, values) - np.interp(low, scores, values)) / (high - low)
+        self._scales = np.maximum(slopes * bandwidth * _LOGISTIC_SCALE_PER_SD, np.diff(values).min() / 4)
+
+    def evaluate(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The log density at ``x``, and the normal score of the matching distribution function."""
+        t = (x[:, None] - self._centers) / self._scales
+        log_below, log_above = log_expit(t), log_expit(-t)
+        log_density = logsumexp(self._log_weights - np.log(self._scales) + log_below + log_above, axis=1)
+        below, above = (logsumexp(self._log_weights + side, axis=1) for side in (log_below, log_above))
+        return log_density, np.where(below < above, 1, -1) * ndtri_exp(np.minimum(below, above))

@@ -1,0 +1,86 @@
+"""pgmpy's DAG, with the inherited methods that would mislead put right."""
+
+import copy
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import networkx as nx
+import pandas as pd
+from pgmpy.base import DAG, PDAG
+
+from pgmpy_npbn.data import _as_frame, read_table
+from pgmpy_npbn.posterior import labels
+from pgmpy_npbn.scores import normal_scores
+
+
+class StrictDAG(DAG):
+    """A DAG that refuses cycles, keeps its class and attributes in copies, and leaves its source untouched."""
+
+    def __init__(
+        self,
+        ebunch: Any = None,
+        latents: Iterable[Hashable] | None = None,
+        exposures: Iterable[Hashable] | None = None,
+        outcomes: Iterable[Hashable] | None = None,
+        roles: Mapping[str, Iterable[Hashable]] | None = None,
+    ) -> None:
+        nx.DiGraph.__init__(self)  # DAG's constructor would erase the roles of a graph that it is given
+        if isinstance(ebunch, nx.Graph):
+            if not ebunch.is_directed() or (isinstance(ebunch, PDAG) and ebunch.undirected_edges):
+                raise ValueError("The graph has undirected edges. Orient them first, for instance with PDAG.to_dag().")
+            self.graph.update(copy.deepcopy(ebunch.graph))
+            self.add_nodes_from((node, copy.deepcopy(data) if data else {}) for node, data in ebunch.nodes(data=True))
+            self.add_edges_from(ebunch.edges(data=True))
+        elif isinstance(ebunch, Mapping):
+            self.update(nx.DiGraph(ebunch))
+        elif ebunch is not None:
+            self.add_edges_from(ebunch)
+        for role, variables in {"latents": latents, "exposures": exposures, "outcomes": outcomes}.items():
+            if variables is not None:
+                setattr(self, role, variables)
+        for role, variables in (roles or {}).items():
+            self.with_role(role, variables, inplace=True)
+
+    def add_edge(self, u: Hashable, v: Hashable, weight: float | None = None) -> None:
+        """Add the arc ``u -> v``, unless it would close a cycle."""
+        if u == v or (u in self and v in self and nx.has_path(self, v, u)):
+            raise ValueError(f"Cycles are not allowed in a DAG, and the arc {u!r} -> {v!r} would close one.")
+        super().add_edge(u, v, weight=weight)
+
+    def add_edges_from(self, ebunch: Iterable[Sequence[Any]], weights: Sequence[float] | None = None) -> None:
+        """Add arcs, each ``(u, v)`` or with a weight or attributes third. If they would close a cycle, add none."""
+        arcs = [tuple(arc) for arc in ebunch]
+        if weights:
+            arcs = [(*arc[:2], weight) for arc, weight in zip(arcs, weights, strict=True)]
+        trial = nx.DiGraph()
+        trial.add_edges_from([*self.edges, *(arc[:2] for arc in arcs)])
+        if not nx.is_directed_acyclic_graph(trial):
+            raise ValueError(f"Cycles are not allowed in a DAG, and these arcs would form one: {nx.find_cycle(trial)}.")
+        nx.DiGraph.add_edges_from(self, ((u, v, _attributes(*extra)) for u, v, *extra in arcs))
+
+    def add_weighted_edges_from(self, ebunch_to_add: Iterable[Sequence[Any]], weight: str = "weight") -> None:
+        """Add arcs given as ``(u, v, weight)``."""
+        self.add_edges_from((u, v, {weight: value}) for u, v, value in ebunch_to_add)
+
+    def copy(self) -> Self:
+        """An independent copy, with the roles and the attributes of nodes and arcs."""
+        return type(self)(self)
+
+    @classmethod
+    def from_dagitty(cls, string: str | None = None, filename: str | None = None) -> Self:
+        """The graph of a DAGitty model, without parameters. Path coefficients are refused: they are not a copula's."""
+        graph = DAG.from_dagitty(string, filename)
+        if type(graph) is not DAG:
+            raise ValueError("A copula network has no beta coefficients. Remove them, and use fit() or from_experts().")
+        return cls(graph)
+
+    def edge_strength(self, data: Any, edges: Any = None, ci_test: Any = None) -> Any:
+        """pgmpy's effect size per arc, measured on the normal scores of ``data``."""
+        frame = data if isinstance(data, pd.DataFrame) else _as_frame(data)
+        table = read_table(frame, [node for node in self if node in frame or node not in self.latents])
+        scores = pd.DataFrame(normal_scores(table.values), columns=labels(table.names))
+        return super().edge_strength(scores, edges, ci_test)
+
+
+def _attributes(extra: Any = None) -> Mapping[str, Any]:
+    return extra if isinstance(extra, Mapping) else {"weight": extra}

@@ -1,0 +1,110 @@
+"""Moments of a piecewise linear function of a normal variable, in closed form."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from pgmpy_npbn.data import FloatArray
+
+_FAR = 1e100
+_CELLS_AT_ONCE = 1 << 14
+_CELLS_WORTH_A_TABLE = 1 << 16
+_TABLE_POINTS_PER_SD = 6
+_REACH_IN_SDS = 8
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+
+
+class Curve(NamedTuple):
+    """A rising line from normal scores to values, through knots along the last axis."""
+
+    scores: FloatArray
+    values: FloatArray
+
+    @classmethod
+    def through(cls, scores: FloatArray, values: FloatArray) -> "Curve":
+        """The curve through these knots that stays level beyond them."""
+        far = np.full_like(scores[..., :1], _FAR)
+        return cls(
+            np.concatenate([-far, scores, far], axis=-1),
+            np.concatenate([values[..., :1], values, values[..., -1:]], axis=-1),
+        )
+
+
+class _Segments:
+    """How a normal distribution covers each straight piece of a curve."""
+
+    def __init__(self, curve: Curve, location: FloatArray, sd: FloatArray | float) -> None:
+        t = (curve.scores - location[..., None]) / np.asarray(sd)[..., None]
+        density = np.exp(-0.5 * t * t) * (2 * np.pi) ** -0.5
+        # Differences of the nearer tail keep their precision where an outlier multiplies them.
+        tail, upper = np.copysign(ndtr(-np.abs(t)), t), np.signbit(t)
+        self.start, self.end = t[..., :-1], t[..., 1:]
+        self.start_density, self.end_density = density[..., :-1], density[..., 1:]
+        self.width = np.maximum(self.end - self.start, 1 / _FAR)
+        self.mass = tail[..., :-1] - tail[..., 1:] + (upper[..., :-1] != upper[..., 1:])
+        # E[f; piece], where f runs from 0 to 1 along the piece. Its bounds absorb the rounding on very short pieces.
+        progress = (self.start_density - self.end_density - self.start * self.mass) / self.width
+        self.progress = np.minimum(np.maximum(progress, 0), self.mass)
+        self.base, self.rise = curve.values[..., :-1], curve.values[..., 1:] - curve.values[..., :-1]
+
+    def mean(self) -> FloatArray:
+        return np.asarray(np.vecdot(self.mass, self.base) + np.vecdot(self.progress, self.rise))
+
+    def mean_square(self, center: float, unit: float) -> FloatArray:
+        a, b = self.start, self.end
+        squared = (1 + a * a) * self.mass - a * self.start_density + (2 * a - b) * self.end_density
+        squared = np.minimum(np.maximum(squared / self.width**2, 0), self.progress)
+        base, rise = (self.base - center) / unit, self.rise / unit
+        return np.asarray(self.mass @ base**2 + self.progress @ (2 * base * rise) + squared @ rise**2)
+
+
+def normal_means(curve: Curve, location: FloatArray, sd: FloatArray | float) -> FloatArray:
+    """``E curve(location + sd * Z)``. The curve's leading axes broadcast against the other two."""
+    return _Segments(curve, location, sd).mean()
+
+
+def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sd: float) -> tuple[float, float]:
+    """The mean and standard deviation of one curve under a mixture of normals that share ``sd``."""
+    segments = _Segments(curve, locations, sd)
+    mean = float(weights @ segments.mean())
+    unit = float(curve.values[-1] - curve.values[0]) or 1.0
+    return mean, unit * max(float(weights @ segments.mean_square(mean, unit)), 0.0) ** 0.5
+
+
+def many_normal_means(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
+    """``normal_means`` of one curve for a long list, from tables where they save work."""
+    if locations.size * curve.scores.size <= _CELLS_WORTH_A_TABLE:
+        return _in_chunks(curve, locations, sds)
+    bands = np.log2((sds / sds.min()) ** 2).astype(np.int64)
+    means = np.empty_like(locations)
+    for band in np.flatnonzero(np.bincount(bands)):
+        rows = bands == band
+        means[rows] = _from_table(curve, locations[rows], sds[rows])
+    return means
+
+
+def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
+    """Tabulate the means at the least sd. That table is smooth, so a short quadrature adds the remaining variance."""
+    from scipy.interpolate import CubicSpline  # slow to import, and only long frames need it
+
+    sd = sds.min()
+    low, high = curve.scores[1] - _REACH_IN_SDS * sd, curve.scores[-2] + _REACH_IN_SDS * sd
+    size = int((high - low) / sd * _TABLE_POINTS_PER_SD) + 2
+    if size >= len(locations):
+        return _in_chunks(curve, locations, sds)
+    grid = np.linspace(low, high, size)
+    table = CubicSpline(grid, _in_chunks(curve, grid, np.full(size, sd)))
+    if sds.max() == sd:
+        return np.asarray(table(np.clip(locations, low, high)))
+    points = locations[:, None] + np.sqrt(sds**2 - sd**2)[:, None] * _NODES
+    return np.asarray(table(np.clip(points, low, high)) @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum()))
+
+
+def _in_chunks(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
+    means = np.empty_like(locations)
+    step = _CELLS_AT_ONCE // curve.scores.size + 1
+    for start in range(0, len(means), step):
+        rows = slice(start, start + step)
+        means[rows] = normal_means(curve, locations[rows], sds[rows])
+    return means

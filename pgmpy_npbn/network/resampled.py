@@ -1,0 +1,63 @@
+"""The network refitted to many resamples at once."""
+
+import numpy as np
+
+from pgmpy_npbn import correlations
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.network.gaussian import regress, standard_deviations
+from pgmpy_npbn.network.integrals import normal_means
+from pgmpy_npbn.network.ranks import RankedValues, interpolate_scores
+from pgmpy_npbn.search.resampling import Counts
+
+_VALUES_PER_CURVE = 16  # the error this leaves in a mean is far below the spread between resamples
+_LEAST_VARIANCE = 1e-9
+_SHRINKAGE = 1e-8
+_CELLS_AT_ONCE = 1 << 20
+
+
+def resampled_correlations(covariances: FloatArray, graphs: BoolArray | None, parents: IntArray) -> FloatArray:
+    """Each resample's network matrix: on its own graph, or without ``graphs`` on the one that ``parents`` gives."""
+    variances = np.diagonal(covariances, axis1=1, axis2=2)
+    # A column that is constant in a resample depends on nothing there, and one that is collinear must not stop the run.
+    scales = np.where(variances > _LEAST_VARIANCE, 1 / standard_deviations(variances), 0)
+    sample = covariances * scales[:, :, None] * scales[:, None, :] * (1 - _SHRINKAGE)
+    np.einsum("bii->bi", sample)[:] = 1
+    if graphs is None:
+        parents = np.broadcast_to(parents, (len(sample), *parents.shape))
+    else:
+        parents = correlations.strongest_parents_first(graphs, sample)
+    return correlations.network_correlation(parents, correlations.partial_correlations(sample, parents))
+
+
+def resampled_ranks(ranked: RankedValues, order: IntArray, counts: Counts) -> RankedValues:
+    """The ranks of a column's values in each resample. ``order`` sorts the column's rows."""
+    first, last = np.empty((2, len(counts), len(ranked.values)), dtype=np.int64)
+    step = _CELLS_AT_ONCE // len(order) + 1
+    for start in range(0, len(counts), step):
+        batch = slice(start, start + step)
+        drawn = counts[batch].take(order[: ranked.last[-1]], axis=1)
+        drawn[~drawn.any(axis=1)] = 1  # a resample that missed every observed value keeps the sample's margin
+        upto = np.zeros((len(drawn), drawn.shape[1] + 1), dtype=np.int64)
+        np.cumsum(drawn, axis=1, out=upto[:, 1:])
+        first[batch], last[batch] = upto.take(ranked.first - 1, axis=1) + 1, upto.take(ranked.last, axis=1)
+    return RankedValues(ranked.values, first, last)
+
+
+def resampled_means(margins: list[RankedValues], correlation: FloatArray, settings: FloatArray) -> FloatArray:
+    """``means[resample, setting, variable]``. A setting is a row of evidence, with NaN for the free variables."""
+    is_free = np.isnan(settings)
+    means = np.tile(settings, (len(correlation), 1, 1))
+    scores, sds = np.zeros(means.shape), np.ones(means.shape)
+    for variable in np.flatnonzero(~is_free.all(axis=0)).tolist():
+        margin = margins[variable]
+        scores[:, :, variable] = interpolate_scores(settings[:, variable], margin.values, margin.mid_scores())
+    for setting, row in enumerate(is_free):
+        given, free = np.flatnonzero(~row), np.flatnonzero(row)
+        slopes, remaining = regress(correlation, given, free)
+        scores[:, setting, free] = np.einsum("bg,bgf->bf", scores[:, setting, given], slopes)
+        sds[:, setting, free] = standard_deviations(np.diagonal(remaining, axis1=1, axis2=2))
+    for variable, margin in enumerate(margins):
+        free = np.flatnonzero(is_free[:, variable])
+        curve = margin.thinned(_VALUES_PER_CURVE).curve()
+        means[:, free, variable] = normal_means(curve, scores[:, free, variable].T, sds[:, free, variable].T).T
+    return means

@@ -1,0 +1,51 @@
+"""Weighted draws from a normal distribution inside a box, however narrow or remote."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import log_ndtr, ndtri_exp, softmax
+from scipy.stats import qmc
+
+from pgmpy_npbn.data import FloatArray
+
+_QUASI_POINTS_LOG2 = 13
+_BITS = 30
+
+
+@lru_cache(maxsize=8)
+def quasi_random_points(dimensions: int) -> FloatArray:
+    """Fixed points that cover the open unit cube evenly, so that the same question gets the same answer."""
+    if dimensions == 1:
+        return np.asarray((np.arange(2**_QUASI_POINTS_LOG2)[:, None] + 0.5) / 2**_QUASI_POINTS_LOG2)
+    points = qmc.Sobol(dimensions, bits=_BITS, rng=0).random_base2(_QUASI_POINTS_LOG2)
+    return np.asarray(points + 0.5 ** (_BITS + 1))
+
+
+def truncated_draws(
+    covariance: FloatArray, lows: FloatArray, highs: FloatArray, uniforms: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """A draw from ``N(0, covariance)`` between the bounds per row of ``uniforms``, and the draws' weights.
+
+    Each variable is drawn inside its interval given the earlier ones, and the weight is the product of the intervals'
+    probabilities (Genz, 1992). Taking the least probable interval first keeps the weights even.
+    """
+    sds = np.sqrt(np.diagonal(covariance))
+    order = _draw_between(lows / sds, highs / sds, np.full(len(sds), 0.5))[1].argsort(kind="stable")
+    factor = np.linalg.cholesky(covariance[np.ix_(order, order)])
+    innovations = np.empty(uniforms.shape)
+    log_weights = np.zeros(len(uniforms))
+    for step, variable in enumerate(order):
+        center, sd = innovations[:, :step] @ factor[step, :step], factor[step, step]
+        low, high = (lows[variable] - center) / sd, (highs[variable] - center) / sd
+        innovations[:, step], log_mass = _draw_between(low, high, uniforms[:, step])
+        log_weights += log_mass
+    return innovations @ factor[order.argsort()].T, softmax(log_weights)
+
+
+def _draw_between(low: FloatArray, high: FloatArray, uniforms: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Standard normal draws inside the intervals, and the intervals' log probabilities."""
+    mirrored = low > -high  # logs are precise in the lower tail only
+    log_low, log_high = log_ndtr(np.where(mirrored, -high, low)), log_ndtr(np.where(mirrored, -low, high))
+    share = np.maximum(-np.expm1(log_low - log_high), np.finfo(np.float64).tiny)
+    draws = ndtri_exp(log_high + np.log1p(-share * np.where(mirrored, uniforms, 1 - uniforms)))
+    return np.where(mirrored, -draws, draws), log_high + np.log(share)
