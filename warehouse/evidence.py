@@ -46,10 +46,12 @@ def resolve_setting(written: float | str, column: pd.Series) -> float:
         return amount
     if kind == "change":
         mean = column.mean()
-        number = mean + abs(mean) * amount / 100
-    else:
-        number = column.quantile(amount / 100)
-    # Four digits, as NBA.com gives, make a number that people can read and type again.
+        return readable(mean + abs(mean) * amount / 100, column)
+    return readable(column.quantile(amount / 100), column)
+
+
+def readable(number: float, column: pd.Series) -> float:
+    """Four digits, which people can read and type again."""
     rounded = float(f"{number:.4g}")
     # Rounding alone must not turn the best player's value into an extrapolation.
     return rounded if column.min() <= rounded <= column.max() else float(number)

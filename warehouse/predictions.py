@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pgmpy_npbn import CopulaBayesianNetwork
-from pgmpy_npbn.data import FloatArray, require_known
+from pgmpy_npbn.data import FloatArray, read_table, require_known
 
 
 def predict_rows(
@@ -54,5 +54,6 @@ def _as_frame(maps: pa.MapArray) -> pd.DataFrame:
 
 def _means(model: CopulaBayesianNetwork, variable: str, evidence: pd.DataFrame) -> FloatArray:
     require_known([variable, *evidence], model.nodes)
+    read_table(evidence)  # refuses infinite values, in the asked variable too
     means = model.predict(evidence.drop(columns=variable, errors="ignore"))[variable]
     return np.asarray(evidence[variable].fillna(means) if variable in evidence else means)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import weakref
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from warehouse.models import read_model
 
 if TYPE_CHECKING:
-    import pyarrow as pa
     from duckdb import DuckDBPyConnection
 
     from pgmpy_npbn import CopulaBayesianNetwork
@@ -25,7 +24,7 @@ def register_whatif(connection: DuckDBPyConnection) -> None:
         with owner.cursor() as cursor:  # the connection itself is busy with the query that called us
             return read_model(cursor, season, study)
 
-    def means(study: pa.Array, season: pa.Array, variable: pa.Array, evidence: pa.Array) -> pa.Array:
+    def means(study: Any, season: Any, variable: Any, evidence: Any) -> Any:
         from warehouse.predictions import predict_rows
 
         return predict_rows(model_of, study, season, variable, evidence)

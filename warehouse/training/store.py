@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
@@ -31,8 +32,7 @@ def store_models(connection: DuckDBPyConnection, models: list[Tables]) -> None:
     delete_models(connection, keys)
     for name in _CURRENT_TABLES:
         rows = pd.concat([tables[name] for tables in models], ignore_index=True)
-        owners = pd.DataFrame(keys).loc[lambda frame: frame.index.repeat([len(tables[name]) for tables in models])]
-        rows["study"], rows["season"] = owners[0].to_numpy(), owners[1].to_numpy()
+        rows["study"], rows["season"] = np.repeat(keys, [len(tables[name]) for tables in models], axis=0).T
         if len(rows):
             schema = connection.table(name).limit(0).arrow().schema
             connection.from_arrow(pa.Table.from_pandas(rows, schema, preserve_index=False)).insert_into(name)

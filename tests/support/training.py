@@ -1,0 +1,44 @@
+"""An in-memory warehouse to train on, without the fetching and publishing around it."""
+
+import tomllib
+
+import duckdb
+
+from ingest.checks import check_season
+from tests.support.nba_seasons import generated_index
+from warehouse import clock
+from warehouse.storage.schema import migrate
+from warehouse.storage.statistics import Arrival, store_positions, store_season
+from warehouse.studies import parse_studies
+from warehouse.training import train_models
+
+
+def warehouse_of(*seasons):
+    connection = duckdb.connect()
+    migrate(connection)
+    store(connection, *seasons)
+    return connection
+
+
+def store(connection, *seasons):
+    for season in seasons:
+        raw = season.raw()
+        store_season(connection, Arrival(raw, check_season(raw), clock.now()))
+    store_positions(connection, dict(generated_index().itertuples(index=False)))
+
+
+def studies_of(toml):
+    """The studies of an npbn.toml, by name."""
+    return {study.name: study for study in parse_studies(tomllib.loads(toml).get("studies", {}))}
+
+
+def train(connection, toml="", **options):
+    """Train the studies that `toml` defines, or else the paper's. Returns the outcomes by study and season."""
+    studies = [
+        study for name, study in studies_of(toml).items() if not toml or f"studies.{name}" in toml or name != "paper"
+    ]
+    return {(done.study, done.season): done for done in train_models(connection, studies, **options)}
+
+
+def column(connection, sql):
+    return [value for (value,) in connection.execute(sql).fetchall()]

@@ -1,0 +1,163 @@
+import gc
+import json
+import subprocess
+import sys
+import weakref
+
+import duckdb
+import pytest
+
+import warehouse
+from tests.support.nba_seasons import generated_season
+from tests.support.npbn import npbn
+from tests.support.training import column, train, warehouse_of
+from warehouse.models import read_model
+from warehouse.whatif import register_whatif
+
+
+@pytest.fixture(scope="module")
+def db():
+    connection = warehouse_of(generated_season("2018-19"), generated_season("2019-20"))
+    train(connection, '[studies.paper]\n[studies.small]\nvariables = ["WIN", "OFFRTG"]')
+    register_whatif(connection)
+    return connection
+
+
+def mean_of(model, variable, evidence):
+    return pytest.approx(model.query([variable], evidence).summary().at[variable, "mean"], abs=1e-3)
+
+
+def test_whatif_is_the_models_mean_in_any_letter_case(db):
+    assert column(db, "SELECT whatif('2019-20', 'win', map {'Min': 26, 'OFFRTG': 112.5})") == [
+        mean_of(read_model(db, "2019-20"), "WIN", {"MIN": 26, "OFFRTG": 112.5})
+    ]
+
+
+@pytest.mark.parametrize("study", ["'small'", "study := 'small'"])
+def test_a_fourth_argument_names_the_study(db, study):
+    assert column(db, f"SELECT whatif('2019-20', 'WIN', map {{'OFFRTG': 112}}, {study})") == [
+        mean_of(read_model(db, "2019-20", "small"), "WIN", {"OFFRTG": 112})
+    ]
+
+
+def test_each_row_may_have_its_own_study_season_variable_and_keys(db):
+    rows = db.sql(
+        "SELECT mean, whatif(season, variable, evidence, study) "
+        "FROM scenarios JOIN scenario_settings USING (study, season, scenario) ORDER BY variable, scenario"
+    ).fetchall()
+    stored, computed = zip(*rows, strict=True)
+    assert len(rows) > 2 * 9 * 14
+    assert computed == pytest.approx(stored, abs=1e-3)
+
+
+def test_a_long_column_is_answered_row_by_row(db):
+    db.execute("CREATE TEMP TABLE long AS SELECT 100 + range / 20000 AS offrtg FROM range(300000)")
+    rows = db.sql("SELECT offrtg, whatif('2018-19', 'WIN', map {'OFFRTG': offrtg}) FROM long").fetchall()
+    model = read_model(db, "2018-19")
+    for offrtg, mean in rows[::29_999]:
+        assert mean == mean_of(model, "WIN", {"OFFRTG": offrtg})
+
+
+def test_a_null_argument_gives_null_and_null_evidence_is_unknown(db):
+    model = read_model(db, "2019-20")
+    assert column(
+        db,
+        """SELECT whatif(s, v, e) FROM (VALUES
+            (NULL, 'WIN', map {'MIN': 30}), ('2019-20', NULL, map {'MIN': 30}), ('2019-20', 'WIN', NULL),
+            ('2019-20', 'WIN', map {'MIN': 30, 'OFFRTG': NULL}), ('2019-20', 'WIN', map {'WIN': 60}),
+            ('2019-20', 'WIN', map {'WIN': NULL}), ('2019-20', 'EFG', map {})) t(s, v, e)""",
+    ) == [
+        None,
+        None,
+        None,
+        mean_of(model, "WIN", {"MIN": 30}),
+        60,
+        mean_of(model, "WIN", {}),
+        mean_of(model, "EFG", {}),
+    ]
+    assert column(db, "SELECT whatif(NULL, NULL, NULL)") == [None]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("'1999-00', 'WIN', map {'MIN': 1}", "It has: 2018-19, 2019-20"),
+        ("'2019-20', 'WINS', map {'MIN': 1}", "Did you mean 'WIN'"),
+        ("'2019-20', 'WIN', map {'MIN': 1, 'OFRTG': 1}", "Did you mean 'OFFRTG'"),
+        ("'2019-20', 'WIN', map {'MIN': 1, 'min': 2}", "twice"),
+        ("'2019-20', 'WIN', map {'MIN': 'inf'::DOUBLE}", "infinite"),
+        ("'2019-20', 'WIN', map {'WIN': 'inf'::DOUBLE}", "infinite"),
+        ("'2019-20', 'WIN', map {'MIN': 1}, 'nope'", "Studies with models: paper, small"),
+    ],
+)
+def test_a_bad_question_gets_its_cause_alone(db, arguments, cause):
+    with pytest.raises(duckdb.Error, match=cause) as caught:
+        db.sql(f"SELECT whatif({arguments})").fetchall()
+    assert ".py" not in str(caught.value)
+
+
+def test_connecting_does_not_load_the_library(demo_db):
+    script = "import sys, warehouse; warehouse.connect(sys.argv[1]); print({'pgmpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script, demo_db], text=True).strip() == "set()"
+
+
+def test_a_connection_lives_as_long_as_its_query_and_no_longer(demo_db):
+    connection = warehouse.connect(demo_db)
+    alive, relation = weakref.ref(connection), connection.sql("SELECT whatif('2019-20', 'WIN', map {'WIN': 60})")
+    del connection
+    assert relation.fetchall() == [(60,)]
+    del relation
+    gc.collect()
+    assert alive() is None
+
+
+def test_npbn_sql_has_whatif(demo_db):
+    result = npbn("sql", "SELECT whatif('2019-20', 'WIN', map {'MIN': 26}) AS win", "--format", "json", db=demo_db)
+    assert json.loads(result.stdout) == [
+        {"win": mean_of(warehouse.load_model("2019-20", db=demo_db), "WIN", {"MIN": 26})}
+    ]
+
+
+def test_the_command_gives_the_stored_scenario_with_its_interval(demo_db):
+    arguments = [
+        "efg=+10%",
+        "OREB=+10%",
+        "fta_rate=+10%",
+        "TO_RATIO=-10%",
+        "--baseline",
+        "MIN=26",
+        "--baseline",
+        "AGE=27",
+    ]
+    printed = json.loads(npbn("whatif", *arguments, "--format", "json", db=demo_db).stdout)
+    with warehouse.connect(demo_db) as connection:
+        stored = connection.sql("FROM scenarios WHERE scenario = 'four_factors'").df()
+    assert printed == [pytest.approx(row) for row in stored[list(printed[0])].to_dict("records")]
+
+
+def test_the_command_speaks_of_players_and_flags_extrapolation(demo_db):
+    result = npbn("whatif", "offrtg=150", "MIN=26", db=demo_db)
+    assert result.returncode == 0
+    assert "(simulated data)" in result.stdout
+    assert "players with OFFRTG 150, MIN 26" in result.stdout
+    [win] = [line for line in result.stdout.splitlines() if line.startswith("WIN")]
+    assert " to +" in win
+    assert "extrapolated" in win
+    assert "no player has OFFRTG 150" in result.stderr
+    assert "MIN" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["OFRTG=121"], "Did you mean 'OFFRTG'"),
+        (["OFFRTG", "121"], "NAME=VALUE"),
+        (["OFFRTG=high"], "Cannot read 'high'"),
+        (["MIN=20", "min=30"], "twice"),
+        (["MIN=20", "--season", "2001-02"], "It has: 2019-20"),
+    ],
+)
+def test_the_command_refuses_with_the_cause(demo_db, arguments, cause):
+    result = npbn("whatif", *arguments, db=demo_db)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert cause in result.stderr
