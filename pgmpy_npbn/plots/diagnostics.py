@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pgmpy_npbn.plots import style
 
-_MOST_PAIRS = 50
+_MOST_PAIRS = 60
+_RUNNERS_UP = 15
 
 
 class DeterminantTest(Protocol):
@@ -25,8 +26,8 @@ class DeterminantTest(Protocol):
 def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float, *, ax: Axes | None = None) -> Axes:
     """Draw the share of bootstrap networks that join each pair of variables, against the threshold.
 
-    Each pair appears once, in its majority direction. Of more than 50 pairs, the 50 nearest the threshold are
-    drawn, since those are the ones in doubt.
+    Each pair appears once, in its majority direction. The 60 strongest are drawn, or in a large network the 60
+    around the threshold, since those are the ones in doubt.
 
     Parameters
     ----------
@@ -48,9 +49,10 @@ def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float, *, ax: Axes
     """
     arcs = arc_strength.sort_values("direction", ascending=False, kind="stable")
     ends = pd.Series([frozenset(arc) for arc in zip(arcs["parent"], arcs["child"], strict=True)])
-    pairs = arcs[~ends.duplicated().to_numpy()]
-    nearest = pairs.sort_values("strength", key=lambda strength: (strength - threshold).abs()).head(_MOST_PAIRS)
-    shown = nearest.sort_values("strength", ascending=False, kind="stable")
+    pairs = arcs[~ends.duplicated().to_numpy()].sort_values("strength", ascending=False, kind="stable")
+    last = min(len(pairs), max(_MOST_PAIRS, (pairs["strength"] >= threshold).sum() + _RUNNERS_UP))
+    first = max(0, last - _MOST_PAIRS)
+    shown = pairs.iloc[first:last]
 
     ax = style.quiet_axes(ax, 6, 1.2 + 0.19 * len(shown))
     colours = [style.BLUE if strength >= threshold else style.LIGHT_GREY for strength in shown["strength"]]
@@ -59,7 +61,7 @@ def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float, *, ax: Axes
     ax.set_yticks(range(len(shown)), [style.shortened(name, 60) for name in names], **style.PLAIN)
     ax.axvline(threshold, color=style.INK, linewidth=1, linestyle="--")
     ax.annotate(f"threshold {threshold:.0%}", (threshold, 1), xycoords=ax.get_xaxis_transform(), **style.NOTE_ABOVE)
-    left_out = f"\n({len(shown)} of {len(pairs)} pairs: the nearest to the threshold)" * (len(shown) < len(pairs))
+    left_out = f"\n(pairs {first + 1} to {last} of {len(pairs)})" * (len(shown) < len(pairs))
     ax.set(xlim=(0, 1), ylim=(len(shown), -1), xlabel=f"Bootstrap networks that join the pair{left_out}")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax

@@ -61,7 +61,7 @@ def plot_network(
     """
     picture = _Picture(graph, target, correlations)
     if ax is None:
-        ax = style.new_figure(*picture.inches, layout="none").add_axes((0, 0, 1, 1))
+        ax = style.new_figure(*picture.inches).add_subplot()
     picture.draw(ax)
     return ax
 

@@ -11,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 # Blue and orange stay apart under every common colour blindness, and no meaning rests on hue alone.
 INK = "#1b1f24"
@@ -45,11 +46,16 @@ def signed(value: float, decimals: int = 2) -> str:
     return f"{value:+z.{decimals}f}".replace("-", "−")
 
 
-def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
+def decimals_for(spread: float) -> int:
+    """Enough decimals to tell apart the values of a variable with this standard deviation."""
+    return 0 if spread >= 100 else max(1, 1 - math.floor(math.log10(spread)))
+
+
+def new_figure(width: float, height: float) -> Figure:
     """A figure that `plt.show()` and notebooks display. Servers pass their own axes and never load pyplot."""
     import matplotlib.pyplot as plt
 
-    return plt.figure(figsize=(width, height), layout=layout)
+    return plt.figure(figsize=(width, height), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1))
 
 
 def quiet_axes(ax: Axes | None, width: float, height: float) -> Axes:
@@ -65,7 +71,7 @@ def quiet_axes(ax: Axes | None, width: float, height: float) -> Axes:
     return ax
 
 
-def panels(ax: Iterable[Axes] | None, count: int, width: float, height: float) -> list[Axes]:
+def panels(ax: Axes | Iterable[Axes] | None, count: int, width: float, height: float) -> list[Axes]:
     """`count` quiet axes: the given ones, or a new grid in which each has this size in inches."""
     if not 0 < count <= _MOST_PANELS:
         raise ValueError(f"A figure holds 1 to {_MOST_PANELS} panels, not {count}. Name the variables to draw.")

@@ -1,0 +1,70 @@
+"""Models kept in memory for as long as the database file stays the same. The file is open only while one is read."""
+
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from pgmpy_npbn.plots.histograms import Monitors
+from warehouse.evidence import readable
+from warehouse.models import read_model
+from warehouse.pages.subject import read_subject
+from warehouse.storage.reading import open_database
+
+DEFAULT_STUDY = "paper"
+_KEPT = 32
+
+FileVersion = tuple[int, int, int] | None
+
+
+class Exhibit:
+    """One model, ready for questions."""
+
+    def __init__(self, connection: DuckDBPyConnection, study: str, season: str | None) -> None:
+        self.subject = subject = read_subject(connection, season, study)
+        newest_first = "SELECT study, list(season ORDER BY season DESC) FROM models GROUP BY study ORDER BY study"
+        self.seasons: dict[str, list[str]] = dict(connection.execute(newest_first).fetchall())
+        self.edition = hash((study, subject.model.season, subject.model.input_hash, str(self.seasons)))
+        """Changes whenever the page's controls would."""
+        order = dict.fromkeys([subject.target.name, *subject.blanket, *subject.variables])
+        self.monitors = Monitors(read_model(connection, season, study), order)
+
+        players = subject.players.sort_values(["player_name", "player_season"])
+        keys, details = players["player_id"].astype(str), players["team"].fillna("")
+        if subject.pooled:
+            keys, details = keys + "_" + players["player_season"], details + " " + players["player_season"]
+        self._rows = dict(zip(keys, players.index, strict=True))
+        self.player_names = {
+            key: f"{name} ({detail.strip()})" if detail else name
+            for key, name, detail in zip(keys, players["player_name"], details, strict=True)
+        }
+
+    def player_values(self, player: str) -> dict[str, float]:
+        """The variables that are known of a player, as numbers that are short enough to edit."""
+        players = self.subject.players
+        known = players.loc[self._rows[player], list(self.subject.variables)].dropna()
+        return {name: readable(value, players[name]) for name, value in known.items()}
+
+    @cached_property
+    def picture(self) -> str | None:
+        return self.subject.picture()
+
+
+class Shelf:
+    def __init__(self, database: Path) -> None:
+        self._database = database
+        self._read = lru_cache(_KEPT)(self._read_afresh)
+
+    def exhibit(self, study: str = DEFAULT_STUDY, season: str | None = None) -> Exhibit:
+        """A study's model of a season, by default the latest, as the database has it now."""
+        return self._read(self._version(), study, season)
+
+    def _version(self) -> FileVersion:
+        if not self._database.exists():
+            return None
+        status = self._database.stat()
+        return status.st_ino, status.st_mtime_ns, status.st_size
+
+    def _read_afresh(self, _: FileVersion, study: str, season: str | None) -> Exhibit:
+        with open_database(self._database) as connection:
+            return Exhibit(connection, study, season)
