@@ -25,7 +25,7 @@ def d_calibration(first: pd.DataFrame | FloatArray, second: pd.DataFrame | Float
     --------
     >>> from pgmpy_npbn import d_calibration
     >>> round(d_calibration([[1, 0.5], [0.5, 1]], [[1, 0.6], [0.6, 1]]), 3)
-    0.943
+    0.942
     """
     if isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame):
         require_known(first.columns, second.columns)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from pgmpy_npbn.correlations import to_rank
 from pgmpy_npbn.data import FloatArray, read_table
-from pgmpy_npbn.scores import mid_ranks, score_correlations, training_scores
+from pgmpy_npbn.scores import mid_ranks, rows_in_common, score_correlations, training_scores
 from pgmpy_npbn.validation.ties import arrange, latent_matrix, pattern_of
 
 MAX_SIMULATIONS = 100_000
@@ -74,7 +75,8 @@ def copula_test(
     Notes
     -----
     The central band of the simulated DNR misses DER even under a true Gaussian copula when the variables are many,
-    weakly dependent or heavily tied. The band is then widened to hold the DER that such a copula gives.
+    weakly dependent or heavily tied. So it is widened to hold the range of DER that such a copula gives, or replaced
+    by that range if the two do not meet.
 
     References
     ----------
@@ -98,13 +100,14 @@ def copula_test(
     normal = to_rank(pearson)
     empirical = score_correlations((ranks - np.nanmean(ranks, axis=0)) / np.nanstd(ranks, axis=0))
     # Logarithms throughout: the determinants of wide tables underflow.
-    log_der, log_dnr = log_determinant(empirical), log_determinant(normal)
+    log_der, log_dnr = float(log_determinant(empirical)), float(log_determinant(normal))
 
     rng = np.random.default_rng(seed)
     simulated = simulate_log_dnr(pearson, n_rows, n_simulations, rng)
-    low, high = central_band(simulated, level)
-    ratio_low, ratio_high = _log_ratio_band(pearson, scores, ranks, n_rows, level, rng)
-    low, high = min(low, log_dnr + ratio_low), max(high, log_dnr + ratio_high)
+    usual_low, usual_high = central_band(simulated, level)
+    low, high = (log_dnr + ratio for ratio in _log_ratio_band(pearson, scores, ranks, n_rows, level, rng))
+    if usual_low <= high and low <= usual_high:
+        low, high = min(low, usual_low), max(high, usual_high)
 
     labels = pd.Index(table.names, tupleize_cols=False)
     return CopulaTest(
@@ -135,8 +138,7 @@ def rows_for_determinant(scores: FloatArray) -> int:
     n_variables = scores.shape[1]
     if n_variables < 2:
         raise ValueError("A copula joins at least 2 variables, but the data has 1.")
-    seen = np.count_nonzero(~np.isnan(scores), axis=1)
-    n_rows = int(np.sum(seen * (seen - 1))) // (n_variables * (n_variables - 1))
+    n_rows = int(rows_in_common(scores)[np.triu_indices(n_variables, 1)].mean())
     if n_rows <= n_variables:
         raise ValueError(
             f"The determinant needs more rows than variables, but {n_variables} variables have {n_rows} rows."
@@ -144,8 +146,8 @@ def rows_for_determinant(scores: FloatArray) -> int:
     return n_rows
 
 
-def log_determinant(matrices: FloatArray) -> FloatArray:
-    return np.asarray(np.linalg.slogdet(matrices).logabsdet)
+def log_determinant(matrices: ArrayLike) -> FloatArray:
+    return np.asarray(np.linalg.slogdet(np.asarray(matrices)).logabsdet)
 
 
 def central_band(values: FloatArray, level: float) -> tuple[float, float]:
@@ -157,15 +159,15 @@ def simulate_log_dnr(pearson: FloatArray, n_rows: int, n_simulations: int, rng: 
     """log DNR of samples from N(0, pearson). It needs only a sample's scatter matrix, which is a Wishart draw."""
     size = len(pearson)
     root = _square_root(pearson)
-    below, diagonal = np.tril_indices(size, -1), np.diag_indices(size)
+    below, diagonal = np.tri(size, k=-1, dtype=bool), np.eye(size, dtype=bool)
     block = max(1, _BLOCK_CELLS // size**2)
     drawn = []
     for start in range(0, n_simulations, block):
         count = min(block, n_simulations - start)
         # Bartlett's factors, a block at once: scipy.stats.wishart loops over its draws in Python.
         factors = np.zeros((count, size, size))
-        factors[:, *below] = rng.standard_normal((count, len(below[0])))
-        factors[:, *diagonal] = np.sqrt(rng.chisquare(n_rows - 1 - np.arange(size), (count, size)))
+        factors[:, below] = rng.standard_normal((count, below.sum()))
+        factors[:, diagonal] = np.sqrt(rng.chisquare(n_rows - 1 - np.arange(size), (count, size)))
         factors = root @ factors
         factors /= np.linalg.norm(factors, axis=2, keepdims=True)
         drawn.append(log_determinant(to_rank(factors @ factors.mT)))

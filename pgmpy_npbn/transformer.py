@@ -1,0 +1,89 @@
+"""Winsorized normal scores as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pgmpy_npbn.data import FloatArray, Table, read_table
+from pgmpy_npbn.network.ranks import RankedValues
+from pgmpy_npbn.scores import winsorizing_bound
+
+
+class NormalScoreTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Replace each value by the normal score of its rank in the training data.
+
+    Ties share their mid-rank, gaps stay gaps, and new values are interpolated. Values beyond the training range get
+    the score of its nearest end.
+
+    Parameters
+    ----------
+    winsorize : bool, default=True
+        Whether to clip the scores' tails, as the nonparanormal estimator does.
+
+    References
+    ----------
+    Liu, Lafferty and Wasserman (2009). The nonparanormal: semiparametric estimation of high dimensional undirected
+    graphs. Journal of Machine Learning Research 10.
+
+    Examples
+    --------
+    >>> from pgmpy_npbn import NormalScoreTransformer
+    >>> NormalScoreTransformer().fit_transform([[1], [10], [1000]]).round(2).ravel().tolist()
+    [-0.67, 0.0, 0.67]
+    """
+
+    def __init__(self, winsorize: bool = True) -> None:
+        self.winsorize = winsorize
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Remember each column's values and their ranks. ``y`` is ignored."""
+        table = self._read(X, reset=True)
+        self.ranked_ = [RankedValues.of_sample(column) for column in table.values.T]
+        for name, ranked in zip(table.names, self.ranked_, strict=True):
+            if not len(ranked.values):
+                raise ValueError(f"Column {name!r} has no values to rank.")
+        return self
+
+    def transform(self, X: Any) -> FloatArray:
+        """The normal scores of ``X``."""
+        check_is_fitted(self)
+        scores = []
+        for column, ranked in zip(self._read(X, reset=False).values.T, self.ranked_, strict=True):
+            bound = winsorizing_bound(int(ranked.last[-1])) if self.winsorize else 0.0
+            scores.append(_look_up(column, ranked.values, ranked.mid_scores()).clip(ndtri(bound), ndtri(1 - bound)))
+        return np.column_stack(scores)
+
+    def inverse_transform(self, X: Any) -> FloatArray:
+        """The values at the normal scores ``X``. What Winsorizing clipped does not come back."""
+        check_is_fitted(self)
+        scores = read_table(X).values
+        if scores.shape[1] != self.n_features_in_:
+            raise ValueError(f"X has {scores.shape[1]} columns, but the transformer has {self.n_features_in_}.")
+        columns = zip(scores.T, self.ranked_, strict=True)
+        return np.column_stack([_look_up(column, *ranked.curve()) for column, ranked in columns])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _read(self, X: Any, reset: bool) -> Table:
+        if not isinstance(X, pd.DataFrame):
+            return read_table(validate_data(self, X, reset=reset, ensure_all_finite=False))
+        # scikit-learn would refuse a mix of text and other names, and would not notice numbered columns out of order.
+        labelled = X if all(isinstance(name, str) for name in X.columns) else X.rename(columns=str)
+        table = read_table(X)
+        validate_data(self, labelled, reset=reset, skip_check_array=True)
+        return table
+
+
+def _look_up(wanted: FloatArray, known: FloatArray, answers: FloatArray) -> FloatArray:
+    """Interpolate, in sorted order: on long columns that is several times faster than a search per value."""
+    order = wanted.argsort()
+    found = np.empty(len(wanted))
+    found[order] = np.interp(wanted[order], known, answers)
+    return np.where(np.isnan(wanted), np.nan, found)

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.base import DAG
+from pgmpy.causal_discovery import PC
+from pgmpy.ci_tests import FisherZ
+from pgmpy.metrics import FisherC
+from scipy import stats
+
+from pgmpy_npbn import RankFisherZ
+from tests.support.copula_samples import chain, path, skeleton, with_gaps
+
+
+@pytest.mark.parametrize("given", [[], ["x1"], ["x3", "x1"]])
+def test_it_is_pgmpys_fisher_z_on_the_normal_scores(given):
+    data = np.exp(chain(200, 4, -0.5))
+    ours, theirs = RankFisherZ(data), FisherZ((data.rank() / 201).apply(stats.norm.ppf))
+    assert ours.run_test("x0", "x2", given) == pytest.approx(theirs.run_test("x0", "x2", given))
+    assert ours.effect_size_ == pytest.approx(theirs.effect_size_)
+
+
+@pytest.mark.parametrize("share_missing", [0, 0.3])
+def test_true_independence_is_rejected_no_more_often_than_the_level(share_missing):
+    samples = (with_gaps(np.exp(chain(300, 3, seed=seed)), share_missing, seed) for seed in range(200))
+    rejections = sum(not RankFisherZ(data)("x0", "x2", ["x1"]) for data in samples)
+    assert rejections <= stats.binom.ppf(0.99, 200, 0.05)
+
+
+@pytest.mark.parametrize("options", [{}, {"variant": "stable", "orient_rule": "pvalue"}])
+@pytest.mark.parametrize("share_missing", [0, 0.3])
+def test_pc_recovers_a_skewed_chain(options, share_missing):
+    data = with_gaps(np.exp(2 * chain(1500, 5)), share_missing).add_suffix(" 3P%")
+    search = PC(ci_test=RankFisherZ(data), show_progress=False, **options).fit(data.fillna(0))
+    assert skeleton(search.causal_graph_) == path(data.columns)
+
+
+def test_pgmpys_metrics_take_it():
+    data = np.exp(chain(500, 3))
+    metric = FisherC(ci_test=RankFisherZ(data), show_progress=False)
+    assert metric.evaluate(data, DAG([("x0", "x1"), ("x1", "x2")])) > 0.05
+    assert metric.evaluate(data, DAG([("x0", "x2"), ("x1", "x2")])) < 0.001
+
+
+def test_columns_that_share_no_rows_give_no_evidence():
+    data = chain(100, 3)
+    data.loc[50:, "x0"] = data.loc[:49, "x2"] = np.nan
+    assert RankFisherZ(data).run_test("x0", "x2") == (0, 1)
+
+
+def test_one_hot_columns_can_be_conditioned_on():
+    data = chain(300, 2)
+    data = data.join(pd.get_dummies(np.arange(300) % 3))
+    assert not RankFisherZ(data)("x0", "x1", [0, 1, 2])
