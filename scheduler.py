@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from apscheduler.schedulers.blocking import BlockingScheduler
+from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.combining import OrTrigger
 from apscheduler.triggers.cron import CronTrigger
 from apscheduler.triggers.interval import IntervalTrigger
@@ -139,7 +139,7 @@ def serve(
     except Timeout:
         raise WarehouseError(f"Another scheduler is already running for {settings.db}. Stop that one first.") from None
 
-    scheduler = BlockingScheduler(timezone=timetable.zone)
+    scheduler = BackgroundScheduler(timezone=timetable.zone)
     look = IntervalTrigger(seconds=min(LOOK_EVERY_SECONDS, max(1, settings.retry_delay)), timezone=UTC)
     scheduler.add_job(
         timetable.tick, OrTrigger([timetable.trigger, look]), next_run_time=datetime.now(UTC), misfire_grace_time=None
@@ -150,6 +150,8 @@ def serve(
         try:
             timetable.announce()
             scheduler.start()
+            while True:  # until a signal; APScheduler's own blocking loop can swallow one
+                time.sleep(LOOK_EVERY_SECONDS)
         except (KeyboardInterrupt, SystemExit):
             refresh.stopping.set()
             if scheduler.running:

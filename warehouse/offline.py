@@ -32,14 +32,13 @@ def retrain(settings: Settings, seasons: list[str] | None = None) -> Run:
     """Rebuild the statistics and models of the given seasons, or of all, from the stored responses."""
     with start_run(settings, "retrain", seasons) as run:
         with open_database(settings.db) as connection:
-            chosen = [season for season in run.stored if seasons is None or season in seasons]
-            for season in chosen:
+            if absent := [season for season in seasons or [] if season not in run.stored]:
+                raise WarehouseError(f"Not stored: {', '.join(absent)}. `npbn status` lists the seasons that are.")
+            for season in seasons or run.stored:
                 try:
                     run.accept(read_raw(connection, season), run.stored[season].fetched_at)
                 except IngestError as error:
                     run.refuse(season, error)
-        if absent := [season for season in seasons or [] if season not in run.stored]:
-            raise WarehouseError(f"Not stored: {', '.join(absent)}. `npbn status` lists the seasons that are.")
         run.publish(retrain=True)
     return run
 

@@ -1,14 +1,11 @@
 """What every run shares, wherever its seasons come from: lock, check, store, train, publish, and leave a record."""
 
-from __future__ import annotations
-
 import logging
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -24,10 +21,7 @@ from warehouse.storage.publishing import PATIENCE_SECONDS, Draft, writer_lock
 from warehouse.storage.reading import attach
 from warehouse.storage.statistics import Arrival, StoredSeason
 from warehouse.studies import Study, parse_studies
-from warehouse.training import train_models
-
-if TYPE_CHECKING:
-    from warehouse.training import ModelOutcome
+from warehouse.training import ModelOutcome, train_models
 
 logger = logging.getLogger(__name__)
 
@@ -102,7 +96,7 @@ class Run:
 
 def _log_progress(model: ModelOutcome) -> None:
     if model.status == "trained":
-        logger.info("Trained the %s model of %s", model.study, model.season)
+        logger.info("Trained the %s model of %s: %s", model.study, model.season, model.detail)
 
 
 @contextmanager
@@ -120,6 +114,7 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             yield run
         except (WarehouseError, IngestError) as error:
             run.errors.append(str(error))
+            raise WarehouseError("\n".join(run.errors)) from error
         except Exception as error:
             run.errors.append(f"{type(error).__name__}: {error}")
             raise

@@ -40,7 +40,7 @@ def main() -> None:
     app.command("import")(updates.import_files)
     app.command()(updates.retrain)
     app.command()(queries.status)
-    app.command()(queries.sql)
+    app.command(context_settings={"ignore_unknown_options": True})(queries.sql)  # a query may start with "--"
     app.command()(whatif.whatif)
     app.command()(views.report)
     app.command()(views.explore)

@@ -19,7 +19,8 @@ from warehouse.storage.reading import open_database
 
 ROWS_PER_FETCH = 2048
 RUNS_SHOWN = 5
-EXPLAIN = re.compile(r"\s*explain(\s+analy[sz]e)?\b", re.IGNORECASE)
+LEADING_COMMENTS = re.compile(r"\A(\s|--.*|/\*(?s:.*?)\*/)*")
+EXPLAIN = re.compile(r"explain(\s+analy[sz]e)?\b", re.IGNORECASE)
 
 
 def sql(
@@ -29,6 +30,7 @@ def sql(
     demo: DemoOption = False,
 ) -> None:
     """Run a read-only query."""
+    query = LEADING_COMMENTS.sub("", query)
     with open_database(settings_for(db, demo).db) as connection:
         try:
             _require_query(connection, query)

@@ -56,7 +56,10 @@ def retrain(seasons: SeasonsOption = None, db: DbOption = None, demo: DemoOption
 
 
 def demo(db: Annotated[Path | None, Option(dir_okay=False, help="Default: beside the warehouse.")] = None) -> None:
-    """Try it all on a simulated season, offline, in a database of its own."""
+    """Try it all on a simulated season, offline.
+
+    The demo has a database of its own, which the other commands read when given --demo.
+    """
     settings = settings_for(db, demo=True)
     if settings.db == settings_for(None).db:
         raise WarehouseError(f"{settings.db} is your real warehouse. Leave out --db, or name another file.")

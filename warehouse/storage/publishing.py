@@ -44,7 +44,7 @@ def is_being_written(path: Path) -> bool:
     try:
         with FileLock(beside(path, "lock"), blocking=False):
             return False
-    except (Timeout, PermissionError):  # someone who may only read cannot tell, and trusts the log
+    except OSError:  # the lock is held, or we may only read and have to trust the log
         return True
 
 
@@ -55,8 +55,7 @@ class Draft:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        # Under the same name it gets the same catalog name, which users' views may spell out.
-        self._file = beside(path, "draft") / path.name
+        self._file = _draft_file(path)
         # While we have the old file open, nobody can open it for writing and lose their work to our rename.
         self._hold = ExitStack()
 
@@ -140,17 +139,23 @@ class Draft:
             _settle_wal(self._path)
 
 
+def _draft_file(path: Path) -> Path:
+    # Under the same name it gets the same catalog name, which users' views may spell out.
+    return beside(path, "draft") / path.name
+
+
 def _settle_wal(path: Path) -> None:
-    """Give the old file its log back if the draft did not replace it."""
-    copied, wal = beside(path, "copied-wal"), beside(path, "wal")
-    if copied.exists() and (beside(path, "draft") / path.name).exists() and not wal.exists():
+    """Give the old file its log back if the draft did not replace it, and nobody has written to it since."""
+    copied, wal, draft = beside(path, "copied-wal"), beside(path, "wal"), _draft_file(path)
+    unpublished = copied.exists() and draft.exists() and path.exists()
+    if unpublished and not wal.exists() and path.stat().st_mtime_ns <= draft.stat().st_mtime_ns:
         copied.replace(wal)
     copied.unlink(missing_ok=True)
 
 
 def _clear_up(path: Path) -> None:
     _settle_wal(path)
-    shutil.rmtree(beside(path, "draft"), ignore_errors=True)
+    shutil.rmtree(_draft_file(path).parent, ignore_errors=True)
 
 
 def _fingerprint(path: Path) -> list[tuple[int, int, int]]:

@@ -29,10 +29,11 @@ def attach(path: Path, patience: float = 0) -> tuple[DuckDBPyConnection, int]:
     # duckdb.connect(path) would return the replaced file for as long as this process has any connection to it.
     connection = duckdb.connect()
     try:
+        connection.execute("ATTACH ':memory:' AS npbn_start; USE npbn_start; DETACH memory")  # frees the file name
         _attach_when_free(connection, path, time.monotonic() + patience)
         [(name,)] = connection.execute("SELECT database_name FROM duckdb_databases() WHERE path NOT NULL").fetchall()
         # Without the in-memory database, cursors start in the warehouse too.
-        connection.execute(f"USE {identifier(name)}.main; DETACH memory")
+        connection.execute(f"USE {identifier(name)}.main; DETACH npbn_start")
         return connection, schema_version(connection, path)
     except BaseException:
         connection.close()

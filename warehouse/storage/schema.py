@@ -29,6 +29,8 @@ def schema_version(connection: DuckDBPyConnection, path: Path) -> int:
 
 def migrate(connection: DuckDBPyConnection, version: int = 0) -> None:
     """Bring a database that is at `version` up to date."""
+    connection.begin()  # one write to disk instead of one per statement
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         connection.execute(script.read_text(encoding="utf-8"))
         connection.execute("INSERT INTO npbn_schema VALUES (?, ?)", [number, script.stem])
+    connection.commit()
