@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from difflib import get_close_matches
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Table(NamedTuple):
 
 def read_table(data: Any, columns: Iterable[Hashable] | None = None) -> Table:
     """Read all the columns of a frame or array, or just ``columns``, in that order."""
-    frame = data if isinstance(data, pd.DataFrame) else _as_frame(data)
+    frame = as_frame(data)
     present = frame.columns.tolist()
     names = present if columns is None else list(columns)
     if not frame.columns.is_unique:
@@ -60,7 +61,10 @@ def require_known(names: Iterable[Hashable], known: Collection[Hashable], what: 
             raise ValueError(f"Unknown {what} {name!r}. {hint}")
 
 
-def _as_frame(data: Any) -> pd.DataFrame:
+def as_frame(data: Any) -> pd.DataFrame:
+    """A frame as it is, and an array as a frame with the columns x0, x1, ..."""
+    if isinstance(data, pd.DataFrame):
+        return data
     if hasattr(data, "to_pandas"):  # Polars and Arrow tables have names of their own
         return data.to_pandas()
     array = np.asarray(data)
@@ -76,11 +80,13 @@ def _as_floats(name: Hashable, column: pd.Series) -> FloatArray:
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r} holds complex numbers.")
     if column.dtype.kind not in _NUMERIC_KINDS and pd.api.types.infer_dtype(column) not in _NUMERIC_OBJECTS:
-        example = next(iter(column.dropna()), None)
-        raise ValueError(
-            f"Column {name!r} is not numeric: it has type {column.dtype} and values such as {example!r}. "
-            "Drop it, or convert it to numbers."
+        stray = next((value for value in column.dropna() if not isinstance(value, Real)), None)
+        cause = f"Column {name!r} is not numeric: it " + (
+            f"has type {column.dtype}" if stray is None else f"holds {stray!r}"
         )
+        if not isinstance(stray, Hashable):  # scikit-learn's checks ask for this type and wording
+            raise TypeError(f"{cause}. The argument must be free of strings and containers, with a number per cell.")
+        raise ValueError(f"{cause}. Drop it, or convert it to numbers.")
     return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
 
 
@@ -98,5 +104,5 @@ def _refuse_oversize(n_rows: int, n_columns: int) -> None:
         )
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
-            f"The data has {n_rows:,} x {n_columns:,} values, and the limit is {MAX_CELLS:,}. Take a sample of the rows."
+            f"The data has {n_rows:,} x {n_columns:,} values, and the limit is {MAX_CELLS:,}. Sample the rows."
         )

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.jit import kernel
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.jit import kernel, subroutine
 
 _MAX_ITERATIONS = 1_000
 _RIDGE = 1e-9  # keeps the covariance invertible where the observed rows fit perfectly
@@ -39,7 +39,8 @@ class GappedScores:
 
         for _ in range(_MAX_ITERATIONS):
             spread = np.zeros((p, p))
-            _expect(rows, weights, mean, np.linalg.inv(covariance), filled, spread, scratch, missing)
+            precision = np.asarray(np.linalg.inv(covariance), dtype=np.float64)
+            _expect(rows, weights, mean, precision, filled, spread, scratch, missing)
             filled_sum, filled_products = weighted_sums(filled, weights)
             previous = covariance
             mean = (complete_sum + filled_sum) / total
@@ -65,7 +66,7 @@ def _expect(
     filled: FloatArray,
     spread: FloatArray,
     block: FloatArray,
-    missing: np.ndarray,
+    missing: IntArray,
 ) -> None:
     """Fill each row's gaps with their conditional means, and add their conditional covariance to ``spread``."""
     p = len(mean)
@@ -81,17 +82,7 @@ def _expect(
         for a in range(m):
             for b in range(m):
                 block[a, b] = precision[missing[a], missing[b]]
-        for pivot in range(m):
-            inverse = 1.0 / block[pivot, pivot]
-            block[pivot, pivot] = 1.0
-            for b in range(m):
-                block[pivot, b] *= inverse
-            for a in range(m):
-                if a != pivot:
-                    multiple = block[a, pivot]
-                    block[a, pivot] = 0.0
-                    for b in range(m):
-                        block[a, b] -= multiple * block[pivot, b]
+        _invert(block, m)
 
         for a in range(m):  # column m of the block is free: the row has an observed value
             pull = 0.0
@@ -104,3 +95,19 @@ def _expect(
                 spread[missing[a], missing[b]] += weights[row] * block[a, b]
         for column in range(p):
             filled[row, column] += mean[column]
+
+
+@subroutine
+def _invert(block: FloatArray, m: int) -> None:
+    """Invert the leading m x m block in place. It is positive definite, so no pivot needs to be chosen."""
+    for pivot in range(m):
+        inverse = 1.0 / block[pivot, pivot]
+        block[pivot, pivot] = 1.0
+        for b in range(m):
+            block[pivot, b] *= inverse
+        for a in range(m):
+            if a != pivot:
+                multiple = block[a, pivot]
+                block[a, pivot] = 0.0
+                for b in range(m):
+                    block[a, b] -= multiple * block[pivot, b]

@@ -57,6 +57,14 @@ def score_correlations(scores: FloatArray) -> FloatArray:
     return correlations
 
 
+def rows_in_common(scores: FloatArray) -> FloatArray:
+    """For each pair of columns, the number of rows in which both are observed."""
+    gaps = np.isnan(scores)
+    partial = gaps.any(axis=1)
+    observed = (~gaps[partial]).astype(np.float64)
+    return np.asarray(observed.T @ observed + (len(scores) - len(observed)), dtype=np.float64)
+
+
 def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:
     """Apply ``function(mid-ranks, observed count)`` per column. Only 2n - 1 ranks exist, so it is tabulated."""
     n_rows = len(values)

@@ -17,6 +17,9 @@ def _isolated_settings(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("NPBN_BASE_URL", "http://127.0.0.1:9/stats")
         patch.setenv("NPBN_DB", str(tmp_path_factory.mktemp("default") / "npbn.duckdb"))
+        no_settings = tmp_path_factory.mktemp("settings") / "npbn.toml"
+        no_settings.touch()
+        patch.setenv("NPBN_CONFIG", str(no_settings))
         yield
 
 

@@ -19,7 +19,7 @@ class Votes(NamedTuple):
 
     @property
     def direction(self) -> FloatArray:
-        return self.counts / np.maximum(self.counts + self.counts.T, 1)
+        return np.asarray(self.counts / np.maximum(self.counts + self.counts.T, 1))
 
     @property
     def automatic_threshold(self) -> float:

@@ -26,8 +26,8 @@ class StructureEstimator(_BaseCausalDiscovery):
         self.n_features_in_ = len(table.names)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in table.names):
             self.feature_names_in_ = np.array(table.names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return table
 
     def _set_graph(self, graph: DAG | PDAG) -> None:

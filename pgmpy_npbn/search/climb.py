@@ -1,4 +1,7 @@
-"""Hill climbing on covariance matrices, compiled. `objective` explains the factors that moves are compared by."""
+"""Hill climbing on covariance matrices, compiled. `objective` explains the factors that moves are compared by.
+
+The subroutines stay in this file because Numba's cache does not notice changes to any other.
+"""
 
 import math
 from typing import NamedTuple
@@ -15,19 +18,23 @@ _NOBODY, _STALE = -1, -2
 
 
 class _State(NamedTuple):
-    """The working memory of a climb. Square matrices are indexed ``[child, parent]``."""
+    """The working memory of a climb."""
 
+    graph: BoolArray  # [parent, child]
     parents: IntArray  # each node's parents, ascending, in the first `n_parents` places
     n_parents: IntArray
     ancestors: IntArray  # a bit set per node, itself included
-    factor: FloatArray  # of adding the arc, or of deleting it if it is there; 0 if that is not allowed
+    factor: FloatArray  # [child, parent]: of adding the arc, or of deleting it if it is there; 0 if that is not allowed
     node_score: FloatArray  # 2 / n times the score, up to a constant
     best_parent: IntArray  # each node's best addition when last looked for, or _NOBODY, or _STALE
-    best_factor: FloatArray  # its factor; an upper bound while _STALE
-    ceiling: FloatArray  # the best factor of an addition if there were no cycles and no tabu
+    best_factor: FloatArray  # its factor, which no legal addition exceeds
+    arc_bound: FloatArray  # no legal deletion or reversal of an arc into the node has a greater factor
     rank: IntArray  # each node's place in the order that breaks ties
     arc_keys: IntArray  # random; a graph's key is the exclusive or of its arcs' keys
     visited: IntArray  # the keys of the latest graphs, which are tabu
+    pending: BoolArray  # scratch for `_drop_ancestors`, like the next two
+    stack: IntArray
+    lost: IntArray
     projections: FloatArray  # scratch for `_rescore`, like the next three
     inverse: FloatArray
     variance: FloatArray
@@ -42,18 +49,23 @@ def climb(
     Of moves that gain alike, the first by parent and then by child in that climb's row of ``orders`` wins.
     """
     count, p, _ = covariances.shape
+    words = (p + 63) // 64
     state = _State(
+        graph=np.empty((p, p), dtype=bool),
         parents=np.empty((p, p), dtype=np.int64),
         n_parents=np.empty(p, dtype=np.int64),
-        ancestors=np.empty((p, (p + 63) // 64), dtype=np.int64),
+        ancestors=np.empty((p, words), dtype=np.int64),
         factor=np.empty((p, p)),
         node_score=np.empty(p),
         best_parent=np.empty(p, dtype=np.int64),
         best_factor=np.empty(p),
-        ceiling=np.empty(p),
+        arc_bound=np.empty(p),
         rank=np.empty(p, dtype=np.int64),
         arc_keys=np.random.default_rng(0).integers(2**62, size=(p, p)),
         visited=np.empty(tabu_length, dtype=np.int64),
+        pending=np.zeros(p, dtype=bool),
+        stack=np.empty(p, dtype=np.int64),
+        lost=np.empty(words, dtype=np.int64),
         projections=np.empty((p, p)),
         inverse=np.empty((p, p)),
         variance=np.empty(p),
@@ -98,17 +110,13 @@ def _climb_each(
             if tabu_length:
                 state.visited[step % tabu_length] = key
 
-            key ^= _toggle(parent, child, state)
-            if kind == _REVERSE:
-                key ^= _toggle(child, parent, state)
-                score += _rescore(parent, covariance, objective, state)
-            score += _rescore(child, covariance, objective, state)
-            if kind == _ADD:
-                _inherit_ancestors(parent, child, state)
-            else:
-                _rebuild_ancestors(state)
-            if kind != _ADD or stalled:
-                _forget_best_additions(state)
+            for _ in range(2 if kind == _REVERSE else 1):
+                key ^= _toggle(parent, child, state)
+                score += _rescore(child, covariance, objective, state)
+                parent, child = child, parent
+            if stalled:  # what is tabu has changed
+                for node in range(len(order)):
+                    _forget(node, state)
 
             # Judged by the score itself, not by the factor, so that rounding errors cannot climb in a circle.
             if score - best_score > math.log(objective.least_gain) / 2:
@@ -171,8 +179,8 @@ def _rescore(node: int, covariance: FloatArray, objective: Objective, state: _St
         factor = residual / (without * objective.arc_cost[node, parent] * objective.size_cost[k - 1])
         state.factor[node, parent] = 0.0 if objective.required[node, parent] else factor
 
-    state.best_parent[node] = _STALE
-    state.best_factor[node] = state.ceiling[node] = math.inf
+    state.arc_bound[node] = math.inf
+    _forget(node, state)
     previous, state.node_score[node] = state.node_score[node], math.log(cost / residual)
     return float(state.node_score[node] - previous)
 
@@ -194,19 +202,25 @@ def _best_move(key: int, order: IntArray, objective: Objective, state: _State) -
                 best, best_place, best_parent, best_child = factor, place, parent, child
 
     for child in range(p):
+        if state.arc_bound[child] * objective.tie < best:
+            continue
+        bound = 0.0
         for a in range(state.n_parents[child]):
             parent = state.parents[child, a]
             deletion = state.factor[child, parent]
             reversal = deletion * state.factor[parent, child]
-            if max(deletion, reversal) * objective.tie < best:
-                continue
-            without = key ^ state.arc_keys[child, parent]
-            place = _place(_DELETE, parent, child, state)
-            if _beats(deletion, place, best, best_place, objective.tie) and not _is_tabu(without, state):
-                best, best_place, best_parent, best_child = deletion, place, parent, child
-            place = _place(_REVERSE, parent, child, state)
-            if _beats(reversal, place, best, best_place, objective.tie) and _may_reverse(parent, child, without, state):
-                best, best_place, best_parent, best_child = reversal, place, parent, child
+            if max(deletion, reversal) * objective.tie >= best:
+                without = key ^ state.arc_keys[child, parent]
+                if _is_tabu(without, state):
+                    deletion = 0.0
+                if not _may_reverse(parent, child, without, state):
+                    reversal = 0.0
+                for kind, factor in ((_DELETE, deletion), (_REVERSE, reversal)):
+                    place = _place(kind, parent, child, state)
+                    if _beats(factor, place, best, best_place, objective.tie):
+                        best, best_place, best_parent, best_child = factor, place, parent, child
+            bound = max(bound, max(deletion, reversal))
+        state.arc_bound[child] = bound
     return best_place // (p * p), best_parent, best_child, best
 
 
@@ -223,9 +237,11 @@ def _find_best_parent(child: int, key: int, order: IntArray, objective: Objectiv
 
 
 @subroutine
-def _forget_best_additions(state: _State) -> None:
-    for node in range(len(state.best_parent)):
-        state.best_parent[node], state.best_factor[node] = _STALE, state.ceiling[node]
+def _forget(node: int, state: _State) -> None:
+    """Look afresh at the moves that give this node a parent: additions, and reversals of the arcs out of it."""
+    state.best_parent[node], state.best_factor[node] = _STALE, math.inf
+    for child in range(len(state.graph)):
+        state.arc_bound[child] = math.inf if state.graph[node, child] else state.arc_bound[child]
 
 
 @subroutine
@@ -241,10 +257,9 @@ def _beats(factor: float, place: int, best: float, best_place: int, tie: float) 
 
 @subroutine
 def _may_add(parent: int, child: int, key: int, state: _State) -> bool:
-    for a in range(state.n_parents[child]):
-        if state.parents[child, a] == parent:
-            return False
-    return not _is_ancestor(child, parent, state) and not _is_tabu(key ^ state.arc_keys[child, parent], state)
+    if state.graph[parent, child] or _is_ancestor(child, parent, state):
+        return False
+    return not _is_tabu(key ^ state.arc_keys[child, parent], state)
 
 
 @subroutine
@@ -271,27 +286,47 @@ def _is_ancestor(ancestor: int, node: int, state: _State) -> bool:
 
 @subroutine
 def _inherit_ancestors(parent: int, child: int, state: _State) -> None:
-    for node in range(len(state.ancestors)):
-        if _is_ancestor(child, node, state):
-            for word in range(state.ancestors.shape[1]):
-                state.ancestors[node, word] |= state.ancestors[parent, word]
+    if not _is_ancestor(parent, child, state):
+        for node in range(len(state.ancestors)):
+            if _is_ancestor(child, node, state):
+                for word in range(len(state.lost)):
+                    state.ancestors[node, word] |= state.ancestors[parent, word]
 
 
 @subroutine
-def _rebuild_ancestors(state: _State) -> None:
+def _drop_ancestors(child: int, state: _State) -> None:
+    """After ``child`` lost a parent, find its descendants' ancestors again, parents first."""
     p, words = state.ancestors.shape
+    for node in range(p):
+        state.pending[node] = _is_ancestor(child, node, state)
     for word in range(words):
-        for node in range(p):
-            state.ancestors[node, word] = 1 << (node & 63) if node >> 6 == word else 0
-        growing = True
-        while growing:
-            growing = False
-            for node in range(p):
-                bits = state.ancestors[node, word]
+        state.lost[word] = 0
+    for first in range(p):
+        state.stack[0], depth = first, int(state.pending[first])
+        while depth:
+            node = waits_for = state.stack[depth - 1]
+            for a in range(state.n_parents[node]):
+                waits_for = state.parents[node, a] if state.pending[state.parents[node, a]] else waits_for
+            if waits_for != node:
+                state.stack[depth] = waits_for
+                depth += 1
+                continue
+            for word in range(words):
+                bits = _own_bit(node, word)
                 for a in range(state.n_parents[node]):
                     bits |= state.ancestors[state.parents[node, a], word]
-                growing |= bits != state.ancestors[node, word]
+                state.lost[word] |= state.ancestors[node, word] & ~bits
                 state.ancestors[node, word] = bits
+            state.pending[node] = False
+            depth -= 1
+    for node in range(p):
+        if state.lost[node >> 6] & _own_bit(node, node >> 6):  # it may now take a parent that would have made a cycle
+            _forget(node, state)
+
+
+@subroutine
+def _own_bit(node: int, word: int) -> int:
+    return 1 << (node & 63) if node >> 6 == word else 0
 
 
 @subroutine
@@ -301,31 +336,39 @@ def _toggle(parent: int, child: int, state: _State) -> int:
     place = 0
     while place < k and parents[child, place] < parent:
         place += 1
-    if place < k and parents[child, place] == parent:
+    state.graph[parent, child] = not state.graph[parent, child]
+    if not state.graph[parent, child]:
         for a in range(place, k - 1):
             parents[child, a] = parents[child, a + 1]
         state.n_parents[child] -= 1
+        _drop_ancestors(child, state)
     else:
         for a in range(k, place, -1):
             parents[child, a] = parents[child, a - 1]
         parents[child, place] = parent
         state.n_parents[child] += 1
+        _inherit_ancestors(parent, child, state)
     return int(state.arc_keys[child, parent])
 
 
 @subroutine
-def _load(graph: BoolArray, order: IntArray, state: _State) -> int:
-    """Begin a climb at ``graph``, and return its key."""
-    key = 0
+def _load(start: BoolArray, order: IntArray, state: _State) -> int:
+    """Begin a climb at the graph ``start``, and return its key."""
+    p, words = state.ancestors.shape
     for slot in range(len(state.visited)):
         state.visited[slot] = -1
-    for child in range(len(order)):
-        state.rank[order[child]] = child
-        state.n_parents[child], state.node_score[child] = 0, 0.0
-        for parent in range(len(order)):
-            if graph[parent, child]:
+    for node in range(p):
+        state.rank[order[node]] = node
+        state.n_parents[node], state.node_score[node] = 0, 0.0
+        for word in range(words):
+            state.ancestors[node, word] = _own_bit(node, word)
+        for child in range(p):
+            state.graph[node, child] = False
+    key = 0
+    for parent in range(p):
+        for child in range(p):
+            if start[parent, child]:
                 key ^= _toggle(parent, child, state)
-    _rebuild_ancestors(state)
     return key
 
 
@@ -333,7 +376,4 @@ def _load(graph: BoolArray, order: IntArray, state: _State) -> int:
 def _save(state: _State, graph: BoolArray) -> None:
     for parent in range(len(graph)):
         for child in range(len(graph)):
-            graph[parent, child] = False
-    for child in range(len(graph)):
-        for a in range(state.n_parents[child]):
-            graph[state.parents[child, a], child] = True
+            graph[parent, child] = state.graph[parent, child]

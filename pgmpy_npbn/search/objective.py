@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray
-from pgmpy_npbn.scores import MIN_ROWS
+from pgmpy_npbn.scores import MIN_ROWS, rows_in_common
 from pgmpy_npbn.search.constraints import Constraints
 
 TIE = 1.49e-8
@@ -41,7 +41,7 @@ def make_objective(
         )
 
     # An arc is only as sure as the rows that hold both its ends, so those are its n.
-    rows = _rows_in_common(scores)
+    rows = rows_in_common(scores)
     usable = np.maximum(rows, MIN_ROWS)
     penalty = np.log(usable) / 2 if scoring_method == "bic-g" else 1.0
     allowed = (constraints.allowed & (rows >= MIN_ROWS)) | constraints.required
@@ -54,10 +54,3 @@ def make_objective(
     tie = 1 + max(2 * TIE / n, _ROUNDING)
     least_gain = max(tie, math.exp(min(2 * epsilon / n, 700)))
     return Objective(arc_cost, size_cost, np.ascontiguousarray(constraints.required.T), tie, least_gain)
-
-
-def _rows_in_common(scores: FloatArray) -> FloatArray:
-    gaps = np.isnan(scores)
-    partial = gaps.any(axis=1)
-    observed = (~gaps[partial]).astype(np.float64)
-    return np.asarray(observed.T @ observed + (len(scores) - len(observed)), dtype=np.float64)
