@@ -1,0 +1,44 @@
+"""The explorer as a process, a headless Chromium to drive it, and small warehouses to show."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.npbn import NPBN, environment, npbn
+
+CHROMIUM = shutil.which("chromium")
+HOSTILE_NAME = ' "Ž" <b>O\'Neal & $x$'
+
+
+@contextmanager
+def running_explorer(db):
+    """Run `npbn explore` on a free port, and yield its address."""
+    command = [*NPBN, "explore", "--port", "0"]
+    with subprocess.Popen(command, env=environment(db=db), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address, "the explorer did not start"
+            yield address
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+        yield browser
+
+
+def import_seasons(db, *seasons):
+    """Store and train generated seasons with `npbn import`, under the npbn.toml beside the database, if any."""
+    files = []
+    for season in seasons:
+        for name, table in [("advanced", season.advanced), ("base", season.base)]:
+            files.append(db.with_name(f"{name}-{season.name}.csv"))
+            table.assign(SEASON=season.name).to_csv(files[-1], index=False)
+    config = db.with_name("npbn.toml")
+    config.touch()
+    result = npbn("import", "--replace", *files, db=db, config=config)
+    assert result.returncode == 0, result.stderr
