@@ -18,6 +18,7 @@ _ATTEMPTS: Range = (0, 10_000)
 _MAX_SHARE_BLANK = 0.1
 _MAX_SHARE_UNMATCHED = 0.1
 _ENOUGH_FOR_A_MEDIAN = 20
+_FEWEST_SHOTS_A_MINUTE = 0.1  # The league takes about 0.35.
 
 _NEEDED = {
     "Advanced": ["PLAYER_ID", "PLAYER_NAME", "TEAM_ABBREVIATION", "GP"]
@@ -44,7 +45,9 @@ def check_season(raw: RawSeason) -> SeasonTables:
         if per_mode != "Totals" and raw.source != "import":
             raise IngestError(f"it is for PerMode={per_mode!r}, not for totals.")
         _require_same_players(players, base)
-        rates = _free_throw_rates(base, are_totals=per_mode == "Totals").reindex(players["player_id"]).to_numpy()
+        rates = _free_throw_rates(base).reindex(players["player_id"]).to_numpy()
+        if per_mode == "Totals":
+            _require_totals(base, players)
         _check_variable(rates, "FTA / FGA", VARIABLES["FTA_RATE"], players["qualified"].to_numpy(), advanced)
     totals = base if per_mode == "Totals" else base.iloc[:0]
     return SeasonTables(raw.season, raw.source, advanced, totals, players.assign(fta_rate=rates))
@@ -95,11 +98,13 @@ def _derive_players(advanced: pd.DataFrame) -> pd.DataFrame:
     games = _numbers(advanced, "gp")
     _require_within(games, _GAMES, "GP", advanced)
     _require_whole(games, "GP", advanced)
-    qualified = (games >= MIN_GAMES) & (_numbers(advanced, "min") >= MIN_MINUTES)
+    minutes = _numbers(advanced, "min")
+    _require_known(minutes, "MIN", advanced)
+    qualified = (games >= MIN_GAMES) & (minutes >= MIN_MINUTES)
     columns = {
         "player_id": advanced["player_id"],
-        "player_name": advanced["player_name"].fillna("unknown").astype(str),
-        "team": advanced["team_abbreviation"].fillna("unknown").astype(str),
+        "player_name": _text(advanced, "player_name"),
+        "team": _text(advanced, "team_abbreviation"),
         "gp": games.astype(np.int64),
         "qualified": qualified,
     }
@@ -112,15 +117,21 @@ def _derive_players(advanced: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _free_throw_rates(base: pd.DataFrame, *, are_totals: bool) -> pd.Series:
+def _free_throw_rates(base: pd.DataFrame) -> pd.Series:
     """FTA / FGA by player ID. It is unknown for a player who took no shot."""
     attempts = {name: _numbers(base, name.lower()) for name in ("FTA", "FGA")}
     for name, values in attempts.items():
         _require_within(values, _ATTEMPTS, name, base)
-        if are_totals:
-            _require_whole(np.nan_to_num(values), f"the total of {name}", base)
     shots = np.where(attempts["FGA"] > 0, attempts["FGA"], np.nan)
     return pd.Series(attempts["FTA"] / shots, index=base["player_id"])
+
+
+def _require_totals(base: pd.DataFrame, players: pd.DataFrame) -> None:
+    """Averages give themselves away by their decimals or, once rounded, by their size."""
+    for name in ("FTA", "FGA"):
+        _require_whole(np.nan_to_num(_numbers(base, name.lower())), f"the total of {name}", base)
+    if np.nansum(_numbers(base, "fga")) < _FEWEST_SHOTS_A_MINUTE * (players["min"] * players["gp"]).sum():
+        raise IngestError("FGA is too small to be a total. It looks like an average that has lost its decimals.")
 
 
 def _require_same_players(players: pd.DataFrame, base: pd.DataFrame) -> None:
@@ -153,14 +164,17 @@ def _numbers(table: pd.DataFrame, column: str) -> NDArray[np.float64]:
     served = table[column]
     values: NDArray[np.float64] = pd.to_numeric(served, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     if not np.isfinite(values).all():
-        blank = served.isna().to_numpy()
-        unreadable = ~np.isfinite(values) & ~blank
+        unreadable = ~np.isfinite(values) & served.notna().to_numpy()
         if unreadable.any():
             value = str(served.iloc[unreadable.argmax()])
             raise IngestError(f"{column.upper()} is {value!r:.40} for {_who(table, unreadable)}, which is no number.")
-        if blank.mean() > _MAX_SHARE_BLANK:
-            raise IngestError(f"{column.upper()} is missing for {blank.sum()} of {len(table)} players.")
+        _require_few_blanks(table, column)
     return values
+
+
+def _text(table: pd.DataFrame, column: str) -> pd.Series:
+    _require_few_blanks(table, column)
+    return table[column].fillna("unknown").astype(str)
 
 
 def _ids(table: pd.DataFrame, column: str) -> NDArray[np.int64]:
@@ -168,6 +182,17 @@ def _ids(table: pd.DataFrame, column: str) -> NDArray[np.int64]:
     _require_within(ids, (-(2**53), 2**53), column.upper(), table)
     _require_whole(ids, column.upper(), table)
     return ids.astype(np.int64)
+
+
+def _require_few_blanks(table: pd.DataFrame, column: str) -> None:
+    blanks = table[column].isna().sum()
+    if blanks > _MAX_SHARE_BLANK * len(table):
+        raise IngestError(f"{column.upper()} is missing for {blanks} of {len(table)} players.")
+
+
+def _require_known(values: NDArray[np.float64], label: str, table: pd.DataFrame) -> None:
+    if np.isnan(values).any():
+        raise IngestError(f"{label} is missing for {_who(table, np.isnan(values))}.")
 
 
 def _require_within(values: NDArray[np.float64], limits: Range, label: str, table: pd.DataFrame) -> None:
@@ -181,10 +206,10 @@ def _require_within(values: NDArray[np.float64], limits: Range, label: str, tabl
 
 
 def _require_whole(values: NDArray[np.float64], label: str, table: pd.DataFrame) -> None:
+    _require_known(values, label, table)
     wrong = values != np.round(values)
     if wrong.any():
-        value = "missing" if np.isnan(values[wrong][0]) else f"{values[wrong][0]:g}"
-        raise IngestError(f"{label} must be a whole number, but is {value} for {_who(table, wrong)}.")
+        raise IngestError(f"{label} must be a whole number, but is {values[wrong][0]:g} for {_who(table, wrong)}.")
 
 
 def _who(table: pd.DataFrame, rows: NDArray[np.bool_]) -> str:
