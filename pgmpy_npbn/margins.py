@@ -89,12 +89,7 @@ class EmpiricalMargin(Margin):
     @classmethod
     def from_sample(cls, sample: ArrayLike) -> "EmpiricalMargin":
         """The margin of a column's observed values. Of a long one it keeps `MAX_KEPT_VALUES`, with their ranks."""
-        ranked = RankedValues.of_sample(np.asarray(sample, dtype=np.float64))
-        if len(ranked.values) > MAX_KEPT_VALUES:
-            values, first, last = ranked.thinned(MAX_KEPT_VALUES)
-            _, distinct = np.unique(last, return_index=True)
-            ranked = RankedValues(values[distinct], first[distinct], last[distinct])
-        return cls(ranked)
+        return cls(RankedValues.of_sample(np.asarray(sample, dtype=np.float64)).thinned(MAX_KEPT_VALUES))
 
     def __repr__(self) -> str:
         return f"<EmpiricalMargin of {self.ranked.last[-1]:,} values from {self.range[0]:g} to {self.range[1]:g}>"
@@ -183,8 +178,7 @@ class ParametricMargin(Margin):
         below, above = self.distribution.cdf(x), self.distribution.sf(x)
         if self._is_discrete:
             tie = self.distribution.pmf(x)
-            less = np.where(tie > 0, self.distribution.cdf(np.subtract(x, 1)), below)
-            below, above = less + share_of_tie * tie, above + (1 - share_of_tie) * tie
+            below, above = np.maximum(below - (1 - share_of_tie) * tie, 0), above + (1 - share_of_tie) * tie
         return np.asarray(np.where(below < above, ndtri(below), -ndtri(above)))
 
 

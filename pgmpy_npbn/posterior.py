@@ -44,7 +44,7 @@ class Posterior:
     >>> posterior = model.query(["flow"], evidence={"rain": 40})
     >>> posterior.summary().round()
            mean    sd   q05    q50    q95
-    flow  171.0  61.0  91.0  161.0  286.0
+    flow  171.0  62.0  91.0  161.0  286.0
     >>> round(posterior.probability("flow", low=200), 2)
     0.27
     """

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, stdtrit
 
 from pgmpy_npbn.data import FloatArray, IntArray, Table, read_table
 from pgmpy_npbn.margins import EmpiricalMargin
@@ -57,7 +58,7 @@ def scenario_intervals(
         A label per row. Whole groups are resampled, which is right when rows of a group resemble each other.
     n_resamples : int
     level : float
-        The share of the resamples inside an interval.
+        The intervals' confidence level.
     seed : int, optional
 
     Returns
@@ -93,9 +94,9 @@ def scenario_intervals(
     means = filled(parameters, Table(names, settings))
     rng = np.random.default_rng(seed)
     draws = np.concatenate(list(_resample(parameters, table, settings, search, row_groups, n_resamples, rng)))
-    tails = [(1 - level) / 2, (1 + level) / 2]
-    mean_low, mean_high = np.quantile(draws[:, after], tails, axis=0)
-    change_low, change_high = np.quantile(draws[:, after] - draws[:, before], tails, axis=0)
+    n_units = len(table.values) if row_groups is None else int(row_groups.max()) + 1
+    mean_low, mean_high = _interval(draws[:, after], level, n_units)
+    change_low, change_high = _interval(draws[:, after] - draws[:, before], level, n_units)
     outside = np.any([margin.extrapolates(x) for margin, x in zip(parameters.margins, settings.T, strict=True)], axis=0)
     columns = {
         "scenario": labels([scenario for scenario in scenarios for _ in names]),
@@ -110,6 +111,12 @@ def scenario_intervals(
         "extrapolated": (outside[before] | outside[after]).repeat(len(names)),
     }
     return pd.DataFrame(columns)
+
+
+def _interval(draws: FloatArray, level: float, n_units: int) -> FloatArray:
+    """Percentiles, moved outwards as Student's t would: resamples of few units spread too little (Hesterberg, 2015)."""
+    tail = ndtr(np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, (1 - level) / 2))
+    return np.asarray(np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull"))
 
 
 def _read_settings(
@@ -152,7 +159,7 @@ def _resample(
     sample = Sample(normal_scores(table.values))
     ranks = [cast(EmpiricalMargin, margin).ranked for margin in parameters.margins]
     orders = table.values.T.argsort(axis=1)
-    cells = n_rows // 8 + 8 * p * p + 2 * sum(len(ranked.values) for ranked in ranks) + 400 * len(settings)
+    cells = n_rows // 8 + 8 * p * p + 2 * sum(len(ranked.values) for ranked in ranks) + 4 * settings.size
     step = _CELLS_AT_ONCE // cells + 1
     for start in range(0, n_resamples, step):
         counts = draw_counts(rng, min(step, n_resamples - start), n_rows, groups)

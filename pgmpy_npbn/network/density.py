@@ -1,12 +1,12 @@
 """A kernel estimate of a margin's density, which only likelihoods need."""
 
 import numpy as np
-from scipy.special import log_expit, logsumexp, ndtri_exp
+from scipy.special import ndtri_exp
 
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.network.ranks import RankedValues
 
-_KERNELS_PER_BANDWIDTH = 4
+_KERNELS_PER_BANDWIDTH = 2
 _LOGISTIC_SCALE_PER_SD = np.sqrt(3) / np.pi
 
 
@@ -25,7 +25,7 @@ class KernelDensity:
         _, kernel = np.unique(np.floor(scores * _KERNELS_PER_BANDWIDTH / bandwidth), return_inverse=True)
         weights = np.bincount(kernel, shares)
         self._centers = np.bincount(kernel, shares * values) / weights
-        self._log_weights = np.log(weights)
+        self._weights = weights
         at = np.bincount(kernel, shares * scores) / weights
         low, high = np.maximum(at - bandwidth, scores[0]), np.minimum(at + bandwidth, scores[-1])
         slopes = (np.interp(high, scores, values) - np.interp(low, scores, values)) / (high - low)
@@ -34,7 +34,14 @@ class KernelDensity:
     def evaluate(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The log density at ``x``, and the normal score of the matching distribution function."""
         t = (x[:, None] - self._centers) / self._scales
-        log_below, log_above = log_expit(t), log_expit(-t)
-        log_density = logsumexp(self._log_weights - np.log(self._scales) + log_below + log_above, axis=1)
-        below, above = (logsumexp(self._log_weights + side, axis=1) for side in (log_below, log_above))
-        return log_density, np.where(below < above, 1, -1) * ndtri_exp(np.minimum(below, above))
+        distances = np.abs(t)
+        nearest = distances.min(axis=1)
+        # The factor exp(-nearest) is kept apart, in logs, because it underflows far from the sample.
+        decay, factor = np.exp(nearest[:, None] - distances), np.exp(-nearest)[:, None]
+        near_side = 1 / (1 + decay * factor)
+        far_side = decay * near_side
+        log_density = np.log((far_side * near_side) @ (self._weights / self._scales)) - nearest
+        below = np.where(t > 0, near_side, far_side * factor) @ self._weights
+        beyond = (x < self._centers[0]) | (x > self._centers[-1])
+        tail = np.where(beyond, far_side @ self._weights, np.minimum(below, 1 - below))
+        return log_density, np.where(below < 0.5, 1, -1) * ndtri_exp(np.log(tail) - beyond * nearest)

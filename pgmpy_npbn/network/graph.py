@@ -8,7 +8,7 @@ import networkx as nx
 import pandas as pd
 from pgmpy.base import DAG, PDAG
 
-from pgmpy_npbn.data import _as_frame, read_table
+from pgmpy_npbn.data import as_frame, read_table
 from pgmpy_npbn.posterior import labels
 from pgmpy_npbn.scores import normal_scores
 
@@ -76,7 +76,7 @@ class StrictDAG(DAG):
 
     def edge_strength(self, data: Any, edges: Any = None, ci_test: Any = None) -> Any:
         """pgmpy's effect size per arc, measured on the normal scores of ``data``."""
-        frame = data if isinstance(data, pd.DataFrame) else _as_frame(data)
+        frame = as_frame(data)
         table = read_table(frame, [node for node in self if node in frame or node not in self.latents])
         scores = pd.DataFrame(normal_scores(table.values), columns=labels(table.names))
         return super().edge_strength(scores, edges, ci_test)

@@ -16,7 +16,7 @@ _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
 class Curve(NamedTuple):
-    """A rising line from normal scores to values, through knots along the last axis."""
+    """A rising line from normal scores to values, straight between its knots."""
 
     scores: FloatArray
     values: FloatArray
@@ -24,32 +24,28 @@ class Curve(NamedTuple):
     @classmethod
     def through(cls, scores: FloatArray, values: FloatArray) -> "Curve":
         """The curve through these knots that stays level beyond them."""
-        far = np.full_like(scores[..., :1], _FAR)
-        return cls(
-            np.concatenate([-far, scores, far], axis=-1),
-            np.concatenate([values[..., :1], values, values[..., -1:]], axis=-1),
-        )
+        return cls(np.concatenate([[-_FAR], scores, [_FAR]]), np.concatenate([values[:1], values, values[-1:]]))
 
 
 class _Segments:
-    """How a normal distribution covers each straight piece of a curve."""
+    """How normal distributions (rows) cover the straight pieces of a curve (columns)."""
 
-    def __init__(self, curve: Curve, location: FloatArray, sd: FloatArray | float) -> None:
-        t = (curve.scores - location[..., None]) / np.asarray(sd)[..., None]
+    def __init__(self, curve: Curve, locations: FloatArray, sd: FloatArray | float) -> None:
+        t = (curve.scores - locations[:, None]) / np.asarray(sd)[..., None]
         density = np.exp(-0.5 * t * t) * (2 * np.pi) ** -0.5
         # Differences of the nearer tail keep their precision where an outlier multiplies them.
         tail, upper = np.copysign(ndtr(-np.abs(t)), t), np.signbit(t)
-        self.start, self.end = t[..., :-1], t[..., 1:]
-        self.start_density, self.end_density = density[..., :-1], density[..., 1:]
+        self.start, self.end = t[:, :-1], t[:, 1:]
+        self.start_density, self.end_density = density[:, :-1], density[:, 1:]
         self.width = np.maximum(self.end - self.start, 1 / _FAR)
-        self.mass = tail[..., :-1] - tail[..., 1:] + (upper[..., :-1] != upper[..., 1:])
+        self.mass = tail[:, :-1] - tail[:, 1:] + (upper[:, :-1] != upper[:, 1:])
         # E[f; piece], where f runs from 0 to 1 along the piece. Its bounds absorb the rounding on very short pieces.
         progress = (self.start_density - self.end_density - self.start * self.mass) / self.width
         self.progress = np.minimum(np.maximum(progress, 0), self.mass)
-        self.base, self.rise = curve.values[..., :-1], curve.values[..., 1:] - curve.values[..., :-1]
+        self.base, self.rise = curve.values[:-1], np.diff(curve.values)
 
     def mean(self) -> FloatArray:
-        return np.asarray(np.vecdot(self.mass, self.base) + np.vecdot(self.progress, self.rise))
+        return np.asarray(self.mass @ self.base + self.progress @ self.rise)
 
     def mean_square(self, center: float, unit: float) -> FloatArray:
         a, b = self.start, self.end
@@ -57,11 +53,6 @@ class _Segments:
         squared = np.minimum(np.maximum(squared / self.width**2, 0), self.progress)
         base, rise = (self.base - center) / unit, self.rise / unit
         return np.asarray(self.mass @ base**2 + self.progress @ (2 * base * rise) + squared @ rise**2)
-
-
-def normal_means(curve: Curve, location: FloatArray, sd: FloatArray | float) -> FloatArray:
-    """``E curve(location + sd * Z)``. The curve's leading axes broadcast against the other two."""
-    return _Segments(curve, location, sd).mean()
 
 
 def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sd: float) -> tuple[float, float]:
@@ -72,8 +63,8 @@ def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sd
     return mean, unit * max(float(weights @ segments.mean_square(mean, unit)), 0.0) ** 0.5
 
 
-def many_normal_means(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
-    """``normal_means`` of one curve for a long list, from tables where they save work."""
+def normal_means(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
+    """``E curve(location + sd * Z)`` for each pair, from tables where they save work."""
     if locations.size * curve.scores.size <= _CELLS_WORTH_A_TABLE:
         return _in_chunks(curve, locations, sds)
     bands = np.log2((sds / sds.min()) ** 2).astype(np.int64)
@@ -97,7 +88,7 @@ def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatAr
     table = CubicSpline(grid, _in_chunks(curve, grid, np.full(size, sd)))
     if sds.max() == sd:
         return np.asarray(table(np.clip(locations, low, high)))
-    points = locations[:, None] + np.sqrt(sds**2 - sd**2)[:, None] * _NODES
+    points = locations[:, None] + np.sqrt((sds - sd) * (sds + sd))[:, None] * _NODES
     return np.asarray(table(np.clip(points, low, high)) @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum()))
 
 
@@ -106,5 +97,5 @@ def _in_chunks(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArr
     step = _CELLS_AT_ONCE // curve.scores.size + 1
     for start in range(0, len(means), step):
         rows = slice(start, start + step)
-        means[rows] = normal_means(curve, locations[rows], sds[rows])
+        means[rows] = _Segments(curve, locations[rows], sds[rows]).mean()
     return means

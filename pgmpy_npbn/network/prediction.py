@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import FloatArray, Table, _as_frame, read_table, require_known
+from pgmpy_npbn.data import FloatArray, Table, as_frame, read_table, require_known
 from pgmpy_npbn.network.gaussian import condition_rows, copula_log_density
-from pgmpy_npbn.network.integrals import many_normal_means
+from pgmpy_npbn.network.integrals import normal_means
 from pgmpy_npbn.network.parameters import Parameters
 
 
@@ -27,7 +27,7 @@ class RowPosteriors:
 
     def means(self, target: int, rows: Any = slice(None)) -> FloatArray:
         curve = self._margins[target].curve
-        return many_normal_means(curve, self._locations[target, rows], self._sds[target, rows])
+        return normal_means(curve, self._locations[target, rows], self._sds[target, rows])
 
     def quantiles(self, target: int, probabilities: FloatArray) -> FloatArray:
         """Shape (rows, probabilities)."""
@@ -44,7 +44,7 @@ class RowPosteriors:
 
 def read_rows(parameters: Parameters, data: Any) -> tuple[pd.DataFrame, Table]:
     """The data as a frame, and those of its columns that are variables of the network."""
-    frame = data if isinstance(data, pd.DataFrame) else _as_frame(data)
+    frame = as_frame(data)
     columns = frame.columns.tolist()
     known = [name for name in dict.fromkeys(columns) if name in parameters.index]
     if not known:

@@ -32,23 +32,19 @@ class RankedValues(NamedTuple):
         return np.asarray(ndtri((self.first + self.last) / (2 * self.last[..., -1:] + 2)))
 
     def thinned(self, size: int) -> "RankedValues":
-        """Keep ``size`` values, evenly spaced in normal score, and so the extremes and the large ties. Some repeat."""
-        n = self.last[..., -1:]
-        ranks = np.rint((n + 1) * ndtr(ndtri(n / (n + 1)) * np.linspace(-1, 1, size))).astype(np.int64)
-        # Shifting each resample's ranks past the previous one's lets a single search serve them all.
-        shift = (np.arange(n.size) * (n.max() + 1)).reshape(n.shape)
-        kept = np.searchsorted((self.last + shift).ravel(), ranks + shift)
-        return RankedValues(self.values[kept % len(self.values)], self.first.ravel()[kept], self.last.ravel()[kept])
+        """Of one sample, at most ``size`` values, evenly spaced in score: the extremes and the large ties stay."""
+        if len(self.values) <= size:
+            return self
+        n = self.last[-1]
+        ranks = np.rint((n + 1) * ndtr(ndtri(n / (n + 1)) * np.linspace(-1, 1, size)))
+        kept = np.unique(self.last.searchsorted(ranks.astype(np.int64)))
+        return RankedValues(self.values[kept], self.first[kept], self.last[kept])
 
     def curve(self) -> Curve:
-        """The quantile function over normal scores: level across ties and straight between values."""
-        ranks = np.stack([self.first, self.last], axis=-1).reshape(*self.last.shape[:-1], -1)
-        ranks = np.maximum.accumulate(ranks, axis=-1)  # a value that thinning kept twice must not step back
-        values = self.values.repeat(2, axis=-1)
-        if ranks.ndim == 1:
-            distinct = np.concatenate([[True], ranks[1:] != ranks[:-1]])
-            ranks, values = ranks[distinct], values[distinct]
-        return Curve.through(ndtri(ranks / (ranks[..., -1:] + 1)), values)
+        """One sample's quantile function over normal scores: level across ties and straight between values."""
+        ranks = np.column_stack([self.first, self.last]).ravel()
+        distinct = np.append(True, ranks[1:] != ranks[:-1])
+        return Curve.through(ndtri(ranks[distinct] / (ranks[-1] + 1)), self.values.repeat(2)[distinct])
 
 
 def interpolate_scores(x: ArrayLike, values: FloatArray, mid_scores: FloatArray) -> FloatArray:

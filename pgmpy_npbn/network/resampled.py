@@ -1,15 +1,15 @@
 """The network refitted to many resamples at once."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn import correlations
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.network.gaussian import regress, standard_deviations
-from pgmpy_npbn.network.integrals import normal_means
 from pgmpy_npbn.network.ranks import RankedValues, interpolate_scores
 from pgmpy_npbn.search.resampling import Counts
 
-_VALUES_PER_CURVE = 16  # the error this leaves in a mean is far below the spread between resamples
+_MERGED_WITHIN_SDS = 0.5
 _LEAST_VARIANCE = 1e-9
 _SHRINKAGE = 1e-8
 _CELLS_AT_ONCE = 1 << 20
@@ -58,6 +58,30 @@ def resampled_means(margins: list[RankedValues], correlation: FloatArray, settin
         sds[:, setting, free] = standard_deviations(np.diagonal(remaining, axis1=1, axis2=2))
     for variable, margin in enumerate(margins):
         free = np.flatnonzero(is_free[:, variable])
-        curve = margin.thinned(_VALUES_PER_CURVE).curve()
-        means[:, free, variable] = normal_means(curve, scores[:, free, variable].T, sds[:, free, variable].T).T
+        if free.size:
+            means[:, free, variable] = _margin_means(margin, scores[:, free, variable], sds[:, free, variable])
     return means
+
+
+def _margin_means(margin: RankedValues, locations: FloatArray, sds: FloatArray) -> FloatArray:
+    """The mean value under each normal score: the least value, plus each rise times the chance of passing it.
+
+    Rises that lie close together act as one, with their joint center and variance. That makes this far cheaper than
+    the network's own piece-by-piece integral, at an error far below the spread between resamples.
+    """
+    n, passed = margin.last[:, -1:], margin.last[:, :-1]
+    places = ndtri((passed + margin.first[:, 1:]) / (2 * n + 2))
+    rises = np.diff(margin.values)
+    least = margin.values[0] + (passed == 0) @ rises
+    rises = rises * ((passed > 0) & (passed < n))  # a resample may lack the sample's extremes
+    width = _MERGED_WITHIN_SDS * np.median(sds, axis=0).min()
+    _, starts = np.unique(np.floor(places.mean(axis=0) / width), return_index=True)
+    heights, firsts, seconds = (np.add.reduceat(rises * power, starts, axis=1) for power in (1, places, places**2))
+    scale = 1 / np.where(heights > 0, heights, 1)
+    centers = firsts * scale
+    variances = np.maximum(seconds * scale - centers**2, 0)
+    gains = [
+        np.vecdot(heights, ndtr((location[:, None] - centers) / np.sqrt(sd[:, None] ** 2 + variances)))
+        for location, sd in zip(locations.T, sds.T, strict=True)
+    ]
+    return np.asarray(least[:, None] + np.transpose(gains))

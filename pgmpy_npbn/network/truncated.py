@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from scipy.optimize import root
 from scipy.special import log_ndtr, ndtri_exp, softmax
 from scipy.stats import qmc
 
@@ -26,23 +27,40 @@ def truncated_draws(
 ) -> tuple[FloatArray, FloatArray]:
     """A draw from ``N(0, covariance)`` between the bounds per row of ``uniforms``, and the draws' weights.
 
-    Each variable is drawn inside its interval given the earlier ones, and the weight is the product of the intervals'
-    probabilities (Genz, 1992). Taking the least probable interval first keeps the weights even.
+    Each variable is drawn inside its interval given the earlier ones, least probable interval first, and the weight
+    is the product of the intervals' probabilities (Genz, 1992).
     """
     sds = np.sqrt(np.diagonal(covariance))
-    order = _draw_between(lows / sds, highs / sds, np.full(len(sds), 0.5))[1].argsort(kind="stable")
+    order = _draw_between(lows / sds, highs / sds, 0.5)[1].argsort(kind="stable")
     factor = np.linalg.cholesky(covariance[np.ix_(order, order)])
+    steps = np.diagonal(factor)
+    loadings, lows, highs = factor / steps[:, None], lows[order] / steps, highs[order] / steps
     innovations = np.empty(uniforms.shape)
     log_weights = np.zeros(len(uniforms))
-    for step, variable in enumerate(order):
-        center, sd = innovations[:, :step] @ factor[step, :step], factor[step, step]
-        low, high = (lows[variable] - center) / sd, (highs[variable] - center) / sd
-        innovations[:, step], log_mass = _draw_between(low, high, uniforms[:, step])
-        log_weights += log_mass
+    for step, tilt in enumerate(_tilts(loadings, lows, highs)):
+        center = innovations[:, :step] @ loadings[step, :step] + tilt
+        draws, log_mass = _draw_between(lows[step] - center, highs[step] - center, uniforms[:, step])
+        innovations[:, step] = tilt + draws
+        log_weights += log_mass - tilt * draws
     return innovations @ factor[order.argsort()].T, softmax(log_weights)
 
 
-def _draw_between(low: FloatArray, high: FloatArray, uniforms: FloatArray) -> tuple[FloatArray, FloatArray]:
+def _tilts(loadings: FloatArray, lows: FloatArray, highs: FloatArray) -> FloatArray:
+    """How far to shift each draw towards where the later intervals want it (Botev, 2017, with medians for means).
+
+    The weights make up for any shift. This one keeps them even when the intervals are improbable together.
+    """
+    identity = np.eye(len(lows))
+    coupling = loadings @ loadings.T - identity
+
+    def mismatch(pulls: FloatArray) -> FloatArray:
+        return _draw_between(lows - coupling @ pulls, highs - coupling @ pulls, 0.5)[0] - pulls
+
+    solution = root(mismatch, np.zeros(len(lows)), tol=1e-4)
+    return np.asarray(solution.x @ (loadings - identity)) if solution.success else np.zeros(len(lows))
+
+
+def _draw_between(low: FloatArray, high: FloatArray, uniforms: FloatArray | float) -> tuple[FloatArray, FloatArray]:
     """Standard normal draws inside the intervals, and the intervals' log probabilities."""
     mirrored = low > -high  # logs are precise in the lower tail only
     log_low, log_high = log_ndtr(np.where(mirrored, -high, low)), log_ndtr(np.where(mirrored, -low, high))

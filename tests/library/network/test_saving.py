@@ -1,0 +1,124 @@
+import io
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pgmpy_npbn import CopulaBayesianNetwork
+from tests.support.networks import fitted_river, river, river_data
+
+FORMAT_1 = Path(__file__).with_name("format_1.json")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_loaded_network_answers_identically(seed, tmp_path):
+    truth = CopulaBayesianNetwork.get_random(6, edge_prob=0.5, latents=True, seed=seed)
+    data = truth.simulate([50, 6000][seed % 2], include_latents=True, seed=seed)
+    first, second, third, *_ = truth
+    model = truth.copy().fit(data).override({third: stats.gamma(2.5, scale=3)})
+    model.save(tmp_path / "model.json")
+    loaded = CopulaBayesianNetwork.load(tmp_path / "model.json")
+    assert loaded == model
+    evidence = {first: data[first].median(), second: (data[second].median(), None)}
+    for ask in [
+        lambda network: network.query(evidence=evidence, do={third: 4}).summary(),
+        lambda network: network.simulate(20, evidence=evidence, seed=0),
+        lambda network: network.predict(data[[first]]),
+        lambda network: network.arc_correlations(),
+    ]:
+        pd.testing.assert_frame_equal(ask(loaded), ask(model), check_exact=True)
+    assert loaded.log_likelihood(data) == model.log_likelihood(data)
+
+
+@pytest.mark.parametrize(
+    "names", [[7, "7", "3P% (home)", 'é"\n'], list(np.arange(4)), [("a", 1), ("a", 2), 0.5, True]], ids=str
+)
+def test_odd_names_work_and_survive(names):
+    data = river_data().set_axis(pd.Index(names, tupleize_cols=False), axis=1)
+    model = CopulaBayesianNetwork([(names[0], names[1]), (names[1], names[2]), (names[2], names[3])]).fit(data)
+    loaded = CopulaBayesianNetwork.from_json(model.to_json())
+    assert loaded == model
+    assert loaded.query(names[1], {names[0]: 20}).summary().index.tolist() == [names[1]]
+    assert loaded.simulate(2, missing_prob={names[0]: 0.5}).columns.tolist() == names
+    assert loaded.predict(data.iloc[:, :1]).columns.tolist() == names[1:]
+    assert loaded.predict_quantiles(data.iloc[:, :1], [0.5]).columns.tolist() == [(name, 0.5) for name in names[1:]]
+    assert loaded.influence(names[0])["variable"].tolist() == names[1:]
+    assert loaded.impute(data.mask(data > 50)).notna().all(axis=None)
+
+
+def test_open_files_and_unfitted_networks_load():
+    bare = CopulaBayesianNetwork([("a", "b")], latents={"a"})
+    assert CopulaBayesianNetwork.load(io.StringIO(bare.to_json())) == bare
+    assert CopulaBayesianNetwork.load(io.BytesIO(river().to_json().encode())) == river()
+
+
+def test_format_1_keeps_its_meaning():
+    """The file holds size = 1, 2, 2, 2, 5, 7, 9 -> cost ~ N(10, 2²), with a Pearson correlation of 0.6."""
+    model = CopulaBayesianNetwork.load(FORMAT_1)
+    assert (list(model.edges), model.outcomes) == ([("size", "cost")], {"cost"})
+    cost = model.query(["cost"], {"size": 2}).summary().loc["cost"]
+    assert [cost["mean"], cost["sd"]] == pytest.approx([10 + 2 * 0.6 * stats.norm.ppf(3 / 8), 2 * 0.8])
+    assert model.margins["size"].quantile([0.25, 0.5, 0.75]) == pytest.approx([2, 2, 7])
+    assert json.loads(model.to_json()) == json.loads(FORMAT_1.read_text())
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+        CopulaBayesianNetwork.from_json('{"format": "pgmpy-npbn", "version": 2, "nodes": "in another shape"}')
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"pgmpy-npbn"', '"other"'),
+        ('"nodes"', '"knots"'),
+        ('"cost"', '"size"'),
+        ('"parents": [0]', '"parents": [5]'),
+        ('"parents": [0]', '"parents": [1]'),
+        ("[0.6]", "[1.5]"),
+        ("[0.6]", "[]"),
+        ("[0.6]", "[NaN]"),
+        ("[1.0, 2.0,", "[3.0, 2.0,"),
+        ("[1, 4, 5, 6, 7]", "[1, 4, 5, 6]"),
+        ("[1, 4, 5, 6, 7]", "[1, 5, 5, 6, 7]"),
+        ('"norm"', '"describe"'),
+        ('"scale": 2', '"scale": -2'),
+        ('"scale": 2', '"width": 2'),
+        ("  ]\n}", ""),
+    ],
+)
+def test_a_damaged_file_is_refused(old, new):
+    text = FORMAT_1.read_text()
+    assert old in text
+    with pytest.raises(ValueError, match="not a saved CopulaBayesianNetwork, or it is damaged"):
+        CopulaBayesianNetwork.from_json(text.replace(old, new))
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
+    path = tmp_path / "model.json"
+    fitted_river().save(path)
+    histogram = stats.rv_histogram(np.histogram(river_data()["rain"]))()
+    with pytest.raises(ValueError, match="margin of 'rain'"):
+        river().override({"rain": histogram}).save(path)
+    with pytest.raises(ValueError, match="Cannot save the name"):
+        CopulaBayesianNetwork([(pd.Timestamp(0), "b")]).save(path)
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space.*model\.json"):
+        river().save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert CopulaBayesianNetwork.load(path) == fitted_river()
+
+
+def test_saving_again_keeps_a_private_file_private(tmp_path):
+    path = tmp_path / "model.json"
+    path.touch(mode=0o600)
+    river().save(path)
+    assert path.stat().st_mode & 0o777 == 0o600

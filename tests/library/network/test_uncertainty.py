@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.causal_discovery import ExpertKnowledge
+from scipy import stats
+
+from benchmarks.interval_coverage import coverage
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
+from pgmpy_npbn.search.resampling import draw_counts
+from tests.support.networks import AWKWARD_SAMPLES, fitted_river, river_data, tied_to_a_driver
+
+SCENARIOS = {"wet": {"rain": 40}, "thaw": {"melt": 12, "rain": None}, "same": {}, "deluge": {"rain": 900}}
+ENDS = ["mean_low", "mean_high", "change_low", "change_high"]
+
+
+def intervals(model=None, data=None, scenarios=SCENARIOS, **options):
+    options = {"search": NonparanormalHillClimb(), "baseline": {"rain": 20}, "seed": 0} | options
+    return scenario_intervals(model or fitted_river(), river_data() if data is None else data, scenarios, **options)
+
+
+def test_the_estimates_are_the_models_and_every_variable_has_a_row():
+    model, table = fitted_river(), intervals().set_index(["scenario", "variable"])
+    assert table.index.tolist() == [(scenario, variable) for scenario in SCENARIOS for variable in model]
+    before = model.query(evidence={"rain": 20}).summary()["mean"]
+    for scenario, evidence in [("wet", {"rain": 40}), ("thaw", {"melt": 12})]:
+        after = model.query(evidence=evidence).summary()["mean"]
+        np.testing.assert_allclose(
+            table.loc[scenario][["baseline", "mean", "change"]].T, [before, after, after - before]
+        )
+    assert table.loc[("wet", "rain"), ENDS].tolist() == [40, 40, 20, 20]
+    assert (table.loc["same"][["change", "change_low", "change_high"]] == 0).all(axis=None)
+    assert table["extrapolated"].tolist() == [False] * 12 + [True] * 4
+
+
+def test_each_scenario_can_have_its_own_baseline():
+    scenarios = {"a": {"rain": 40}, "b": {"rain": 40}}
+    table = intervals(scenarios=scenarios, baseline={"a": {"rain": 10}, "b": {"rain": 30}})
+    assert table.query("variable == 'rain'")["change"].tolist() == [30, 10]
+
+
+def test_the_seed_fixes_the_intervals_and_the_level_widens_them():
+    assert intervals().equals(intervals())
+    assert not intervals().equals(intervals(seed=1))
+    assert (intervals(level=0.99)["mean_high"] >= intervals(level=0.5)["mean_high"]).all()
+
+
+@pytest.mark.parametrize("draw", AWKWARD_SAMPLES.values(), ids=AWKWARD_SAMPLES)
+def test_the_intervals_are_those_of_refitting_each_resample(draw):
+    rng = np.random.default_rng(0)
+    data = tied_to_a_driver(draw(rng, 500), rng, 0.6)
+    model = CopulaBayesianNetwork([("x", "y")])
+    settings = pd.DataFrame({"x": [0.0, 1.0]})
+    counts = draw_counts(np.random.default_rng(0), 200, len(data), None)
+    means = np.array([model.fit(data.loc[data.index.repeat(row)]).predict(settings)["y"] for row in counts])
+    expected = np.quantile([means[:, 1], means[:, 1] - means[:, 0]], [0.05, 0.95], axis=1, method="weibull").T
+    table = intervals(model.fit(data), data, {"up": {"x": 1}}, baseline={"x": 0}, search=None)
+    errors = table.loc[1, ENDS].to_numpy(float).reshape(2, 2) - expected
+    assert (np.abs(errors) < 0.15 * np.diff(expected)).all()
+
+
+@pytest.mark.parametrize("search", [None, NonparanormalHillClimb()])
+def test_columns_that_vanish_or_coincide_in_some_resamples_leave_no_interval_empty(search):
+    data, groups = river_data(120), np.arange(120) // 20
+    data["melt"] = data["melt"].where(groups == 0, 0)
+    data["damage"] = data["damage"].where(groups == 1)
+    data["flow"] = data["flow"].where(groups == 2, data["rain"])
+    table = intervals(fitted_river().fit(data), data, groups=groups, search=search)
+    assert np.isfinite(table[ENDS]).all(axis=None)
+    assert (table["change_low"] <= table["change_high"]).all()
+
+
+def test_long_data_gives_the_textbook_interval_of_a_mean():
+    data = river_data(30_000)
+    table = intervals(fitted_river().fit(data), data, {"prior": {}}, baseline=None, n_resamples=400)
+    half_widths = stats.norm.ppf(0.95) * data.sem().to_numpy()
+    np.testing.assert_allclose(table["mean"] - table["mean_low"], half_widths, rtol=0.25)
+    np.testing.assert_allclose(table["mean_high"] - table["mean"], half_widths, rtol=0.25)
+
+
+def test_in_simulated_leagues_teams_with_their_own_graphs_cover_the_truth():
+    shares = coverage(60, ["teams, own graphs", "teams, one graph", "players, own graphs"], seed=1)
+    assert 0.85 <= shares.loc["teams, own graphs"].mean() <= 0.97
+    assert shares.loc["teams, own graphs"].min() >= 0.78
+    assert shares.loc["teams, one graph", "pace"] < shares.loc["teams, own graphs", "pace"] - 0.1  # the weak arc
+    assert shares.loc["players, own graphs"].mean() < 0.8
+
+
+def test_teams_widen_the_baselines_interval_and_offence_does_not_beat_defence(nba_model, nba_table, nba_tiers):
+    scenarios = {"baseline": {}, "gap": {"OFFRTG": 121, "DEFRTG": None}}
+    baseline = {"baseline": {"MIN": 26, "AGE": 27}, "gap": {"MIN": 26, "AGE": 27, "DEFRTG": 99}}
+    search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers))
+    teams, players = (
+        intervals(nba_model, nba_table, scenarios, baseline=baseline, search=search, groups=groups, n_resamples=1000)
+        .query("variable == 'WIN'")
+        .set_index("scenario")
+        for groups in [nba_table["TEAM"], None]
+    )
+    half_widths = [(win.loc["baseline", "mean_high"] - win.loc["baseline", "mean_low"]) / 2 for win in (teams, players)]
+    assert half_widths == pytest.approx([3.9, 1.4], rel=0.1)
+    low, gap, high = teams.loc["gap", ["change_low", "change", "change_high"]]
+    assert gap == pytest.approx(0, abs=0.5)
+    assert (high - low) / 2 == pytest.approx(5.2, rel=0.1)  # from 1,000 resamples, each searched and fitted on its own
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scenarios": {"wet": {"rian": 40}}}, "Did you mean 'rain'"),
+        ({"scenarios": {"wet": {"rain": (30, 40)}}}, "one finite number"),
+        ({"scenarios": {"rain": 40}}, "maps names to evidence"),
+        ({"baseline": {"wet": {"rain": 1}}}, "baselines for"),
+        ({"groups": [1, 2]}, "one label for each"),
+        ({"level": 90}, "level"),
+        ({"n_resamples": 10**9}, "n_resamples"),
+        ({"data": river_data(seed=1)}, "not the fit of this data"),
+        ({"model": fitted_river().override(rank_correlations={("rain", "melt"): 0})}, "not the fit of this data"),
+    ],
+)
+def test_a_bad_request_names_its_cause(options, message):
+    with pytest.raises(ValueError, match=message):
+        intervals(**options)
