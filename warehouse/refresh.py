@@ -15,6 +15,8 @@ from warehouse.storage.statistics import Arrival, StoredSeason
 
 # A season only grows. The slack allows for NBA.com's corrections.
 LEAST_SHARE_OF_STORED = 0.9
+# Beyond this, the fault lies with the server or a proxy, and asking on only prolongs a block.
+MOST_FAILURES_IN_A_ROW = 5
 RESUME_WITHIN = timedelta(days=7)
 
 logger = logging.getLogger(__name__)
@@ -48,27 +50,41 @@ def seasons_due(stored: dict[str, StoredSeason], now: datetime) -> list[str]:
 
 def _fetch_seasons(run: Run, client: StatsClient, due: list[str], force: bool) -> bool:
     """One bad season does not stop the others, but a dead network does. Returns whether the network is alive."""
+    failures_in_a_row = 0
     for number, season in enumerate(due, start=1):
         logger.info("Fetching %s (%d of %d)", season, number, len(due))
         try:
-            _fetch_season(run, client, season, force)
-        except Unreachable as error:
-            run.refuse(season, error)
-            return False
+            download = _left_by_interrupted_run(run, season) or Download(client.season(season), clock.now())
         except IngestError as error:
-            is_new = run.attempt.requested is None and season not in run.stored
-            if isinstance(error, SeasonEmpty) and is_new and may_be_unstarted(season, clock.now()):
-                logger.info("%s has not started yet", season)
-            else:
-                run.refuse(season, error)
+            run.refuse(season, error)
+            failures_in_a_row += 1
+            if isinstance(error, Unreachable):
+                return False
+            if failures_in_a_row == MOST_FAILURES_IN_A_ROW:
+                run.errors.append(
+                    f"Stopped, because {failures_in_a_row} seasons in a row could not be fetched. Try again later, "
+                    "load saved files with `npbn import`, or see a simulated season with `npbn demo`."
+                )
+                return False
+        else:
+            failures_in_a_row = 0
+            _consider(run, download, force)
     return True
 
 
-def _fetch_season(run: Run, client: StatsClient, season: str, force: bool) -> None:
-    download = _left_by_interrupted_run(run, season) or Download(client.season(season), clock.now())
-    arrival = run.accept(download.raw, download.fetched_at)
-    if season in run.stored and not force:
-        _require_no_shrinking(arrival, run.stored[season])
+def _consider(run: Run, download: Download, force: bool) -> None:
+    season = download.raw.season
+    try:
+        arrival = run.accept(download.raw, download.fetched_at)
+        if season in run.stored and not force:
+            _require_no_shrinking(arrival, run.stored[season])
+    except IngestError as error:
+        is_new = run.attempt.requested is None and season not in run.stored
+        if isinstance(error, SeasonEmpty) and is_new and may_be_unstarted(season, clock.now()):
+            logger.info("%s has not started yet", season)
+        else:
+            run.refuse(season, error)
+        return
     # An unfinished season would be out of date by the time that a run resumes.
     if is_final(season, download.fetched_at):
         save_download(run.settings.db, download)

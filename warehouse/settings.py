@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -81,6 +82,9 @@ def _read_file(file: Path | None) -> dict[str, Any]:
 def _read_environment() -> dict[str, Any]:
     names = set(Settings.__struct_fields__) - {"studies"}
     values: dict[str, Any] = {name: text for name in names if (text := os.environ.get(f"NPBN_{name.upper()}"))}
+    for name in values.keys() & {"request_gap", "timeout", "retry_delay"}:
+        with suppress(ValueError):  # what is no number is refused later, by name
+            values[name] = float(values[name])
     if "headers" in values:
         try:
             values["headers"] = msgspec.json.decode(values["headers"])

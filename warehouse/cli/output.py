@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from itertools import chain, islice
+from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -61,7 +62,8 @@ def _print_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
         text = f"'{text}" if FORMULA_START.match(text) else text
         return printable(text) if on_terminal else text
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    # Told to end lines with \n alone, the writer would leave a \r inside a cell unquoted.
+    writer = csv.writer(SimpleNamespace(write=lambda line: print(line.removesuffix("\r\n"))))
     writer.writerows(
         [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([columns], rows)
     )
@@ -76,5 +78,16 @@ def _print_json(columns: Sequence[str], rows: Iterable[Row]) -> None:
     encode = msgspec.json.Encoder(decimal_format="number").encode
     print("[", end="")
     for number, row in enumerate(rows):
-        print(",\n" if number else "\n", encode(dict(zip(keys, row, strict=True))).decode(), sep="", end="")
+        print(
+            ",\n" if number else "\n",
+            encode(dict(zip(keys, map(_with_text_keys, row), strict=True))).decode(),
+            sep="",
+            end="",
+        )
     print("\n]")
+
+
+def _with_text_keys(value: object) -> object:
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,69 @@
+"""Things that happen to a running command. Each is passed to `Service.start` as `prepare`."""
+
+import os
+import resource
+import signal
+import time
+from pathlib import Path
+
+from warehouse import pipeline
+from warehouse.storage import publishing
+
+
+def impatient():
+    """Give up on a held file at once, for the tests that are not about the waiting."""
+    pipeline.PATIENCE_SECONDS = publishing.PATIENCE_SECONDS = 0.3
+
+
+def disk_full(free_bytes):
+    """The system refuses to let any file grow past this size."""
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (free_bytes, free_bytes))
+
+
+def pause_before_publishing(flag):
+    """Create the file `flag` when the new database is complete, and go on once the test has deleted it."""
+    publish = publishing.Draft.publish
+
+    def paused(draft):
+        flag.touch()
+        while flag.exists():
+            time.sleep(0.02)
+        publish(draft)
+
+    publishing.Draft.publish = paused
+
+
+def killed_at_rename(when):
+    """kill -9 just 'before' or 'after' the new database takes the old one's place."""
+
+    def die(rename):
+        if when == "after":
+            rename()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    _instead_of_rename(die)
+
+
+def rename_refused(times):
+    """As on Windows while a reader has the file open."""
+    impatient()
+    refusals = iter(range(times))
+
+    def refuse(rename):
+        if next(refusals, None) is not None:
+            raise PermissionError(13, "Access is denied")
+        rename()
+
+    _instead_of_rename(refuse)
+
+
+def _instead_of_rename(action):
+    replace = Path.replace
+
+    def watched(source, target):
+        if source.parent.suffix == ".draft":
+            return action(lambda: replace(source, target))
+        return replace(source, target)
+
+    Path.replace = watched

@@ -1,0 +1,256 @@
+"""`npbn refresh`: which seasons it asks for, and what a misbehaving NBA.com can and cannot do to the warehouse."""
+
+import signal
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+
+from tests.support import nba_faults as faults
+from tests.support.nba_seasons import generated_season
+from tests.support.nba_server import replay
+from tests.support.npbn import wait_until
+from warehouse.storage.reading import open_database
+
+
+def test_real_seasons_are_stored_with_their_models(service, reference_data, nba_table):
+    with replay(reference_data) as url:
+        result = service.succeed("refresh", "--seasons", "2000-01:2023-24", base_url=url)
+
+    assert len(service.seasons("player_seasons")) == 24
+    assert service.seasons("models") == service.seasons("player_seasons")
+    assert ["2019-20", "529", "445", "paper", "trained"] in [line.split() for line in result.stdout.splitlines()]
+    with open_database(service.db) as connection:
+        stored = connection.sql("FROM player_seasons WHERE season = '2019-20' ORDER BY player_id").df()
+    qualified = stored[stored["qualified"]].rename(columns=str.upper)[nba_table.columns].reset_index(drop=True)
+    assert len(stored) == 529
+    assert stored["position"].notna().mean() > 0.95
+    pd.testing.assert_frame_equal(qualified, nba_table.sort_values("PLAYER_ID", ignore_index=True), check_dtype=False)
+
+
+def test_a_refresh_stores_what_was_served(stocked):
+    served = stocked.nba.season("2019-20")
+
+    assert stocked.query("SELECT ts_pct FROM advanced_stats") == [(v,) for v in served.advanced["TS_PCT"]]
+    assert stocked.query("SELECT pts FROM base_totals") == [(v,) for v in served.base["PTS"]]
+    assert stocked.query("SELECT source, position FROM player_seasons LIMIT 2") == [("nba.com", "G"), ("nba.com", "F")]
+    assert stocked.query("SELECT study, n_players FROM models") == [("paper", 135)]
+    assert stocked.query("SELECT command, outcome, seasons, error FROM runs") == [("refresh", "ok", ["2019-20"], None)]
+    assert stocked.litter() == []
+
+
+def test_a_named_season_is_fetched_again_but_not_retrained(stocked):
+    trained_at = stocked.query("SELECT trained_at FROM models")
+
+    result = stocked.succeed("refresh", "--seasons", "2019-20")
+
+    assert stocked.nba.seasons_requested() == ["2019-20"]
+    assert "paper unchanged" in result.stdout
+    assert "Fetching 2019-20" in result.stderr
+    assert stocked.query("SELECT trained_at FROM models") == trained_at
+
+
+def test_a_year_of_nightly_runs_follows_the_calendar(service):
+    def night(year, month, day, games=None):
+        if games is not None:
+            service.nba.seasons["1998-99"] = generated_season("1998-99", 150 if games else 0, games)
+        service.now = datetime(year, month, day, 9, tzinfo=UTC)
+        service.nba.requests.clear()
+        return service.succeed("refresh"), service.nba.seasons_requested()
+
+    result, requested = night(1998, 10, 2, games=0)
+    assert requested == ["1998-99", "1997-98", "1996-97"]
+    assert "1998-99 has not started" in result.stderr
+    assert service.seasons("player_seasons") == service.seasons("models") == ["1996-97", "1997-98"]
+
+    result, requested = night(1998, 11, 5, games=4)
+    assert requested == ["1998-99"]
+    assert "paper waits" in result.stdout
+    assert "1998-99" in service.seasons("player_seasons")
+    assert "1998-99" not in service.seasons("models")
+    assert "waiting" in service.succeed("status", "--check").stdout
+
+    night(1999, 4, 20, games=82)
+    assert "1998-99" in service.seasons("models")
+    assert night(1999, 7, 2)[1] == ["1998-99"]
+
+    result, _ = night(1999, 7, 3)
+    assert service.nba.requests == []
+    assert "up to date" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (faults.status(404), "404"),
+        (faults.status(503), "503"),
+        (faults.status(429, retry_after=3600), "3600 s"),
+        (faults.error_page, "JSON"),
+        (faults.cut_off_json, "JSON"),
+        (faults.dropped_connection, "2019-20"),
+        (faults.reset, "npbn import"),
+        (faults.hang, "npbn demo"),
+        (faults.trickle_body, "cannot be reached"),
+        (faults.compression_bomb, "MB"),
+        (faults.short_row, "row"),
+        (faults.without_column("OFF_RATING"), "missing: OFF_RATING"),
+        (faults.parameters(Season="2001-02"), "2001-02"),
+        (faults.repeated_player, "repeated"),
+        (faults.value("W_PCT", 7), "impossible"),
+        (faults.empty, "empty"),
+        (faults.first_rows(100), "much smaller"),
+    ],
+)
+def test_a_fault_fails_the_run_and_changes_nothing(stocked, fault, cause):
+    before = stocked.db.read_bytes()
+    stocked.nba.fail(fault)
+
+    timeout = 0.5 if fault in (faults.hang, faults.trickle_body) else 60
+    result = stocked.run("refresh", "--seasons", "2019-20", timeout=timeout)
+
+    assert result.returncode == 1
+    assert cause in result.stderr.partition("Error:")[2]
+    assert stocked.db.read_bytes() == before
+    assert stocked.litter() == []
+    status = stocked.run("status", "--check")
+    assert status.returncode == 1
+    assert cause in status.stdout.partition("The last refresh failed")[2]
+
+
+def test_a_passing_fault_is_retried(service):
+    service.nba.fail(faults.status(503), times=1)
+    service.succeed("refresh", "--seasons", "2019-20", retries=1)
+    assert service.seasons() == ["2019-20"]
+
+
+def test_an_old_snapshot_of_a_season_needs_force(stocked):
+    stocked.nba.seasons["2019-20"] = generated_season("2019-20", games=40)
+    assert "--force" in stocked.run("refresh", "--seasons", "2019-20").stderr
+    assert stocked.query("SELECT max(gp) > 40 FROM player_seasons") == [(True,)]
+
+    stocked.succeed("refresh", "--seasons", "2019-20", "--force")
+    assert stocked.query("SELECT max(gp) FROM player_seasons") == [(40,)]
+
+
+def test_columns_that_we_do_not_need_change_nothing(stocked):
+    before = stocked.contents()
+    season = stocked.nba.season("2019-20")
+    season.advanced = season.advanced.iloc[:, ::-1].drop(columns="NET_RATING").assign(NEW='"x"', TS_PCT="n/a")
+
+    stocked.succeed("refresh", "--seasons", "2019-20")
+
+    after = stocked.contents()
+    assert {table for table in before if before[table] != after[table]} == {"advanced_stats", "raw_responses"}
+
+
+def test_one_bad_season_does_not_stop_the_others(service):
+    service.nba.fail(faults.error_page, season="2018-19")
+
+    result = service.run("refresh", "--seasons", "2017-18:2019-20")
+
+    assert result.returncode == 1
+    assert "2018-19" in result.stderr.partition("Error:")[2]
+    assert service.seasons() == ["2017-18", "2019-20"]
+    assert service.query("SELECT outcome FROM runs") == [("partial",)]
+
+
+@pytest.mark.parametrize(("fault", "requests"), [(faults.reset, 1), (faults.status(502), 5)])
+def test_a_dead_network_stops_the_run_early(service, fault, requests):
+    service.nba.fail(fault)
+
+    result = service.run("refresh")
+
+    assert result.returncode == 1
+    assert "npbn import" in result.stderr
+    assert len(service.nba.requests) == requests
+    assert not service.db.exists()
+
+
+def test_what_arrived_before_the_network_died_is_published(service):
+    service.now = datetime(1999, 8, 1, tzinfo=UTC)
+    for season in ("1997-98", "1996-97"):
+        service.nba.fail(faults.reset, season=season)
+    assert service.run("refresh").returncode == 1
+    assert service.seasons() == ["1998-99"]
+
+    service.nba.heal()
+    service.nba.requests.clear()
+    service.succeed("refresh")
+
+    assert service.nba.seasons_requested() == ["1997-98", "1996-97"]
+    assert service.query("SELECT count(*) FROM player_seasons WHERE position IS NULL") == [(0,)]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_backfill_resumes(service, stop):
+    service.nba.fail(faults.hang, season="2018-19", times=1)
+    command = service.start("refresh", "--seasons", "2018-19:2019-20", timeout=300)
+    wait_until(lambda: "2018-19" in service.nba.seasons_requested())
+    assert "running" in service.succeed("status").stdout
+    command.send(stop)
+    assert command.finish().returncode != 0
+    assert "The last refresh was interrupted" in service.succeed("status").stdout
+
+    service.succeed("refresh", "--seasons", "2018-19:2019-20")
+
+    assert service.nba.seasons_requested() == ["2019-20", "2018-19", "2018-19"]
+    assert service.seasons() == ["2018-19", "2019-20"]
+    assert service.query("SELECT outcome FROM runs ORDER BY started_at") == [("interrupted",), ("ok",)]
+    assert service.litter() == []
+
+
+def test_a_failed_player_index_costs_only_the_new_positions(stocked):
+    stocked.nba.fail(faults.status(500), table="index")
+    season = stocked.nba.season("2020-21")
+    season.advanced.loc[0, "PLAYER_ID"] = season.base.loc[0, "PLAYER_ID"] = 99_999
+
+    result = stocked.succeed("refresh", "--seasons", "2020-21")
+
+    assert "player index failed" in result.stderr
+    assert stocked.query("SELECT player_id FROM player_seasons WHERE position IS NULL") == [(99_999,)]
+
+
+def test_statistics_are_not_published_without_the_papers_model(stocked):
+    before = stocked.query("FROM player_seasons")
+    stocked.nba.season("2019-20").advanced["AGE"] = 25.0
+
+    result = stocked.run("refresh", "--seasons", "2019-20:2020-21")
+
+    assert result.returncode == 1
+    assert "The paper model of 2019-20 failed" in result.stderr
+    assert stocked.query("FROM player_seasons WHERE season = '2019-20'") == before
+    assert stocked.seasons() == ["2019-20", "2020-21"]
+
+
+def test_a_failing_extra_study_holds_nothing_back(service):
+    service.config.write_text('[studies.flat]\nvariables = ["WIN", "OFFRTG", "TS_PCT"]')
+    service.nba.season("2019-20").advanced["TS_PCT"] = 0.5
+
+    result = service.run("refresh", "--seasons", "2019-20")
+
+    assert result.returncode == 1
+    assert "The flat model of 2019-20 failed" in result.stderr
+    assert service.query("SELECT study FROM models") == [("paper",)]
+
+
+def test_a_mistake_in_a_study_is_reported_before_any_request(service):
+    service.config.write_text('[studies.typo]\ntarget = "WINN"')
+
+    result = service.run("refresh")
+
+    assert result.returncode == 1
+    assert "studies.typo" in result.stderr
+    assert service.nba.requests == []
+
+
+def test_secrets_reach_neither_the_output_nor_the_disk(stocked):
+    secrets = {"proxy": f"http://me:hunter2@{stocked.nba.address}", "headers": '{"X-Key": "hunter2"}'}
+    stocked.nba.fail(faults.reset, season="2018-19")
+
+    result = stocked.run("refresh", "--seasons", "2018-19:2019-20", **secrets)
+
+    assert stocked.nba.requests[0].headers["X-Key"] == "hunter2"
+    assert "Proxy-Authorization" in stocked.nba.requests[0].headers
+    assert stocked.query("SELECT count(error) FROM runs") == [(1,)]
+    assert "hunter2" not in result.stdout + result.stderr + str(stocked.query("FROM runs"))
+    assert not any(b"hunter2" in file.read_bytes() for file in stocked.db.parent.iterdir())

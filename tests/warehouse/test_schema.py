@@ -1,0 +1,103 @@
+"""Files of other releases and other programs.
+
+`released/` holds a demo warehouse of every released schema. To add one for a release:
+
+    npbn demo --db /tmp/demo.duckdb && gzip -9n < /tmp/demo.duckdb > tests/warehouse/released/0.1.0.duckdb.gz
+"""
+
+import gzip
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import warehouse
+from tests.support.npbn import query
+from warehouse.storage import schema
+from warehouse.storage.publishing import Draft, writer_lock
+
+RELEASED = sorted((Path(__file__).parent / "released").glob("*.duckdb.gz"))
+
+
+def unpack(release, db):
+    db.parent.mkdir(exist_ok=True)
+    db.write_bytes(gzip.decompress(release.read_bytes()))
+
+
+@pytest.mark.parametrize("release", RELEASED, ids=lambda file: file.name)
+def test_a_released_warehouse_and_its_model_still_work(service, release):
+    unpack(release, service.db)
+    [(stored,)] = service.query("SELECT mean FROM scenarios WHERE scenario = 'baseline' AND variable = 'WIN'")
+
+    answer = warehouse.load_model("2019-20", db=service.db).query(["WIN"], evidence={"MIN": 26, "AGE": 27})
+
+    assert answer.summary().loc["WIN", "mean"] == pytest.approx(stored, abs=0.01)
+    assert "paper trained" in service.succeed("retrain").stdout
+
+
+def test_a_released_migration_is_never_edited(tmp_path, demo_db):
+    """Users' files have already had it, so a change needs a migration of its own."""
+    db = tmp_path / "old.duckdb"
+    unpack(RELEASED[0], db)
+    with writer_lock(db), Draft.of(db) as draft:
+        draft.publish()
+
+    columns = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal ORDER BY ALL"
+    assert query(db, columns) == query(demo_db, columns)
+
+
+def test_a_later_migration_is_applied_once(stocked, tmp_path, monkeypatch):
+    script = tmp_path / "999_later.sql"
+    script.write_text("CREATE TABLE later AS SELECT count(*) FROM models")
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, script])
+
+    for _ in range(2):
+        with writer_lock(stocked.db), Draft.of(stocked.db) as draft:
+            draft.publish()
+
+    assert stocked.query("FROM later") == [(1,)]
+
+
+def from_a_newer_release(db):
+    with duckdb.connect(db) as connection:
+        connection.execute("INSERT INTO npbn_schema VALUES (999, 'future')")
+
+
+def from_another_program(db):
+    db.unlink()
+    with duckdb.connect(db) as connection:
+        connection.execute("CREATE TABLE invoices (total DOUBLE)")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (from_a_newer_release, "newer release"),
+        (from_another_program, "not an npbn warehouse"),
+        (lambda db: db.write_text("a,b\n1,2\n"), "not a valid DuckDB"),
+        (lambda db: db.write_bytes(db.read_bytes()[:20_000]), "Cannot open"),
+    ],
+)
+def test_a_file_that_we_do_not_understand_is_left_alone(stocked, spoil, cause):
+    spoil(stocked.db)
+    before = stocked.db.read_bytes()
+
+    for command in (["refresh"], ["sql", "SELECT 1"], ["status", "--check"]):
+        result = stocked.run(*command)
+        assert result.returncode == 1
+        assert cause in result.stdout + result.stderr
+    assert stocked.db.read_bytes() == before
+    assert stocked.nba.requests == []
+
+
+def test_an_empty_database_that_a_client_created_is_taken_over(service):
+    service.db.parent.mkdir()
+    duckdb.connect(service.db).close()
+    service.succeed("refresh", "--seasons", "2019-20")
+    assert service.query("SELECT tags['storage_version'] FROM duckdb_databases() WHERE path NOT NULL") == [("v1.0.0+",)]
+
+
+def test_every_table_and_variable_is_described(stocked):
+    assert stocked.query("SELECT table_name FROM duckdb_tables() WHERE comment IS NULL") == []
+    bare = "SELECT column_name FROM duckdb_columns() WHERE table_name = 'player_seasons' AND comment IS NULL"
+    assert stocked.query(bare) == [("player_name",)]

@@ -1,0 +1,128 @@
+"""A season of bad nights must end like a clean run. For a long soak: SOAK_NIGHTS=180 pytest -s <this file>."""
+
+import os
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from tests.support import mishaps
+from tests.support import nba_faults as faults
+from tests.support.nba_seasons import generated_season
+from tests.support.service import Service, client
+
+NIGHTS = int(os.environ.get("SOAK_NIGHTS", "9"))
+OPENING_NIGHT = datetime(1998, 10, 25, 9, tzinfo=UTC)
+DAYS_IN_SEASON = 180
+FAULTS = [
+    faults.status(500),
+    faults.status(429, retry_after=3600),
+    faults.error_page,
+    faults.reset,
+    faults.dropped_connection,
+    faults.cut_off_json,
+    faults.short_row,
+    faults.repeated_player,
+    faults.without_column("PLAYER_ID"),
+    faults.empty,
+]
+
+
+class Nights:
+    """Each method plays one kind of night, and returns the refresh's exit status."""
+
+    def __init__(self, service, rng):
+        self.service, self.rng, self.notes = service, rng, 0
+
+    def quiet(self):
+        return self.service.succeed("refresh").returncode
+
+    def faulty_server(self):
+        table = self.rng.choice(["Advanced", "Base", "index", None])
+        self.service.nba.fail(self.rng.choice(FAULTS), table=table, times=self.rng.choice([1, 100]))
+        return self.service.run("refresh").returncode
+
+    def killed_at_any_moment(self):
+        command = self.service.start("refresh")
+        command.process.join(self.rng.uniform(0, 1))
+        self.rng.choice([command.process.kill, command.process.terminate])()
+        return command.finish().returncode
+
+    def killed_at_the_rename(self):
+        prepare = partial(mishaps.killed_at_rename, self.rng.choice(["before", "after"]))
+        return self.service.run("refresh", prepare=prepare).returncode
+
+    def full_disk(self):
+        return self.service.run(
+            "refresh", prepare=partial(mishaps.disk_full, self.rng.randint(10**5, 10**7))
+        ).returncode
+
+    def two_at_once(self):
+        commands = [self.service.start("refresh") for _ in range(2)]
+        return min(command.finish().returncode for command in commands)
+
+    def reader(self):
+        with client(self.service.db, read_only=True) as reader:
+            before = reader.ask("SELECT sum(gp) FROM player_seasons")
+            self.service.succeed("refresh")
+            assert reader.ask("SELECT sum(gp) FROM player_seasons") == before
+        return 0
+
+    def writer(self):
+        with client(self.service.db, read_only=False) as writer:
+            self._write_note(writer)
+            return self.service.run("refresh", prepare=mishaps.impatient).returncode
+
+    def crashed_writer(self):
+        with client(self.service.db, read_only=False) as writer:
+            self._write_note(writer)
+            writer.kill()
+        return self.rng.choice([self.reader, self.killed_at_any_moment])()
+
+    def _write_note(self, writer):
+        self.notes += 1
+        assert writer.ask(f"CREATE TABLE IF NOT EXISTS notes (n INTEGER); INSERT INTO notes VALUES ({self.notes})")
+
+
+def assert_whole(service, notes):
+    """Every season with enough players has a model, and that model was trained on the statistics beside it."""
+    statistics = "SELECT season, player_id, win FROM player_seasons WHERE qualified"
+    enough = f"{statistics} QUALIFY count(*) OVER (PARTITION BY season) >= 100"
+    trained = """
+        SELECT season, player_id, statistics[list_position(variables, 'WIN')]
+        FROM model_players JOIN models USING (study, season)
+    """
+    assert service.query(f"({enough}) EXCEPT {trained}") == service.query(f"{trained} EXCEPT {statistics}") == []
+    assert not notes or service.query("SELECT list(n ORDER BY n) FROM notes") == [(list(range(1, notes + 1)),)]
+    assert {name.removeprefix("npbn.duckdb.") for name in service.litter()} <= {"draft", "downloads", "wal", "runs.new"}
+
+
+def test_bad_nights_end_like_a_clean_run(service, tmp_path):
+    rng = random.Random(0)
+    nights = Nights(service, rng)
+    kinds = [name for name in vars(Nights) if not name.startswith("_")]
+    plan = [kind for _ in range(NIGHTS) for kind in rng.sample(kinds, len(kinds))][:NIGHTS]
+    service.now = OPENING_NIGHT - timedelta(days=1)
+    service.succeed("refresh", "--seasons", "1996-97")
+    outcomes = Counter()
+
+    for number, kind in enumerate(plan):
+        day = number * DAYS_IN_SEASON // NIGHTS
+        games = day * 82 // DAYS_IN_SEASON
+        service.now = OPENING_NIGHT + timedelta(days=day)
+        service.nba.seasons["1998-99"] = generated_season("1998-99", 150 if games else 0, games)
+        outcomes[kind, "failed" if getattr(nights, kind)() else "ok"] += 1
+        service.nba.heal()
+        assert_whole(service, nights.notes)
+
+    service.succeed("refresh")
+    service.succeed("status", "--check")
+    clean = Service(tmp_path / "clean", service.nba)
+    clean.now = service.now
+    clean.succeed("refresh")
+    contents = service.contents()
+    del contents["notes"]
+    assert contents == clean.contents()
+    assert service.litter() == []
+    assert service.db.stat().st_size < 2 * clean.db.stat().st_size
+    print(sorted(outcomes.items()), [run.db.stat().st_size for run in (service, clean)])
