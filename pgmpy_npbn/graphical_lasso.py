@@ -1,5 +1,6 @@
 """The nonparanormal graphical lasso."""
 
+import warnings
 from numbers import Real
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ class NonparanormalGraphicalLasso(BaseEstimator):
     alpha : float, optional
         The L1 penalty, ``lambda`` in R's huge; as there, it covers the diagonal too. The default,
         ``2 * sqrt(ln(p) / n)``, is about the largest correlation that chance gives among p variables in n rows.
-    max_iter : int, default=200
+    max_iter : int, default=500
         The limit on the solver's sweeps.
 
     Attributes
@@ -49,7 +50,7 @@ class NonparanormalGraphicalLasso(BaseEstimator):
     [('x0', 'x1')]
     """
 
-    def __init__(self, alpha: float | None = None, max_iter: int = 200) -> None:
+    def __init__(self, alpha: float | None = None, max_iter: int = 500) -> None:
         self.alpha = alpha
         self.max_iter = max_iter
 
@@ -89,6 +90,17 @@ def _solve(correlations: FloatArray, alpha: float, max_iter: int) -> tuple[Float
     _, groups = connected_components(np.abs(correlations) > alpha)
     for group in np.flatnonzero(np.bincount(groups) > 1):
         block = np.ix_(groups == group, groups == group)
-        # With the inner solver's default tolerance, the outer one often never reaches its own.
-        covariance[block], precision[block] = graphical_lasso(shifted[block], alpha, enet_tol=1e-8, max_iter=max_iter)
+        covariance[block], precision[block] = _solve_group(shifted[block], alpha, max_iter)
+    return covariance, precision + 0.0  # no negative zeros
+
+
+def _solve_group(shifted: FloatArray, alpha: float, max_iter: int) -> tuple[FloatArray, FloatArray]:
+    with warnings.catch_warnings():
+        # Early sweeps may miss the tight inner tolerance, without which the outer one is often never reached.
+        # The outer solver still warns if it does not converge.
+        warnings.filterwarnings("ignore", "Objective did not converge")
+        try:
+            covariance, precision = graphical_lasso(shifted, alpha, enet_tol=1e-8, max_iter=max_iter)
+        except FloatingPointError as error:
+            raise ValueError(f"alpha={alpha:g} is too small for columns as collinear as these. Raise it.") from error
     return covariance, precision

@@ -184,11 +184,12 @@ def _log_ratio_band(
     score_patterns = np.array([pattern_of(column, n_rows) for column in scores.T])
     rank_patterns = np.array([pattern_of(column, n_rows) for column in ranks.T])
     root = _square_root(latent_matrix(pearson, score_patterns))
+    ridge = 1e-9 * np.eye(len(root))  # in a short sample, two columns can rank alike by chance
     ratios = np.empty(np.clip(_BLOCK_CELLS // score_patterns.size, 6, 20))
     for sample in range(len(ratios)):
         order = np.argsort(root @ rng.standard_normal(score_patterns.shape))
-        log_der = log_determinant(np.corrcoef(arrange(rank_patterns, order)))
-        ratios[sample] = log_der - log_determinant(to_rank(np.corrcoef(arrange(score_patterns, order))))
+        empirical, fitted = (np.corrcoef(arrange(patterns, order)) for patterns in (rank_patterns, score_patterns))
+        ratios[sample] = log_determinant(empirical + ridge) - log_determinant(to_rank(fitted) + ridge)
     reach = stats.t.ppf((1 + level) / 2, len(ratios) - 1) * ratios.std(ddof=1) * np.sqrt(1 + 1 / len(ratios))
     return ratios.mean() - reach, ratios.mean() + reach
 

@@ -18,8 +18,10 @@ from pgmpy_npbn.validation.ties import arrange, has_ties, latent_correlation, th
 MIN_SHARED_ROWS = 20
 MAX_VARIABLES = 200
 _HINT_BELOW = 0.05
-# The statistic's distribution under a true copula has settled by this many rows, so larger samples are not simulated.
-_SIMULATED_ROWS = 400
+# The statistic's distribution under a true copula has settled by 400 rows, so larger samples are not simulated.
+# Where most of a variable is one value, it takes enough rows to hold 200 others.
+_SIMULATED_ROWS, _MAX_SIMULATED_ROWS = 400, 4000
+_OTHER_VALUES, _MIN_OTHER_VALUES = 200, 10
 _SAMPLES_PER_BLOCK = 50
 _ROWS_FOR_HINT = 2000
 _COLUMNS = ["first", "second", "n_rows", "statistic", "p_value", "better_fit", "hint"]
@@ -95,18 +97,21 @@ class _Ranked:
     pattern: FloatArray
     tied: bool
     n_values: int
+    share_off_mode: float
 
     @classmethod
     def of(cls, column: FloatArray) -> "_Ranked":
         scores = normal_scores(column[:, None])[:, 0]
         pattern = np.sort(scores)
-        return cls(stats.rankdata(column, "max"), scores, pattern, has_ties(pattern), len(np.unique(pattern)))
+        counts = np.unique(pattern, return_counts=True)[1]
+        ranks = stats.rankdata(column, "max").astype(np.int64)
+        return cls(ranks, scores, pattern, has_ties(pattern), len(counts), 1 - counts.max() / len(column))
 
 
 def _fit_correlations(first: _Ranked, second: _Ranked, second_scores: FloatArray) -> FloatArray:
     """The Gaussian copula's parameter for each line of `second_scores`, an arrangement of the second's scores."""
     centred = first.scores - first.scores.mean()
-    spread = len(centred) * max(first.scores.std() * second.scores.std(), 1e-12)
+    spread = len(centred) * first.scores.std() * second.scores.std()
     observed = np.clip(second_scores @ centred / spread, -0.9999, 0.9999)
     return latent_correlation(observed, first.pattern, second.pattern) if first.tied or second.tied else observed
 
@@ -127,7 +132,8 @@ class _Bootstrap:
         self.shared: dict[tuple[int, float], FloatArray] = {}
 
     def p_value(self, statistic: float, first: _Ranked, second: _Ranked, correlation: float) -> float:
-        n_rows = min(len(first.ranks), _SIMULATED_ROWS)
+        wanted = round(_OTHER_VALUES / min(first.share_off_mode, second.share_off_mode))
+        n_rows = min(len(first.ranks), max(wanted, _SIMULATED_ROWS), _MAX_SIMULATED_ROWS)
         if first.tied or second.tied:
             simulated = self._simulate(thin(first.pattern, n_rows), thin(second.pattern, n_rows), correlation)
         else:
@@ -156,7 +162,10 @@ class _Bootstrap:
 def _test_pair(
     first: _Ranked, second: _Ranked, names: tuple[Hashable, Hashable], bootstrap: _Bootstrap
 ) -> dict[str, object]:
-    if (first.n_values - 1) * (second.n_values - 1) <= 1:
+    for variable, name in zip((first, second), names, strict=True):
+        if variable.share_off_mode * min(len(variable.ranks), _MAX_SIMULATED_ROWS) < _MIN_OTHER_VALUES:
+            return {"hint": f"not tested: {name} is nearly always the same"}
+    if first.n_values == second.n_values == 2:
         return {"hint": "not tested: with so few distinct values, any copula fits"}
     correlation = float(_fit_correlations(first, second, second.scores))
     u, v, empirical = (values.ravel() for values in _pseudo_observations(first.ranks, second.ranks[None]))

@@ -29,7 +29,9 @@ def thin(ordered: FloatArray, size: int) -> FloatArray:
 
 
 def pattern_of(column: FloatArray, size: int) -> FloatArray:
-    return thin(np.sort(column[~np.isnan(column)]), size)
+    """The pattern of a column's observed values at another length. Its ends are kept, so it is never constant."""
+    ordered = np.sort(column[~np.isnan(column)])
+    return np.concatenate([ordered[:1], thin(ordered, size)[1:-1], ordered[-1:]])
 
 
 def has_ties(pattern: FloatArray) -> bool:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pgmpy_npbn import NonparanormalGraphicalLasso
@@ -31,7 +32,9 @@ def test_the_precision_is_that_of_huge():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("n_rows", "n_columns", "alpha"), [(300, 12, 0.01), (30, 60, 0.2), (30, 60, 0.55)])
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "alpha"), [(300, 12, 0.01), (30, 60, 0.01), (30, 60, 0.2), (30, 60, 0.55)]
+)
 def test_the_solution_meets_the_optimality_conditions(n_rows, n_columns, alpha):
     data = chain(n_rows, n_columns)
     lasso = NonparanormalGraphicalLasso(alpha).fit(data)
@@ -40,6 +43,16 @@ def test_the_solution_meets_the_optimality_conditions(n_rows, n_columns, alpha):
     np.testing.assert_allclose(slope[precision != 0], alpha * np.sign(precision[precision != 0]), atol=1e-3)
     assert np.abs(slope).max() < alpha + 1e-3
     np.testing.assert_allclose(lasso.covariance_ @ precision, np.eye(n_columns), atol=5e-3)
+
+
+def test_a_penalty_too_small_for_the_solver_is_named():
+    with pytest.raises(ValueError, match="alpha=1e-05 is too small"):
+        NonparanormalGraphicalLasso(1e-5).fit(chain(30, 60, 0.9))
+
+
+def test_a_solver_that_is_stopped_early_warns():
+    with pytest.warns(ConvergenceWarning, match="did not converge after 1 iteration"):
+        NonparanormalGraphicalLasso(0.1, max_iter=1).fit(chain(300, 12))
 
 
 def test_the_default_penalty_keeps_dependence_and_drops_chance():

@@ -75,6 +75,13 @@ def test_the_result_depends_on_the_ranks_and_the_seed_alone():
     assert copula_test(data, seed=4).dnr_low != result.dnr_low
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("data", [chain(200, 4)[:6], with_gaps(chain(900, 3)).assign(flood=np.arange(900) == 7)])
+def test_scant_information_does_not_reject(data):
+    result = copula_test(data)
+    assert result.dnr_low < result.der < result.dnr_high
+
+
 def test_a_determinant_too_small_for_a_float_still_gets_a_verdict():
     sources = chain(2000, 60, 0.0, seed=2)
     data = np.hstack([chain(2000, 200, 0.995), sources, mirrored_tails(sources)])

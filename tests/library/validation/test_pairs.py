@@ -41,6 +41,7 @@ def test_joint_counts_equal_a_comparison_of_all_rows(n_rows):
         pytest.param(lambda seed: chain(60, 2, -0.5, seed), id="short"),
         pytest.param(lambda seed: chain(3000, 2, 0.8, seed), id="longer than the bootstrap"),
         pytest.param(lambda seed: chain(3000, 2, seed=seed).clip(lower=0), id="half zeros"),
+        pytest.param(lambda seed: chain(1500, 2, seed=seed).clip(lower=1.65), id="95% tied"),
         pytest.param(lambda seed: chain(200, 2, seed=seed).round(), id="integers"),
         pytest.param(lambda seed: with_gaps(chain(300, 2, seed=seed), seed=seed), id="gaps"),
     ],
@@ -89,6 +90,12 @@ def test_pairs_that_cannot_be_tested_say_why():
         ["x0", "x1", 100, "not tested: with so few distinct values, any copula fits"],
         ["x2", "x3", 10, "not tested: fewer than 20 rows have both"],
     ]
+
+
+def test_a_rare_event_is_not_tested():
+    result = pair_tests(chain(5000, 1).assign(flood=np.arange(5000) == 7)).iloc[0]
+    assert np.isnan(result["p_value"])
+    assert result["hint"] == "not tested: flood is nearly always the same"
 
 
 def test_too_many_pairs_are_refused():
