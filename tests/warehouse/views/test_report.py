@@ -72,9 +72,11 @@ def test_findings_come_first_and_are_the_models_own(league_db, html):
     page = Page(html)
     sections = [section["id"] for section in page.attributes("section")]
     assert sections == ["findings", "network", "scenarios", "players", "seasons", "copula"]
-    first = r"Players with (\w+) at a high ([\d.]+) average ([\d.]+)% of games won"
-    name, value, mean = re.search(first, page.text("findings")).groups()
-    assert name in ("OFFRTG", "DEFRTG")  # the generated wins follow from these two
+    first = r"Players with high ([a-z ]+) \(([\d.]+)\) average ([\d.]+)% of games won"
+    noun, value, mean = re.search(first, page.text("findings")).groups()
+    name = {"offensive rating": "OFFRTG", "defensive rating": "DEFRTG"}[
+        noun
+    ]  # the generated wins follow from these two
     model = load_model("2019-20", db=league_db)
     assert float(mean) == pytest.approx(model.query("WIN", {name: float(value)}).summary().at["WIN", "mean"], abs=0.3)
     assert "all 2 stored seasons" in page.text("findings")
@@ -131,7 +133,7 @@ def test_a_pooled_study(league_db):
 
 def test_a_network_without_arcs_claims_nothing(league_db):
     findings = Page(report(league_db, study="unrelated")).text("findings")
-    assert "Nothing is reliably linked to WIN" in findings
+    assert "Nothing is reliably linked to winning" in findings
     assert "goes most with" not in findings
 
 
