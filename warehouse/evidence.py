@@ -54,7 +54,8 @@ def readable(number: float, column: pd.Series) -> float:
     """Four digits, which people can read and type again."""
     rounded = float(f"{number:.4g}")
     # Rounding alone must not turn the best player's value into an extrapolation.
-    return rounded if column.min() <= rounded <= column.max() else float(number)
+    low, high = column.min(), column.max()
+    return float(number) if low <= number <= high and not low <= rounded <= high else rounded
 
 
 def resolve_evidence(evidence: Evidence, players: pd.DataFrame) -> dict[str, float]:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pgmpy_npbn import CopulaBayesianNetwork
-from pgmpy_npbn.data import FloatArray, read_table, require_known
+from pgmpy_npbn.data import FloatArray, Table, require_known
+from pgmpy_npbn.network.prediction import RowPosteriors
 
 
 def predict_rows(
@@ -36,11 +36,11 @@ def predict_rows(
     for group in groups.aggregate([("row", "list")]).to_pylist():
         rows = np.array(group["row_list"])
         model = model_of(group["study"], group["season"])
-        means[rows] = _means(model, group["variable"], _as_frame(maps.take(rows)))
+        means[rows] = _means(model, group["variable"], _as_table(maps.take(rows)))
     return pa.array(means, from_pandas=True)
 
 
-def _as_frame(maps: pa.MapArray) -> pd.DataFrame:
+def _as_table(maps: pa.MapArray) -> Table:
     """A row per map and a column per key, with NaN where a map lacks the key."""
     keys = pc.utf8_upper(maps.keys).dictionary_encode()
     rows = np.repeat(np.arange(len(maps)), np.diff(maps.offsets))
@@ -49,11 +49,18 @@ def _as_frame(maps: pa.MapArray) -> pd.DataFrame:
         raise ValueError("The evidence names a variable twice, in different letter case.")
     values = np.full((len(maps), len(names)), np.nan)
     values[rows, columns] = maps.items.to_numpy(zero_copy_only=False)
-    return pd.DataFrame(values, columns=names)
+    if (infinite := np.isinf(values).any(axis=0)).any():
+        raise ValueError(f"The evidence for {names[infinite.argmax()]} is infinite.")
+    return Table(names, values)
 
 
-def _means(model: CopulaBayesianNetwork, variable: str, evidence: pd.DataFrame) -> FloatArray:
-    require_known([variable, *evidence], model.nodes)
-    read_table(evidence)  # refuses infinite values, in the asked variable too
-    means = model.predict(evidence.drop(columns=variable, errors="ignore"))[variable]
-    return np.asarray(evidence[variable].fillna(means) if variable in evidence else means)
+def _means(model: CopulaBayesianNetwork, variable: str, evidence: Table) -> FloatArray:
+    """Only this variable's means: ``model.predict`` would work out those of all that the evidence lacks."""
+    require_known([variable, *evidence.names], model.nodes)
+    is_asked = np.array([name == variable for name in evidence.names], dtype=bool)
+    others = Table([name for name in evidence.names if name != variable], evidence.values[:, ~is_asked])
+    means = RowPosteriors(model.parameters, others, [variable]).means(0)
+    if not is_asked.any():
+        return means
+    given = evidence.values[:, is_asked.argmax()]
+    return np.where(np.isnan(given), means, given)

@@ -6,6 +6,8 @@ import weakref
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from duckdb.func import FunctionNullHandling, PythonUDFType
+
 from warehouse.models import read_model
 
 if TYPE_CHECKING:
@@ -29,8 +31,14 @@ def register_whatif(connection: DuckDBPyConnection) -> None:
 
         return predict_rows(model_of, study, season, variable, evidence)
 
-    types = [connection.dtype(name) for name in ("VARCHAR", "VARCHAR", "VARCHAR", "MAP(VARCHAR, DOUBLE)", "DOUBLE")]
-    connection.create_function("npbn_whatif", means, types[:-1], types[-1], type="arrow", null_handling="special")
+    connection.create_function(
+        "npbn_whatif",
+        means,
+        ["VARCHAR", "VARCHAR", "VARCHAR", "MAP(VARCHAR, DOUBLE)"],
+        "DOUBLE",
+        type=PythonUDFType.ARROW,
+        null_handling=FunctionNullHandling.SPECIAL,
+    )
     connection.execute(
         "CREATE TEMP MACRO whatif(season, variable, evidence, study := 'paper') "
         "AS npbn_whatif(study, season, variable, evidence)"

@@ -111,6 +111,7 @@ def test_a_rise_from_a_negative_mean_is_a_rise():
 
 def test_rounding_never_pushes_a_quantile_out_of_range():
     assert resolve_setting("q100", pd.Series([0.1, 0.77777])) == 0.77777
+    assert resolve_setting("+200%", pd.Series([0.1, 0.77777])) == 1.317
 
 
 @pytest.mark.parametrize("written", ["", "+10", "10%", "q101", "q-1", "inf", "1e999", "1,5", "high"])

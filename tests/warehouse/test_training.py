@@ -54,6 +54,17 @@ def test_the_tables_show_how_the_season_was_generated(trained):
     ]
 
 
+def test_response_curves_are_the_models_answers(trained):
+    model = read_model(trained, "2019-20")
+    points = trained.sql("SELECT driver, value, mean FROM response_curves WHERE percentile = 95").fetchall()
+    assert len(points) == 13
+    for driver, value, mean in points:
+        assert [value] == pytest.approx(
+            column(trained, f"SELECT quantile_cont({driver}, 0.95) FROM player_seasons WHERE qualified")
+        )
+        assert mean == pytest.approx(model.query(["WIN"], {driver: value}).summary().at["WIN", "mean"], abs=1e-3)
+
+
 def test_stored_evidence_is_relative_to_the_season(trained):
     [mean] = column(trained, "SELECT avg(efg) FROM player_seasons WHERE qualified")
     [evidence] = column(trained, "SELECT evidence FROM scenario_settings WHERE scenario = 'four_factors'")
@@ -181,7 +192,8 @@ def test_a_study_chooses_its_players_columns_target_and_search():
     """
     assert statuses(train(db, toml)) == {"2019-20": "trained"}
     expected = db.sql(
-        "SELECT player_id, ts_pct, p.ast, b.ast, pts, p.age FROM player_seasons p JOIN advanced_stats USING (player_id) "
+        "SELECT player_id, ts_pct, p.ast, b.ast, pts, p.age FROM player_seasons p "
+        "JOIN advanced_stats USING (player_id) "
         "JOIN base_totals b USING (player_id) WHERE position IN ('G', 'G-F') AND p.gp >= 60 AND p.min >= 15 ORDER BY 1"
     ).df()
     players = read_players(db, "2019-20", "guards")

@@ -132,7 +132,8 @@ def test_the_command_gives_the_stored_scenario_with_its_interval(demo_db):
     printed = json.loads(npbn("whatif", *arguments, "--format", "json", db=demo_db).stdout)
     with warehouse.connect(demo_db) as connection:
         stored = connection.sql("FROM scenarios WHERE scenario = 'four_factors'").df()
-    assert printed == [pytest.approx(row) for row in stored[list(printed[0])].to_dict("records")]
+    # The resamples are the same. Their means are approximated on a grid that depends on the other scenarios.
+    assert printed == [pytest.approx(row, abs=0.005) for row in stored[list(printed[0])].to_dict("records")]
 
 
 def test_the_command_speaks_of_players_and_flags_extrapolation(demo_db):

@@ -1,5 +1,7 @@
 """A study's settings in the library's terms."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 from msgspec.structs import asdict
 from pgmpy.causal_discovery import ExpertKnowledge
@@ -32,11 +34,11 @@ def compare_scenarios(
     study: Study,
     model: CopulaBayesianNetwork,
     players: pd.DataFrame,
-    scenarios: dict[str, dict[str, float]],
+    scenarios: Mapping[str, Mapping[str, float | None]],
     baselines: dict[str, dict[str, float]],
 ) -> pd.DataFrame:
     """Before and after, per scenario and variable. Team-mates share their wins, so the intervals resample teams."""
-    return scenario_intervals(
+    answers = scenario_intervals(
         model,
         players[study.variables],
         scenarios,
@@ -46,3 +48,7 @@ def compare_scenarios(
         level=LEVEL,
         seed=study.search.seed,
     )
+    # Rounding errors aside, a variable that the evidence cannot reach does not change at all.
+    changes = ["change", "change_low", "change_high"]
+    answers[changes] = answers[changes].mask(answers[changes].abs() < 1e-10, 0.0)
+    return answers

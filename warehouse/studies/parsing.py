@@ -25,7 +25,7 @@ _BOX_SCORE_TIER = 1
 
 def parse_studies(raw: dict[str, Any]) -> list[Study]:
     """The ``paper`` study and those of ``raw``, with their defaults filled in."""
-    return [_parse_study(name, table) for name, table in ({"paper": {}} | raw).items()]
+    return [_parse_study(name, raw.get(name, {})) for name in dict.fromkeys(["paper", *raw])]
 
 
 def _parse_study(name: str, raw: Any) -> Study:

@@ -9,6 +9,7 @@ from warehouse import clock
 from warehouse.evidence import resolve_evidence
 from warehouse.studies import Study
 from warehouse.studies.estimator import LEVEL, compare_scenarios, make_search, search_groups
+from warehouse.training.expectations import player_expectations
 from warehouse.training.players import Sample
 from warehouse.training.store import Tables
 
@@ -52,7 +53,7 @@ def model_tables(study: Study, sample: Sample, input_hash: str) -> Tables:
         ),
         **_scenarios(study, model, players),
         "response_curves": _response_curves(study, model, data),
-        "player_expectations": _player_expectations(study, model, sample),
+        "player_expectations": player_expectations(study, model, sample),
     }
 
 
@@ -77,35 +78,14 @@ def _scenarios(study: Study, model: CopulaBayesianNetwork, players: pd.DataFrame
 
 
 def _response_curves(study: Study, model: CopulaBayesianNetwork, data: pd.DataFrame) -> pd.DataFrame:
-    curves = []
-    for driver in study.variables:
-        if driver != study.target:
-            values = np.nanpercentile(data[driver], CURVE_PERCENTILES)
-            curve = model.response_curve(study.target, driver, values=values)
-            # Tied percentiles, such as those of age, make one point.
-            curves.append(curve.assign(driver=driver, percentile=CURVE_PERCENTILES).drop_duplicates("value"))
-    return pd.concat(curves)
-
-
-def _player_expectations(study: Study, model: CopulaBayesianNetwork, sample: Sample) -> pd.DataFrame:
-    """For the players of the model's own season. Fitted with his team, a player would be measured against himself."""
-    players, target = sample.players, study.target
-    data = players[study.variables]
-    current = players[players["player_season"] == sample.season]
-    teams = []
-    for team, members in current.groupby("team"):
-        held_out = (players["team"] == team) | players["player_id"].isin(members["player_id"])
-        others = model.copy().fit(data[~held_out])
-        rows = members[study.variables]
-        known = rows.drop(columns=target)
-        low, high = others.predict_quantiles(known, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).to_numpy().T
-        teams.append(
-            members[["player_id", "player_name", "team"]].assign(
-                actual=rows[target],
-                expected=others.predict(known)[target],
-                expected_low=low,
-                expected_high=high,
-                percentile=100 * others.predict_percentiles(rows, target),
-            )
-        )
-    return pd.concat(teams).sort_values("player_id")
+    drivers = [name for name in study.variables if name != study.target]
+    values = np.nanpercentile(data[drivers], CURVE_PERCENTILES, axis=0).T
+    points = pd.DataFrame(
+        {
+            "driver": np.repeat(drivers, len(CURVE_PERCENTILES)),
+            "percentile": np.tile(CURVE_PERCENTILES, len(drivers)),
+            "value": values.ravel(),
+        }
+    ).drop_duplicates(["driver", "value"])  # tied percentiles, such as those of age, make one point
+    # A row per point, with every other driver unknown, answers all the curves in one call.
+    return points.assign(mean=model.predict(points.pivot(columns="driver", values="value"))[study.target])
