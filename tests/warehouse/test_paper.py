@@ -1,0 +1,103 @@
+"""The real 2019-20 season, from NBA.com's responses to the tables, against independently computed figures."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.nba_server import replay
+from tests.support.npbn import environment, npbn, query
+
+ROOT = Path(__file__).parents[2]
+NUMBER = r"[-+]?\d+\.?\d*"
+
+
+@pytest.fixture(scope="module")
+def db(reference_data, tmp_path_factory):
+    path = tmp_path_factory.mktemp("paper") / "npbn.duckdb"
+    with replay(reference_data) as url:
+        assert npbn("refresh", "--seasons", "2019-20", db=path, base_url=url).returncode == 0
+    return path
+
+
+def scenario(db, name, columns, variable="WIN"):
+    [row] = query(db, f"SELECT {columns} FROM scenarios WHERE scenario = '{name}' AND variable = '{variable}'")
+    return row
+
+
+def replicate(db):
+    script = ROOT / "examples" / "replicate_paper.py"
+    return subprocess.run([sys.executable, script], env=environment(db=db), capture_output=True, text=True, timeout=300)
+
+
+def test_the_network(db):
+    assert query(db, "SELECT count(*) FROM arcs")[0][0] == pytest.approx(33, abs=2)
+    strengths = dict(query(db, "SELECT parent, strength FROM arc_strengths WHERE child = 'WIN'"))
+    expected = {"OFFRTG": 1, "DEFRTG": 1, "AGE": 0.96, "FTA_RATE": 0.66, "PACE": 0.52, "MIN": 0.25}
+    assert {name: strengths[name] for name in expected} == pytest.approx(expected, abs=0.07)
+    blanket = query(db, "SELECT member FROM markov_blankets WHERE variable = 'WIN'")
+    assert blanket == [("AGE",), ("DEFRTG",), ("OFFRTG",)]
+
+
+def test_the_copula_is_rejected_and_the_model_still_trained(db):
+    [row] = query(db, "SELECT n_players, copula_rejected, der, dnr, dnr_low, dnr_high FROM models")
+    assert row[:2] == (445, True)
+    assert row[2:4] == pytest.approx((0.001598, 0.003009), abs=1e-6)
+    assert row[4:] == pytest.approx((0.0019, 0.0034), abs=1.5e-4)
+
+
+def test_the_relative_evidence_comes_to_the_papers_numbers(db):
+    evidence = dict(query(db, "SELECT scenario, evidence FROM scenario_settings"))
+    assert evidence["better_offense"] == {"MIN": 26, "AGE": 27, "OFFRTG": 121}
+    assert evidence["better_defense"] == {"MIN": 26, "AGE": 27, "DEFRTG": 99}
+    assert (evidence["slow_pace"]["PACE"], evidence["fast_pace"]["PACE"]) == (98, 105)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "before", "after"),
+    [
+        ("baseline", "WIN", 49.8, 49.8),
+        ("better_offense", "WIN", 49.8, 65.7),
+        ("better_defense", "WIN", 49.8, 65.8),
+        ("four_factors", "WIN", 49.8, 52.2),
+        ("win_75", "OFFRTG", 108.5, 111.1),
+        ("win_75", "DEFRTG", 108.6, 105.2),
+        ("age_26", "WIN", 49.8, 49.1),
+        ("age_35", "WIN", 49.1, 54.7),
+    ],
+)
+def test_the_scenarios(db, name, variable, before, after):
+    assert scenario(db, name, "baseline, mean", variable) == pytest.approx((before, after), abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["slow_pace", "fast_pace"])
+def test_pace_changes_nothing_in_the_network_but_does_in_some_resamples(db, name):
+    change, low, high = scenario(db, name, "change, change_low, change_high")
+    assert low < change == 0 < high
+
+
+def test_intervals_are_as_wide_as_resampling_teams_makes_them(db):
+    # Resampling players would give 1.4.
+    assert scenario(db, "baseline", "(mean_high - mean_low) / 2") == pytest.approx((3.9,), abs=0.6)
+
+
+def test_expectations_cover_nine_players_in_ten(db):
+    [row] = query(
+        db, "SELECT count(*), avg((actual BETWEEN expected_low AND expected_high)::INT) FROM player_expectations"
+    )
+    assert row == (445, pytest.approx(0.9, abs=0.04))
+
+
+def test_the_replication_page_is_what_its_script_prints(db):
+    printed, page = replicate(db).stdout, (ROOT / "docs" / "replication.md").read_text(encoding="utf-8")
+    assert re.sub(NUMBER, "#", printed) == re.sub(NUMBER, "#", page)
+    figures = [[float(number) for number in re.findall(NUMBER, text)] for text in (printed, page)]
+    assert figures[0] == pytest.approx(figures[1], abs=0.11)
+
+
+def test_simulated_data_replicates_nothing(demo_db):
+    result = replicate(demo_db)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "simulated" in result.stderr
