@@ -43,7 +43,7 @@ class Attempt(NBAStatsHTTP):
     """A single request. Its address and session are its own, so other users of nba_api in the process see no change."""
 
     def __init__(self, base_url: str, timeout: float, proxy: str | None, headers: Mapping[str, str]) -> None:
-        self.base_url = base_url.rstrip("/") + "/{endpoint}"
+        self.base_url = requests.utils.requote_uri(base_url.rstrip("/")) + "/{endpoint}"
         self.headers = requests.structures.CaseInsensitiveDict(NBAStatsHTTP.headers)
         self.headers.pop("Host", None)  # It must follow the address.
         self.headers.update(headers)

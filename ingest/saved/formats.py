@@ -89,10 +89,8 @@ def _read_workbook(content: bytes) -> list[Sheet]:
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
             _require_at_most(unpacked, MAX_WORKBOOK_BYTES, "bytes once unpacked")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        return [
-            Sheet(_cells(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)), name)
-            for name in workbook.sheet_names
-        ]
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names)
+        return [Sheet(_cells(sheet.to_python(skip_empty_area=False)), sheet.name) for sheet in sheets]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise IngestError(f"it is not a readable workbook ({error}).") from None
 

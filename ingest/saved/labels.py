@@ -6,7 +6,8 @@ from functools import lru_cache
 
 # fmt: off
 SHARED = [
-    "PLAYER_ID", "PLAYER_NAME", "NICKNAME", "TEAM_ID", "TEAM_ABBREVIATION", "TEAM_COUNT", "AGE", "GP", "W", "L", "W_PCT",
+    "PLAYER_ID", "PLAYER_NAME", "NICKNAME", "TEAM_ID", "TEAM_ABBREVIATION", "TEAM_COUNT", "AGE", "GP", "W", "L",
+    "W_PCT",
 ]
 ADVANCED = [
     "E_OFF_RATING", "OFF_RATING", "E_DEF_RATING", "DEF_RATING", "E_NET_RATING", "NET_RATING", "AST_PCT", "AST_TO",

@@ -60,10 +60,6 @@ def endless_body(http, payload):
         http.wfile.write(b" " * 2**20)
 
 
-def compressed(http, payload):
-    http.send(gzip.compress(json.dumps(payload).encode()), headers={"Content-Encoding": "gzip"})
-
-
 def compression_bomb(http, payload):
     """A gigabyte of spaces in a megabyte."""
     http.send(gzip.compress(b" " * 10**7) * 100, headers={"Content-Encoding": "gzip"})

@@ -1,0 +1,163 @@
+"""However a file was saved, it gives the same season or a message that names the cause."""
+
+import csv
+import gzip
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from ingest.errors import IngestError
+from ingest.saved import formats
+from tests.support.nba_seasons import response
+
+
+def text(table, **options):
+    return table.to_csv(index=False, **options)
+
+
+def with_row(table, position, line):
+    lines = text(table).splitlines()
+    return "\n".join([*lines[:position], line, *lines[position:]])
+
+
+def as_text(table, form, columns):
+    return table.assign(**{name: table[name].map(form) for name in columns})
+
+
+SAME_TABLE = {
+    "clean": text,
+    "index column": lambda t: t.to_csv(),
+    "semicolons and decimal commas": lambda t: text(t, sep=";", decimal=","),
+    "quoted decimal commas": lambda t: text(t, decimal=","),
+    "tabs": lambda t: text(t, sep="\t"),
+    "pipes": lambda t: text(t, sep="|"),
+    "spaces after commas": lambda t: text(t).replace(",", ", "),
+    "all quoted": lambda t: text(t, quoting=csv.QUOTE_ALL),
+    "lower case": lambda t: text(t).lower().replace("player 0", "Player 0"),
+    "byte-order mark and CRLF": lambda t: "\ufeff" + text(t, lineterminator="\r\n"),
+    "blank rows": lambda t: "\n\n" + with_row(t, 5, ",,,\n"),
+    "title": lambda t: "sep=;\nPlayers, 2019-20\nAge;over 18\n" + text(t, sep=";"),
+    "note": lambda t: text(t) + "\nSource: NBA.com on 2020-08-15\n",
+    "repeated header": lambda t: with_row(t, 26, ",".join(t.columns).upper()),
+    "total row": lambda t: with_row(t, 30, "Total,," + ",".join(["1234"] * (t.shape[1] - 2))),
+    "unlabelled means": lambda t: text(pd.concat([t, t.mean(numeric_only=True).to_frame().T])),
+    "percent signs": lambda t: text(as_text(t, "{} %".format, ["AST%", "eFG%"])),
+    "thousands": lambda t: text(as_text(t, "{:,}".format, ["FGA", "PTS"])),
+    "European thousands": lambda t: text(
+        as_text(t, lambda n: f"{n:,}".replace(",", "."), ["FGA", "PTS"]), sep=";", decimal=","
+    ),
+    "typographic minus": lambda t: text(t).replace(",-", ",−"),
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_untidy_text_gives_the_same_season(page, save, load, assert_fetched, form):
+    assert page["FGA"].max() > 1000
+    assert_fetched(load(save(SAME_TABLE[form](page))))
+
+
+def workbook(**sheets):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content) as writer:
+        for name, table in sheets.items():
+            table.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
+    return content.getvalue()
+
+
+OTHER_FORMATS = {
+    "workbook": (".XLSX", lambda t: workbook(Notes=pd.DataFrame({"about": ["my file"]}), Players=t)),
+    "parquet": (".parquet", lambda t: t.set_index("PLAYER_ID").to_parquet()),
+    "32-bit parquet": (".parquet", lambda t: t.astype({"PACE": "float32", "USG_PCT": "float32"}).to_parquet()),
+    "records": (".json", lambda t: t.to_json(orient="records")),
+    "normalized": (".json", lambda t: f'{{"LeagueDashPlayerStats": {t.to_json(orient="records")}}}'),
+    "gzip": (".csv.gz", lambda t: gzip.compress(text(t).encode())),
+}
+
+
+@pytest.mark.parametrize("form", OTHER_FORMATS)
+def test_other_formats_give_the_same_season(joined, save, load, assert_fetched, form):
+    extension, write = OTHER_FORMATS[form]
+    assert_fetched(load(save(write(joined), extension)))
+
+
+def test_two_sheets_or_two_responses_make_a_season(season, save, load, assert_fetched):
+    assert_fetched(load(save(workbook(Base=season.base, Advanced=season.advanced), ".xlsx")))
+    assert_fetched(load(save(season.raw().base, ".json"), save(season.raw().advanced, ".json")))
+
+
+def test_a_sheet_may_be_named_after_its_season(page, save, load, assert_fetched):
+    assert_fetched(load(save(workbook(**{"2018-19": page[:30], "2019-20": page}), ".xlsx")))
+
+
+UNUSABLE_TEXT = {
+    "no column names were found": lambda t: text(t, header=False),
+    "no players": lambda t: text(t[:0]),
+    "it is empty": lambda t: "",
+    "not UTF-8": lambda t: text(t).encode("utf-16"),
+    "row 61 has 2[0-3] values for 24 columns": lambda t: text(t)[:-12],
+    "row 4 has 25 values for 24 columns": lambda t: text(t).replace("Player 002", "Player, 002"),
+    "row 4 does not split": lambda t: text(t).replace("Player 002", '"Player 002'),
+    "row 32 does not split": lambda t: text(t[:30]) + text(t[30:], sep=";", header=False),
+    "row 32 starts a table with other columns": lambda t: text(t[:30]) + text(t.iloc[30:, ::-1]),
+    "PACE is '#REF!' in row 2": lambda t: text(t.assign(PACE=["#REF!", *t["PACE"][1:]])),
+    "PACE is '99,5' in row 2": lambda t: text(t.assign(PACE=["99,5", *t["PACE"][1:]])),
+}
+
+
+@pytest.mark.parametrize("cause", UNUSABLE_TEXT)
+def test_unusable_text_is_refused(page, save, load, cause):
+    with pytest.raises(IngestError, match=f"file1.csv: .*{cause}"):
+        load(save(UNUSABLE_TEXT[cause](page)))
+
+
+def test_a_mark_that_could_go_either_way_is_refused(season, save, load):
+    base = season.base[["PLAYER_ID", "FTA", "FGA"]].assign(FGA=["1.234", *season.base["FGA"][1:]])
+    with pytest.raises(IngestError, match=r"'1\.234' is ambiguous"):
+        load(save(season.advanced), save(text(base, sep=";")))
+
+
+@pytest.mark.parametrize(
+    ("extension", "cause"),
+    [
+        (".xlsx", "readable workbook"),
+        (".parquet", "readable Parquet"),
+        (".json", "not JSON"),
+        (".gz", "cannot be read"),
+    ],
+)
+def test_a_damaged_file_is_refused(save, load, extension, cause):
+    with pytest.raises(IngestError, match=cause):
+        load(save("something else", extension))
+
+
+def test_an_absent_file_is_named(tmp_path, load):
+    with pytest.raises(IngestError, match=r"nowhere\.csv.*No such file"):
+        load(tmp_path / "nowhere.csv")
+
+
+def test_the_limit_on_size_counts_unpacked_bytes(save, load):
+    with pytest.raises(IngestError, match="limit of 50,000,000 bytes"):
+        load(save(gzip.compress(b" " * 10**7) * 100, ".csv.gz"))
+
+
+@pytest.mark.parametrize(
+    ("limit", "form"), [("MAX_CELLS", "parquet"), ("MAX_CELLS", "gzip"), ("MAX_WORKBOOK_BYTES", "workbook")]
+)
+def test_the_other_limits_hold(joined, save, load, monkeypatch, limit, form):
+    monkeypatch.setattr(formats, limit, 1000)
+    extension, write = OTHER_FORMATS[form]
+    with pytest.raises(IngestError, match="limit of 1,000"):
+        load(save(write(joined), extension))
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"SeasonType": "Playoffs"}, {"PerMode": "Per36"}, {"MeasureType": "Opponent"}, {"DateTo": "01/01/2020"}],
+    ids=str,
+)
+def test_a_response_to_another_question_is_refused(season, save, load, parameters):
+    [(name, value)] = parameters.items()
+    with pytest.raises(IngestError, match=f"{name}={value!r}"):
+        load(save(season.advanced), save(json.dumps(response(season.base, **parameters)), ".json"))

@@ -1,0 +1,72 @@
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+
+from ingest.errors import IngestError
+from ingest.seasons import all_seasons, current_season, is_final, may_be_unstarted, parse_seasons
+
+
+def day(text):
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "seasons"),
+    [
+        ("2019-20", ["2019-20"]),
+        (" 2019/2020 ", ["2019-20"]),
+        ("1998-99:2000-01", ["1998-99", "1999-00", "2000-01"]),
+        ("2021-22, 2019-20:2020-21,2019-20", ["2019-20", "2020-21", "2021-22"]),
+    ],
+)
+def test_seasons_and_ranges_are_expanded(text, seasons):
+    assert parse_seasons(text) == seasons
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("2019", "not a season"),
+        ("2019-21", "not a season"),
+        ("", "not a season"),
+        ("2019-20:", "not a season"),
+        ("1995-96", "start in 1996-97"),
+        ("2019-20:9998-99", "future"),
+        ("2020-21:2018-19", "Write 2018-19:2020-21"),
+    ],
+)
+def test_a_wrong_season_is_explained(text, cause):
+    with pytest.raises(IngestError, match=cause):
+        parse_seasons(text)
+
+
+def test_the_calendar_turns_in_october():
+    assert current_season(day("2025-09-30")) == "2024-25"
+    assert current_season(day("2025-10-01")) == current_season(day("2026-01-01")) == "2025-26"
+    assert all_seasons(day("1999-11-05")) == ["1996-97", "1997-98", "1998-99", "1999-00"]
+
+
+@pytest.mark.parametrize(
+    ("season", "last_game", "later"),
+    [
+        ("2023-24", "2024-04-14", "2024-07-01"),
+        ("2020-21", "2021-05-16", "2021-07-01"),
+        ("2019-20", "2020-08-14", "2020-09-01"),
+    ],
+)
+def test_a_season_is_final_only_after_its_last_game(season, last_game, later):
+    assert not is_final(season, day(last_game))
+    assert is_final(season, day(later))
+
+
+def test_an_empty_season_is_believable_until_the_latest_start_on_record():
+    assert may_be_unstarted("1998-99", day("1999-02-05"))
+    assert not may_be_unstarted("1998-99", day("1999-04-01"))
+
+
+def test_what_quick_commands_import_is_light():
+    modules = "ingest.defaults, ingest.errors, ingest.season, ingest.seasons, ingest.variables"
+    code = f"import sys, {modules}; print(sorted({{'numpy', 'pandas', 'requests'}} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
