@@ -116,6 +116,8 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             run.errors.append(str(error))
             raise WarehouseError("\n".join(run.errors)) from error
         except Exception as error:
+            if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C or SIGTERM
+                raise KeyboardInterrupt from error
             run.errors.append(f"{type(error).__name__}: {error}")
             raise
         finally:

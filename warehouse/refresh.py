@@ -35,7 +35,7 @@ def refresh(settings: Settings, seasons: list[str] | None = None, force: bool = 
         )
         due = sorted(seasons or seasons_due(run.stored, clock.now()), reverse=True)
         reachable = _fetch_seasons(run, client, due, force)
-        if reachable and (run.arrivals or (run.stored and not run.has_positions)):
+        if reachable and (run.arrivals or (run.stored and not run.has_positions and not run.errors)):
             _fetch_positions(run, client)
         run.publish()
         forget_downloads(settings.db, [*run.arrivals, *run.refused])

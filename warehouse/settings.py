@@ -57,7 +57,10 @@ def load_settings(**options: object) -> Settings:
 
 def _real_path(_: type, value: str | Path) -> Path:
     # Publishing renames onto this path, which would replace a symbolic link instead of its target.
-    return Path(value).expanduser().resolve()
+    path = Path(value).expanduser().resolve()
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder, not a file")
+    return path
 
 
 def _find_file() -> Path | None:

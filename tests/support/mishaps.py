@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import threading
 import time
 from pathlib import Path
 
@@ -32,6 +33,18 @@ def pause_before_publishing(flag):
         publish(draft)
 
     publishing.Draft.publish = paused
+
+
+def terminated_inside_duckdb():
+    """SIGTERM arrives while DuckDB is at work on the new database."""
+
+    def busy(connection, positions):
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
+        connection.execute("SET threads = 1")
+        while True:
+            connection.execute("SELECT sum(range % 7) FROM range(100000000)")
+
+    pipeline.statistics.store_positions = busy
 
 
 def killed_at_rename(when):

@@ -203,6 +203,12 @@ def test_kill_9_at_the_rename_leaves_a_whole_database(stocked, when, seasons):
     assert stocked.litter() == []
 
 
+def test_sigterm_inside_duckdb_ends_the_run_cleanly(stocked):
+    assert stocked.run(*REFRESH, prepare=mishaps.terminated_inside_duckdb).returncode in (130, 143)
+    assert stocked.litter() == []
+    assert "The last refresh was interrupted" in stocked.succeed("status").stdout
+
+
 @pytest.mark.parametrize("share_of_database", [0.001, 0.3, 1.0])
 def test_a_full_disk_leaves_the_old_database(stocked, share_of_database):
     before = stocked.db.read_bytes()

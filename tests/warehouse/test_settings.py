@@ -44,6 +44,7 @@ def test_a_path_in_the_file_is_relative_to_the_file(config, monkeypatch, tmp_pat
         ("timeout = nan", "timeout"),
         ("retries = 1.5", "retries"),
         ("db = 1", "db"),
+        ('db = "."', "folder"),
         ('base_url = "localhost"', "base_url"),
         ("[headers]\nkey = ['hunter2']", "headers"),
         ("timeout = ", "line 1|end of document"),

@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
-from tests.support.npbn import NPBN, environment
+from tests.support.npbn import NPBN, environment, wait_until
 
 
 def test_the_table_is_aligned_and_never_cut_short(stocked):
@@ -28,14 +30,14 @@ def test_data_cannot_steer_the_terminal(stocked):
 
 def test_csv_keeps_formulas_as_text_and_numbers_as_numbers(stocked):
     query = """
-        SELECT '=1+1' AS "=a", ' @x', '-2', -2, -0.1::DOUBLE + 1e-12, 'Dončić, "L"', 'a' || chr(13) || '=b', NULL
+        SELECT '=1+1' AS "=a", ' @x', '-2', -2, -0.1::DOUBLE + 1e-12, 'Dončić, "L"', 'a' || chr(13) || '=b', NULL, [1.5]
     """
     command = [*NPBN, "sql", query, "--format", "csv", "--db", stocked.db]
 
     header, row = csv.reader(io.StringIO(subprocess.check_output(command).decode(), newline=""))
 
     assert header[0] == "'=a"
-    assert row == ["'=1+1", "' @x", "'-2", "-2", repr(-0.1 + 1e-12), 'Dončić, "L"', "a\r=b", ""]
+    assert row == ["'=1+1", "' @x", "'-2", "-2", repr(-0.1 + 1e-12), 'Dončić, "L"', "a\r=b", "", "[1.5]"]
 
 
 def test_json_is_valid_for_awkward_values(stocked):
@@ -110,6 +112,14 @@ def test_a_huge_result_streams_and_a_closed_pipe_is_quiet(stocked):
         assert process.stdout.readline().strip() == "range"
         process.stdout.close()
         assert process.stderr.read() == ""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_endless_query_can_be_stopped(stocked, stop):
+    command = stocked.start("sql", "SELECT sum(range % 7) FROM range(1000000000000000)")
+    wait_until(lambda: psutil.Process(command.process.pid).cpu_times().user > 0.5)
+    command.send(stop)
+    assert command.finish().returncode == -stop
 
 
 def test_reading_does_not_create_a_warehouse(service):

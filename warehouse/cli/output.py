@@ -17,6 +17,7 @@ Row = Sequence[Any]
 ROWS_THAT_SET_WIDTHS = 1000
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@]")
+JSON_ENCODER = msgspec.json.Encoder(decimal_format="number")
 
 
 class Format(StrEnum):
@@ -51,22 +52,22 @@ def _is_number(value: object) -> bool:
 def _table_cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
-    return "NULL" if value is None else printable(str(value))
+    return "NULL" if value is None else printable(str(_flat(value)))
 
 
 def _print_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
     on_terminal = sys.stdout.isatty()
 
-    def as_text(text: str) -> str:
+    def as_cell(value: object) -> object:
+        if not isinstance(text := _flat(value), str):
+            return value
         # The apostrophe keeps a spreadsheet from running the text as a formula.
         text = f"'{text}" if FORMULA_START.match(text) else text
         return printable(text) if on_terminal else text
 
     # Told to end lines with \n alone, the writer would leave a \r inside a cell unquoted.
     writer = csv.writer(SimpleNamespace(write=lambda line: print(line.removesuffix("\r\n"))))
-    writer.writerows(
-        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([columns], rows)
-    )
+    writer.writerows([as_cell(value) for value in row] for row in chain([columns], rows))
 
 
 def _print_json(columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -75,16 +76,23 @@ def _print_json(columns: Sequence[str], rows: Iterable[Row]) -> None:
         while name in keys:  # a join can repeat a name, and an object cannot
             name += "_1"
         keys.append(name)
-    encode = msgspec.json.Encoder(decimal_format="number").encode
     print("[", end="")
     for number, row in enumerate(rows):
         print(
             ",\n" if number else "\n",
-            encode(dict(zip(keys, map(_with_text_keys, row), strict=True))).decode(),
+            _json(dict(zip(keys, row, strict=True))),
             sep="",
             end="",
         )
     print("\n]")
+
+
+def _flat(value: object) -> object:
+    return _json(value) if isinstance(value, list | tuple | dict) else value
+
+
+def _json(value: object) -> str:
+    return JSON_ENCODER.encode(_with_text_keys(value)).decode()
 
 
 def _with_text_keys(value: object) -> object:

@@ -1,6 +1,8 @@
 """The commands that only read: `npbn sql` and `npbn status`."""
 
 import re
+import signal
+import textwrap
 from datetime import timedelta
 from itertools import chain
 from typing import Annotated
@@ -30,6 +32,9 @@ def sql(
     demo: DemoOption = False,
 ) -> None:
     """Run a read-only query."""
+    # DuckDB may not get round to Python's handlers during a long query, and there is nothing to clean up.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)
     query = LEADING_COMMENTS.sub("", query)
     with open_database(settings_for(db, demo).db) as connection:
         try:
@@ -110,7 +115,7 @@ def _print_seasons(health: Health) -> None:
 
 def _print_runs(health: Health) -> None:
     rows = [
-        (utc(run.started_at), run.command, run.outcome, len(run.seasons), (run.error or "").partition("\n")[0])
+        (utc(run.started_at), run.command, run.outcome, len(run.seasons), textwrap.shorten(run.error or "", 100))
         for run in health.attempts[-RUNS_SHOWN:]
     ]
     if rows:
