@@ -33,11 +33,11 @@ class Margin(ABC):
 
     def quantile(self, u: ArrayLike) -> FloatArray:
         """The values at the probabilities ``u``."""
-        return self.value(ndtri(read_probabilities(u)))
+        return self.value(ndtri(read_probabilities(u)))[()]
 
     def cdf(self, x: ArrayLike) -> FloatArray:
         """The probability of a value of at most ``x``."""
-        return np.asarray(ndtr(self.highest_score(x)))
+        return np.asarray(ndtr(self.highest_score(x)))[()]
 
     def extrapolates(self, x: ArrayLike) -> BoolArray:
         """Whether ``x`` lies outside the range that the margin knows."""

@@ -67,7 +67,7 @@ class Posterior:
         """A row per variable, with the columns ``mean, sd, q05, q50, q95``."""
         probabilities = np.array(list(SUMMARY_QUANTILES.values()))
         rows = [(*marginal.moments(), *marginal.quantiles(probabilities)) for marginal in self._marginals.values()]
-        return pd.DataFrame(np.array(rows), labels(self.variables), _SUMMARY_COLUMNS.copy(), copy=False)
+        return pd.DataFrame(np.array(rows), labels(self.variables), _SUMMARY_COLUMNS.view(), copy=False)
 
     def quantiles(self, quantiles: ArrayLike) -> pd.DataFrame:
         """A row per variable, and a column per probability in ``quantiles``."""

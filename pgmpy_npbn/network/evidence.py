@@ -34,7 +34,9 @@ class Finding(NamedTuple):
 def read_evidence(parameters: Parameters, evidence: Evidence | None) -> dict[Hashable, Finding]:
     """Findings from values and ``(low, high)`` intervals."""
     return {
-        name: (_interval if isinstance(given, tuple | list) else _value)(name, parameters.margin(name), given)
+        name: (_interval if isinstance(given, tuple | list | np.ndarray) else _value)(
+            name, parameters.margin(name), given
+        )
         for name, given in _items(evidence)
     }
 

@@ -8,6 +8,7 @@ from scipy.special import ndtr
 from pgmpy_npbn.data import FloatArray
 
 _FAR = 1e100
+_LOG_ROOT_2PI = np.log(2 * np.pi) / 2
 _CELLS_AT_ONCE = 1 << 14
 _CELLS_WORTH_A_TABLE = 1 << 16
 _TABLE_POINTS_PER_SD = 6
@@ -27,40 +28,38 @@ class Curve(NamedTuple):
         return cls(np.concatenate([[-_FAR], scores, [_FAR]]), np.concatenate([values[:1], values, values[-1:]]))
 
 
-class _Segments:
-    """How normal distributions (rows) cover the straight pieces of a curve (columns)."""
+class _Pieces:
+    """How the straight pieces of a curve (rows) are covered by normal distributions (columns)."""
 
     def __init__(self, curve: Curve, locations: FloatArray, sd: FloatArray | float) -> None:
-        t = (curve.scores - locations[:, None]) / np.asarray(sd)[..., None]
-        density = np.exp(-0.5 * t * t) * (2 * np.pi) ** -0.5
+        t = (curve.scores[:, None] - locations) / sd
+        density = np.exp(-0.5 * t * t - _LOG_ROOT_2PI)
         # Differences of the nearer tail keep their precision where an outlier multiplies them.
-        tail, upper = np.copysign(ndtr(-np.abs(t)), t), np.signbit(t)
-        self.start, self.end = t[:, :-1], t[:, 1:]
-        self.start_density, self.end_density = density[:, :-1], density[:, 1:]
-        self.width = np.maximum(self.end - self.start, 1 / _FAR)
-        self.mass = tail[:, :-1] - tail[:, 1:] + (upper[:, :-1] != upper[:, 1:])
+        tail, negative = np.copysign(ndtr(-np.abs(t)), t), np.signbit(t)
+        self.mass = tail[:-1] - tail[1:] + (negative[:-1] != negative[1:])
+        self.start, self.end_density = t[:-1], density[1:]
+        self.width = np.maximum(t[1:] - self.start, 1 / _FAR)
         # E[f; piece], where f runs from 0 to 1 along the piece. Its bounds absorb the rounding on very short pieces.
-        progress = (self.start_density - self.end_density - self.start * self.mass) / self.width
-        self.progress = np.minimum(np.maximum(progress, 0), self.mass)
-        self.base, self.rise = curve.values[:-1], np.diff(curve.values)
+        self.raw_progress = (density[:-1] - self.end_density - self.start * self.mass) / self.width
+        self.progress = np.minimum(np.maximum(self.raw_progress, 0.0), self.mass)
+        self.base, self.rise = curve.values[:-1], curve.values[1:] - curve.values[:-1]
 
     def mean(self) -> FloatArray:
-        return np.asarray(self.mass @ self.base + self.progress @ self.rise)
+        return np.asarray(self.base @ self.mass + self.rise @ self.progress)
 
     def mean_square(self, center: float, unit: float) -> FloatArray:
-        a, b = self.start, self.end
-        squared = (1 + a * a) * self.mass - a * self.start_density + (2 * a - b) * self.end_density
-        squared = np.minimum(np.maximum(squared / self.width**2, 0), self.progress)
+        squared = (self.mass / self.width - self.start * self.raw_progress - self.end_density) / self.width
+        squared = np.minimum(np.maximum(squared, 0.0), self.progress)  # E[f²; piece]
         base, rise = (self.base - center) / unit, self.rise / unit
-        return np.asarray(self.mass @ base**2 + self.progress @ (2 * base * rise) + squared @ rise**2)
+        return np.asarray((base * base) @ self.mass + 2 * ((base * rise) @ self.progress) + (rise * rise) @ squared)
 
 
 def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sd: float) -> tuple[float, float]:
     """The mean and standard deviation of one curve under a mixture of normals that share ``sd``."""
-    segments = _Segments(curve, locations, sd)
-    mean = float(weights @ segments.mean())
+    pieces = _Pieces(curve, locations, sd)
+    mean = float(weights @ pieces.mean())
     unit = float(curve.values[-1] - curve.values[0]) or 1.0
-    return mean, unit * max(float(weights @ segments.mean_square(mean, unit)), 0.0) ** 0.5
+    return mean, unit * max(float(weights @ pieces.mean_square(mean, unit)), 0.0) ** 0.5
 
 
 def normal_means(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
@@ -97,5 +96,5 @@ def _in_chunks(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArr
     step = _CELLS_AT_ONCE // curve.scores.size + 1
     for start in range(0, len(means), step):
         rows = slice(start, start + step)
-        means[rows] = _Segments(curve, locations[rows], sds[rows]).mean()
+        means[rows] = _Pieces(curve, locations[rows], sds[rows]).mean()
     return means

@@ -9,7 +9,7 @@ import numpy as np
 
 from pgmpy_npbn import correlations
 from pgmpy_npbn.correlations import NO_PARENT
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray, Table, require_known
+from pgmpy_npbn.data import MAX_VARIABLES, BoolArray, FloatArray, IntArray, Table, require_known
 from pgmpy_npbn.margins import EmpiricalMargin, Margin
 from pgmpy_npbn.scores import score_correlations, training_scores
 
@@ -26,6 +26,16 @@ class Parameters:
     margins: list[Margin]
     parents: IntArray
     partials: FloatArray
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MAX_VARIABLES:
+            raise ValueError(f"The network has {len(self.names):,} variables, and the limit is {MAX_VARIABLES:,}.")
+        if self.noise.min() < _LEAST_NOISE_VARIANCE:
+            child = self.names[self.noise.argmin()]
+            raise ValueError(
+                f"{child!r} is determined by its parents {self.parent_names[child]}, with no variation of its own. "
+                "Remove or weaken some of those arcs, or fit to more rows."
+            )
 
     @cached_property
     def index(self) -> dict[Hashable, int]:
@@ -87,7 +97,7 @@ class Parameters:
 def fit_parameters(table: Table, graph: ParentLists, parent_order: Mapping[Hashable, Sequence[Hashable]]) -> Parameters:
     """Estimate the parameters of ``graph``, whose nodes are the table's columns."""
     sample = score_correlations(training_scores(table))
-    parents = correlations.strongest_parents_first(adjacency_of(graph, table.names), sample)
+    parents = correlations.strongest_parents_first(_adjacency(graph, table.names), sample)
     require_known(parent_order, graph)
     for child, order in parent_order.items():
         if Counter(order) != Counter(iter(graph[child])):
@@ -96,17 +106,10 @@ def fit_parameters(table: Table, graph: ParentLists, parent_order: Mapping[Hasha
             )
         parents[table.names.index(child), : len(order)] = [table.names.index(parent) for parent in order]
     margins: list[Margin] = [EmpiricalMargin.from_sample(column) for column in table.values.T]
-    parameters = Parameters(table.names, margins, parents, correlations.partial_correlations(sample, parents))
-    if parameters.noise.min() < _LEAST_NOISE_VARIANCE:
-        child = table.names[parameters.noise.argmin()]
-        raise ValueError(
-            f"In these {len(table.values)} rows, {child!r} is determined by its parents {list(graph[child])}. "
-            "Bring more rows, or remove some of those arcs."
-        )
-    return parameters
+    return Parameters(table.names, margins, parents, correlations.partial_correlations(sample, parents))
 
 
-def adjacency_of(graph: ParentLists, names: Iterable[Hashable]) -> BoolArray:
+def _adjacency(graph: ParentLists, names: Iterable[Hashable]) -> BoolArray:
     """``adjacency[parent, child]`` in the order of ``names``."""
     index = {name: position for position, name in enumerate(names)}
     adjacency = np.zeros((len(index), len(index)), dtype=bool)

@@ -54,10 +54,12 @@ def interpolate_scores(x: ArrayLike, values: FloatArray, mid_scores: FloatArray)
     so that no finite value overflows later steps.
     """
     x = np.asarray(x, dtype=np.float64)
-    position = np.interp(x, values, np.arange(len(values)))
-    left = np.fmin(position, len(values) - 2).astype(np.int64)
-    below = mid_scores[..., left]
-    scores = below + (position - left) * (mid_scores[..., left + 1] - below)
+    if mid_scores.ndim == 1:
+        scores = np.interp(x, values, mid_scores)
+    else:
+        position = np.interp(x, values, np.arange(len(values)))
+        left = np.fmin(position, len(values) - 2).astype(np.int64)
+        scores = mid_scores[:, left] + (position - left) * (mid_scores[:, left + 1] - mid_scores[:, left])
     excess = x - np.minimum(np.maximum(x, values[0]), values[-1])
     if excess.any():
         span = values[-1] - values[0]

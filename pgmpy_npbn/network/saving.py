@@ -4,7 +4,7 @@ import os
 import uuid
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import networkx as nx
@@ -19,6 +19,7 @@ from pgmpy_npbn.network.ranks import RankedValues
 FORMAT = "pgmpy-npbn"
 VERSION = 1
 
+_Number = float | Literal["inf", "-inf"]  # JSON has no infinity, which a truncated distribution may need
 _BASES = (stats.rv_continuous, stats.rv_discrete)
 
 
@@ -30,8 +31,8 @@ class _Empirical(msgspec.Struct, tag="empirical"):
 
 class _Scipy(msgspec.Struct, tag="scipy"):
     name: str
-    args: list[int | float]
-    kwds: dict[str, int | float]
+    args: list[_Number]
+    kwds: dict[str, _Number]
 
 
 class _Node(msgspec.Struct):
@@ -83,6 +84,8 @@ def decode(text: str | bytes) -> tuple[nx.DiGraph, Parameters | None]:
 def write_whole(filename: str | os.PathLike[str], text: str) -> None:
     """Write beside the file and rename, so that a failure leaves what was there."""
     path = Path(filename).resolve()
+    if path.exists() and not path.is_file():
+        raise OSError(f"Cannot save to {path}: it is not a regular file.")
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("x", encoding="utf-8") as file:
@@ -111,19 +114,19 @@ def _decode_name(name: Any) -> Any:
     return tuple(map(_decode_name, name)) if isinstance(name, list) else name
 
 
+def _encode_number(value: float) -> _Number:
+    return float(value) if np.isfinite(value) else "inf" if value > 0 else "-inf"
+
+
 def _encode_margin(name: Hashable, margin: Margin) -> _Empirical | _Scipy:
     if isinstance(margin, EmpiricalMargin):
         return _Empirical(*(array.tolist() for array in margin.ranked))
     if isinstance(margin, ParametricMargin):
         given = margin.distribution
         family = getattr(stats, str(given.dist.name), None)
-        if (
-            isinstance(family, type(given.dist))
-            and type(given.dist) not in _BASES
-            and np.isfinite([*given.args, *given.kwds.values()]).all()
-        ):
-            kwds = {key: np.asarray(value).item() for key, value in given.kwds.items()}
-            return _Scipy(given.dist.name, [np.asarray(value).item() for value in given.args], kwds)
+        if isinstance(family, type(given.dist)) and type(given.dist) not in _BASES:
+            kwds = {key: _encode_number(value) for key, value in given.kwds.items()}
+            return _Scipy(given.dist.name, [_encode_number(value) for value in given.args], kwds)
     raise ValueError(f"Cannot save the margin of {name!r}: it is not one of scipy.stats' own. Use pickle.")
 
 
@@ -134,7 +137,8 @@ def _decode_margin(saved: _Empirical | _Scipy | None) -> Margin:
         family = getattr(stats, saved.name, None)
         if not isinstance(family, _BASES):
             raise ValueError(f"scipy.stats has no distribution {saved.name!r}")
-        return ParametricMargin(family(*saved.args, **saved.kwds))
+        kwds = {key: float(value) for key, value in saved.kwds.items()}
+        return ParametricMargin(family(*map(float, saved.args), **kwds))
     values = np.array(saved.values)
     first, last = np.array(saved.first_ranks, dtype=np.int64), np.array(saved.last_ranks, dtype=np.int64)
     _require(2 <= len(values) == len(first) == len(last), "a margin's values and ranks do not match")

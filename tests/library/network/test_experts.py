@@ -52,6 +52,8 @@ def test_override_replaces_only_what_it_is_given_in_a_copy():
         ({"a": stats.norm(0, -1)}, {}, "margin of 'a'.*valid norm"),
         ({"a": stats.norm([0, 1])}, {}, "margin of 'a'.*one valid"),
         ({}, {}, "at least one margin"),
+        (NORMALS, {("a", "c"): 1 - 1e-6, ("b", "c"): 1 - 1e-6}, "'c' is determined by its parents"),
+        (dict.fromkeys(range(2001), river().margins["rain"]), {}, "the limit is 2,000"),
     ],
 )
 def test_a_bad_specification_names_its_cause(margins, arcs, message):

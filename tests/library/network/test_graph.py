@@ -189,6 +189,11 @@ def test_edge_strengths_do_not_depend_on_the_margins():
     assert model.is_fitted
 
 
+def test_a_network_shows_itself_in_a_notebook():
+    assert "<svg" in river()._repr_svg_()
+    assert CopulaBayesianNetwork()._repr_svg_() is None
+
+
 def test_the_linear_gaussian_network_is_that_of_the_normal_scores():
     model = fitted_river().with_role("outcomes", ["damage"])
     gaussian = model.to_linear_gaussian()

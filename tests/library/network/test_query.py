@@ -27,7 +27,7 @@ def normal_pair(rank=0.8):
 @pytest.mark.parametrize("seed", range(6))
 def test_exact_evidence_and_do_agree_with_brute_force(seed):
     model, (seen, forced, *rest), rng = random_case(seed)
-    do = {forced: float(model.margins[forced].quantile(0.8))} if seed % 2 else {}
+    do = {forced: model.margins[forced].quantile(0.8)} if seed % 2 else {}
     rows = ancestral_sample(model, 300_000, rng, do)
     low, value, high = rows[seen].quantile([0.29, 0.3, 0.31])
     assert_summary_matches(model.query(rest, {seen: value}, do).summary(), rows[rows[seen].between(low, high)])
@@ -36,7 +36,7 @@ def test_exact_evidence_and_do_agree_with_brute_force(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_interval_evidence_agrees_with_rejection_sampling(seed):
     model, (first, second, third, forced, *rest), rng = random_case(seed)
-    do = {forced: float(model.margins[forced].quantile(0.3))} if seed % 2 else {}
+    do = {forced: model.margins[forced].quantile(0.3)} if seed % 2 else {}
     kept = ancestral_sample(model, 300_000, rng, do)
     evidence = {}
     for name, levels in [(first, [0.6, 1]), (second, [0.2, 0.6]), (third, [0, 0.5])]:

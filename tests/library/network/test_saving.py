@@ -56,6 +56,12 @@ def test_open_files_and_unfitted_networks_load():
     assert CopulaBayesianNetwork.load(io.BytesIO(river().to_json().encode())) == river()
 
 
+@pytest.mark.parametrize("margin", [stats.truncnorm(0, b=np.inf), stats.truncnorm(-np.inf, 1), stats.binom(9, 0.2)])
+def test_infinite_and_whole_parameters_survive(margin):
+    model = CopulaBayesianNetwork.from_experts({"x": margin}, {})
+    assert CopulaBayesianNetwork.from_json(model.to_json()) == model
+
+
 def test_format_1_keeps_its_meaning():
     """The file holds size = 1, 2, 2, 2, 5, 7, 9 -> cost ~ N(10, 2²), with a Pearson correlation of 0.6."""
     model = CopulaBayesianNetwork.load(FORMAT_1)
@@ -106,6 +112,9 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
         river().override({"rain": histogram}).save(path)
     with pytest.raises(ValueError, match="Cannot save the name"):
         CopulaBayesianNetwork([(pd.Timestamp(0), "b")]).save(path)
+
+    with pytest.raises(OSError, match="not a regular file"):
+        river().save(tmp_path)
 
     def full_disk(_):
         raise OSError(28, "No space left on device")
