@@ -172,8 +172,9 @@ def test_a_second_run_is_turned_away_while_the_first_finishes(stocked, paused):
 
 def test_a_crashed_writers_work_is_kept_once_even_with_a_reader_around(stocked):
     crash_a_writer(stocked.db)
-    with client(stocked.db, read_only=True):
+    with client(stocked.db, read_only=True) as reader:
         stocked.succeed(*REFRESH)
+        assert reader.ask("FROM notes") == "[('mine',)]"
 
     assert stocked.query("FROM notes") == [("mine",)]
     assert stocked.litter() == []
@@ -192,20 +193,24 @@ def test_a_log_whose_database_is_gone_is_not_replayed_into_a_new_one(stocked):
 
 @pytest.mark.parametrize(("when", "seasons"), [("before", ["2019-20"]), ("after", ["2019-20", "2020-21"])])
 def test_kill_9_at_the_rename_leaves_a_whole_database(stocked, when, seasons):
-    crash_a_writer(stocked.db)
-
     assert stocked.run(*REFRESH, prepare=partial(mishaps.killed_at_rename, when)).returncode == -signal.SIGKILL
 
     assert stocked.seasons("player_seasons") == stocked.seasons("models") == seasons
     assert stocked.run("status", "--check").returncode == (when == "before")
     stocked.succeed(*REFRESH)
-    assert stocked.query("FROM notes") == [("mine",)]
     assert stocked.litter() == []
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_kill_9_never_hides_a_crashed_writers_work(stocked, when):
+    crash_a_writer(stocked.db)
+    assert stocked.run(*REFRESH, prepare=partial(mishaps.killed_at_rename, when)).returncode == -signal.SIGKILL
+    assert stocked.query("FROM notes") == [("mine",)]
 
 
 def test_sigterm_inside_duckdb_ends_the_run_cleanly(stocked):
     assert stocked.run(*REFRESH, prepare=mishaps.terminated_inside_duckdb).returncode in (130, 143)
-    assert stocked.litter() == []
+    assert stocked.litter() == ["npbn.duckdb.downloads"]  # for the next run to resume from
     assert "The last refresh was interrupted" in stocked.succeed("status").stdout
 
 

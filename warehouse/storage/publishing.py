@@ -34,7 +34,7 @@ def writer_lock(path: Path) -> Iterator[None]:
     except Timeout:
         raise WarehouseError(f"Another npbn run is writing {path}. Try again when it has finished.") from None
     try:
-        _clear_up(path)
+        _remove_draft(path)
         yield
     finally:
         lock.release()
@@ -55,7 +55,9 @@ class Draft:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file = _draft_file(path)
+        # Under the same name it gets the same catalog name, which users' views may spell out.
+        self._file = beside(path, "draft") / path.name
+        self._original: list[tuple[int, int, int]] = []
         # While we have the old file open, nobody can open it for writing and lose their work to our rename.
         self._hold = ExitStack()
 
@@ -74,42 +76,47 @@ class Draft:
         except (duckdb.Error, OSError) as error:
             raise WarehouseError(f"Could not write a new {path}, so it stays as it was. {error}") from error
         finally:
-            _clear_up(path)
+            _remove_draft(path)
 
     def publish(self) -> None:
         # Closing checkpoints too, but says nothing when the disk is full.
         self.connection.execute("CHECKPOINT")
         self.connection.close()
-        _flush(self._file)
-        if self._path.exists():
-            _copy_permissions(self._path, self._file)
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while True:
-            try:
-                self._rename()
-                break
-            except PermissionError as error:
-                if time.monotonic() >= deadline:
-                    raise WarehouseError(
-                        f"Could not replace {self._path}: {error}. Close the programs that have it open, and try again."
-                    ) from error
-                self._hold.close()  # Windows refuses while anyone has the file open, ourselves included
-                time.sleep(0.1)
-        with suppress(OSError):  # not every system can flush a folder
-            _flush(self._path.parent)
+        self._rename_into_place()
 
     def _copy(self) -> int:
         """Copy the database, if there is one, and return its schema's version."""
         self._file.parent.mkdir(mode=0o700)
         wal = beside(self._path, "wal")
-        if not self._path.exists():
-            if wal.exists():
-                raise WarehouseError(f"{wal} belongs to a database that is gone. Move it along, or delete it.")
-            self._copied_from = _fingerprint(self._path)
-            return 0
+        if wal.exists() and self._path.exists():
+            self._checkpoint_crashed_writer()
+        old, version = self._hold_original() if self._path.exists() else (None, 0)
+        if wal.exists():  # DuckDB would replay it into the new file
+            raise WarehouseError(f"{wal} is in the way. If its database was moved, move it along; if not, try again.")
+        if old is not None:
+            self._copy_tables(old)
+        return version
+
+    def _hold_original(self) -> tuple[DuckDBPyConnection, int]:
         old, version = attach(self._path, PATIENCE_SECONDS)
         self._hold.enter_context(old)
-        self._copied_from = _fingerprint(self._path)
+        self._original = _fingerprint(self._path)
+        return old, version
+
+    def _checkpoint_crashed_writer(self) -> None:
+        """Fold the log of a crashed session into the database.
+
+        That needs the file to ourselves. So a twin, which the log fits as well, takes its place first, and whoever
+        is reading stays behind with the original.
+        """
+        self._hold_original()
+        self._copy_bytes()
+        self._rename_into_place()
+        self._hold.close()
+        with attach(self._path, PATIENCE_SECONDS, read_only=False)[0] as connection:
+            connection.execute("CHECKPOINT")
+
+    def _copy_tables(self, old: DuckDBPyConnection) -> None:
         [(name,)] = old.execute("SELECT current_database()").fetchall()
         copy = identifier(f"{name} draft")
         old.execute(f"ATTACH {literal(self._file)} AS {copy} (STORAGE_VERSION '{STORAGE_VERSION}')")
@@ -118,44 +125,37 @@ class Draft:
         except duckdb.ConstraintException:  # DuckDB cannot copy a table whose foreign key points at itself
             old.execute(f"DETACH {copy}")
             self._copy_bytes()
-        return version
 
     def _copy_bytes(self) -> None:
-        for source in filter(Path.exists, [self._path, beside(self._path, "wal")]):
-            # Closing any handle on a file drops the process's lock on it, so this one stays open.
-            original = self._hold.enter_context(source.open("rb"))
-            with self._file.with_name(source.name).open("wb") as copy:
-                shutil.copyfileobj(original, copy)
+        # Closing any handle on a file drops the process's lock on it, so this one stays open.
+        original = self._hold.enter_context(self._path.open("rb"))
+        with self._file.open("wb") as copy:
+            shutil.copyfileobj(original, copy)
 
-    def _rename(self) -> None:
-        if _fingerprint(self._path) != self._copied_from:
-            raise WarehouseError(f"Another program changed {self._path} during this run, so it was kept. Try again.")
-        # The copy includes what a crashed writer left in its log. DuckDB would replay that a second time.
-        with suppress(FileNotFoundError):
-            beside(self._path, "wal").replace(beside(self._path, "copied-wal"))
-        try:
-            self._file.replace(self._path)
-        finally:
-            _settle_wal(self._path)
-
-
-def _draft_file(path: Path) -> Path:
-    # Under the same name it gets the same catalog name, which users' views may spell out.
-    return beside(path, "draft") / path.name
-
-
-def _settle_wal(path: Path) -> None:
-    """Give the old file its log back if the draft did not replace it, and nobody has written to it since."""
-    copied, wal, draft = beside(path, "copied-wal"), beside(path, "wal"), _draft_file(path)
-    unpublished = copied.exists() and draft.exists() and path.exists()
-    if unpublished and not wal.exists() and path.stat().st_mtime_ns <= draft.stat().st_mtime_ns:
-        copied.replace(wal)
-    copied.unlink(missing_ok=True)
+    def _rename_into_place(self) -> None:
+        _flush(self._file)
+        if self._path.exists():
+            _copy_permissions(self._path, self._file)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while _fingerprint(self._path) == self._original:
+            try:
+                self._file.replace(self._path)
+            except PermissionError as error:
+                if time.monotonic() >= deadline:
+                    raise WarehouseError(
+                        f"Could not replace {self._path}: {error}. Close the programs that have it open, and try again."
+                    ) from error
+                self._hold.close()  # Windows refuses while anyone has the file open, ourselves included
+                time.sleep(0.1)
+            else:
+                with suppress(OSError):  # not every system can flush a folder
+                    _flush(self._path.parent)
+                return
+        raise WarehouseError(f"Another program changed {self._path} during this run, so it was kept. Try again.")
 
 
-def _clear_up(path: Path) -> None:
-    _settle_wal(path)
-    shutil.rmtree(_draft_file(path).parent, ignore_errors=True)
+def _remove_draft(path: Path) -> None:
+    shutil.rmtree(beside(path, "draft"), ignore_errors=True)
 
 
 def _fingerprint(path: Path) -> list[tuple[int, int, int]]:

@@ -1,4 +1,4 @@
-"""Open the published database, read-only."""
+"""Open the published database."""
 
 import re
 import time
@@ -24,13 +24,13 @@ def open_database(path: Path) -> DuckDBPyConnection:
     )
 
 
-def attach(path: Path, patience: float = 0) -> tuple[DuckDBPyConnection, int]:
-    """Connect read-only, waiting `patience` seconds for a writer to leave. Also returns the schema's version."""
+def attach(path: Path, patience: float = 0, read_only: bool = True) -> tuple[DuckDBPyConnection, int]:
+    """Connect, waiting `patience` seconds for another process to let go. Also returns the schema's version."""
     # duckdb.connect(path) would return the replaced file for as long as this process has any connection to it.
     connection = duckdb.connect()
     try:
         connection.execute("ATTACH ':memory:' AS npbn_start; USE npbn_start; DETACH memory")  # frees the file name
-        _attach_when_free(connection, path, time.monotonic() + patience)
+        _attach_when_free(connection, path, time.monotonic() + patience, read_only)
         [(name,)] = connection.execute("SELECT database_name FROM duckdb_databases() WHERE path NOT NULL").fetchall()
         # Without the in-memory database, cursors start in the warehouse too.
         connection.execute(f"USE {identifier(name)}.main; DETACH npbn_start")
@@ -40,10 +40,10 @@ def attach(path: Path, patience: float = 0) -> tuple[DuckDBPyConnection, int]:
         raise
 
 
-def _attach_when_free(connection: DuckDBPyConnection, path: Path, deadline: float) -> None:
+def _attach_when_free(connection: DuckDBPyConnection, path: Path, deadline: float, read_only: bool) -> None:
     while True:
         try:
-            connection.execute(f"ATTACH {literal(path)} (TYPE duckdb, READ_ONLY)")
+            connection.execute(f"ATTACH {literal(path)} (TYPE duckdb, READ_ONLY {read_only})")
             return
         except duckdb.Error as error:
             holder = re.search(r"\(PID (\d+)\)", str(error))
