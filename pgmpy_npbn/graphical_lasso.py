@@ -35,10 +35,9 @@ class NonparanormalGraphicalLasso(BaseEstimator):
     alpha_ : float
         The penalty that was used.
 
-    References
-    ----------
-    Liu, Lafferty and Wasserman (2009). The nonparanormal: semiparametric estimation of high dimensional undirected
-    graphs. Journal of Machine Learning Research 10.
+    See Also
+    --------
+    NormalScoreTransformer : The scores, and the reference for the method.
 
     Examples
     --------

@@ -56,10 +56,9 @@ class SaturatedPruning(StructureEstimator):
     dbbn_low_, dbbn_high_ : float
         The selected network's band.
 
-    References
-    ----------
-    Hanea, Kurowicka, Cooke and Ababei (2010). Mining and visualising ordinal data with non-parametric continuous
-    BBNs. Computational Statistics and Data Analysis 54.
+    See Also
+    --------
+    copula_test : The test that comes before this one, and the reference for both.
 
     Examples
     --------
