@@ -4,6 +4,7 @@ Each refresh is a child process, so a crash cannot take the scheduler along and 
 """
 
 import logging
+import signal
 import subprocess
 import sys
 import threading
@@ -148,11 +149,12 @@ def serve(
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     with only_scheduler:
         try:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             timetable.announce()
             scheduler.start()
             while True:  # until a signal; APScheduler's own blocking loop can swallow one
                 time.sleep(LOOK_EVERY_SECONDS)
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt:
             refresh.stopping.set()
             if scheduler.running:
                 scheduler.shutdown()

@@ -16,6 +16,7 @@ from tests.support.nba_server import NbaServer
 from tests.support.npbn import environment, npbn, query, wait_until
 from warehouse import clock
 from warehouse.errors import WarehouseError
+from warehouse.health import read_health
 from warehouse.settings import load_settings
 from warehouse.storage.attempts import read_log
 
@@ -164,7 +165,7 @@ def test_sigterm_stops_the_scheduler_and_its_refresh(running, nba, db):
         assert process.wait(60) == 0
         assert not refresh.is_running()
         assert "Traceback" not in process.said()
-    assert outcomes(db) == ["interrupted"]
+    assert [attempt.outcome for attempt in read_health(db).attempts] == ["interrupted"]
 
 
 def test_a_restart_does_not_repeat_the_night_and_a_second_instance_is_refused(running, nba, db):

@@ -1,11 +1,13 @@
 """What every run shares, wherever its seasons come from: lock, check, store, train, publish, and leave a record."""
 
 import logging
+import signal
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 
@@ -17,7 +19,7 @@ from warehouse.errors import WarehouseError
 from warehouse.settings import Settings
 from warehouse.storage import attempts, statistics
 from warehouse.storage.attempts import Attempt, Command
-from warehouse.storage.publishing import PATIENCE_SECONDS, Draft, writer_lock
+from warehouse.storage.publishing import PATIENCE_SECONDS, Draft, remove_draft, writer_lock
 from warehouse.storage.reading import attach
 from warehouse.storage.statistics import Arrival, StoredSeason
 from warehouse.studies import Study, parse_studies
@@ -107,6 +109,7 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
     with ExitStack() as locked:
         try:
             locked.enter_context(writer_lock(settings.db))
+            locked.enter_context(_stopping_at_signals(settings.db))
             attempts.tidy_log(settings.db)
             attempts.log_attempt(settings.db, run.attempt)
             _look_at_warehouse(run)
@@ -116,16 +119,34 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             run.errors.append(str(error))
             raise WarehouseError("\n".join(run.errors)) from error
         except Exception as error:
-            if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C or SIGTERM
-                raise KeyboardInterrupt from error
             run.errors.append(f"{type(error).__name__}: {error}")
             raise
         finally:
             if run.attempt.outcome == "running":
                 run.attempt.finished_at = clock.now()
                 run.attempt.outcome = "failed" if run.errors else "interrupted"
-                run.attempt.error = "\n".join(run.errors) or "The run was stopped before it had finished."
+                run.attempt.error = "\n".join(run.errors) or attempts.INTERRUPTED
             attempts.log_attempt(settings.db, run.attempt)
+
+
+@contextmanager
+def _stopping_at_signals(db: Path) -> Iterator[None]:
+    """Ctrl-C and SIGTERM end the process on the spot, which is as safe as a crash.
+
+    An exception would not do: DuckDB turns one that is raised inside it into errors of its own.
+    """
+
+    def stop(number: int, _: object) -> None:
+        remove_draft(db)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _look_at_warehouse(run: Run) -> None:

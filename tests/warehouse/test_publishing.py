@@ -209,7 +209,7 @@ def test_kill_9_never_hides_a_crashed_writers_work(stocked, when):
 
 
 def test_sigterm_inside_duckdb_ends_the_run_cleanly(stocked):
-    assert stocked.run(*REFRESH, prepare=mishaps.terminated_inside_duckdb).returncode in (130, 143)
+    assert stocked.run(*REFRESH, prepare=mishaps.terminated_inside_duckdb).returncode == -signal.SIGTERM
     assert stocked.litter() == ["npbn.duckdb.downloads"]  # for the next run to resume from
     assert "The last refresh was interrupted" in stocked.succeed("status").stdout
 

@@ -1,7 +1,6 @@
 """The `npbn` command. Command modules import what is heavy inside their functions, so that it starts quickly."""
 
 import logging
-import signal
 import sys
 
 import typer
@@ -24,7 +23,6 @@ def run_app(app: typer.Typer) -> None:
         logging.getLogger(package).addHandler(handler)
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).propagate = False
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except (WarehouseError, IngestError, OSError) as error:

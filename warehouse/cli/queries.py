@@ -32,9 +32,8 @@ def sql(
     demo: DemoOption = False,
 ) -> None:
     """Run a read-only query."""
-    # DuckDB may not get round to Python's handlers during a long query, and there is nothing to clean up.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_DFL)
+    # DuckDB may not get round to Python's Ctrl-C handler during a long query, and there is nothing to clean up.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     query = LEADING_COMMENTS.sub("", query)
     with open_database(settings_for(db, demo).db) as connection:
         try:

@@ -14,6 +14,7 @@ from duckdb import DuckDBPyConnection
 from warehouse.storage.reading import beside
 
 KEPT_IN_LOG = 200
+INTERRUPTED = "The process was stopped or killed before it had finished."
 
 Command = Literal["refresh", "import", "retrain", "demo"]
 
@@ -54,7 +55,7 @@ def mark_killed(attempts: list[Attempt]) -> None:
     for attempt in attempts:
         if attempt.outcome == "running":
             attempt.outcome = "interrupted"
-            attempt.error = "The process was killed, or the machine stopped."
+            attempt.error = INTERRUPTED
 
 
 def tidy_log(db: Path) -> None:

@@ -34,7 +34,7 @@ def writer_lock(path: Path) -> Iterator[None]:
     except Timeout:
         raise WarehouseError(f"Another npbn run is writing {path}. Try again when it has finished.") from None
     try:
-        _remove_draft(path)
+        remove_draft(path)
         yield
     finally:
         lock.release()
@@ -76,7 +76,7 @@ class Draft:
         except (duckdb.Error, OSError) as error:
             raise WarehouseError(f"Could not write a new {path}, so it stays as it was. {error}") from error
         finally:
-            _remove_draft(path)
+            remove_draft(path)
 
     def publish(self) -> None:
         # Closing checkpoints too, but says nothing when the disk is full.
@@ -154,7 +154,7 @@ class Draft:
         raise WarehouseError(f"Another program changed {self._path} during this run, so it was kept. Try again.")
 
 
-def _remove_draft(path: Path) -> None:
+def remove_draft(path: Path) -> None:
     shutil.rmtree(beside(path, "draft"), ignore_errors=True)
 
 
