@@ -50,7 +50,7 @@ def measure() -> Iterator[Row]:
                 ("click a slider", "", click_slider, REPEATS),
                 ("enter a third range", "?MIN=20..30&AGE=..28", enter_range, REPEATS),
                 ("load a player", "", lambda _: page.press("#player", "ArrowDown"), REPEATS),
-                ("open another season", "?MIN=26", lambda _: page.press("#season", "ArrowDown"), len(SEASONS) - 1),
+                ("switch the season", "?MIN=26", lambda _: page.press("#season", "ArrowDown"), len(SEASONS) - 1),
             ]
             for job, query, act, repeats in jobs:
                 page.goto(address + query, wait_until="networkidle")

@@ -7,7 +7,7 @@ from waitress.server import create_server
 
 from warehouse.errors import WarehouseError
 from warehouse.explorer.app import create_app
-from warehouse.explorer.shelf import Shelf
+from warehouse.explorer.shelf import DEFAULT_STUDY, Shelf
 
 _LOOPBACK = "127.0.0.1"
 
@@ -15,7 +15,7 @@ _LOOPBACK = "127.0.0.1"
 def serve(database: Path, port: int) -> None:
     """Print the explorer's address, and answer there until interrupted."""
     shelf = Shelf(database)
-    shelf.exhibit()  # a missing model is reported here, and the first page does not wait for pgmpy
+    latest = shelf.exhibit()  # a missing model is reported before there is an address
     try:
         server = create_server(create_app(shelf), host=_LOOPBACK, port=port, max_request_body_size=1024)
     except OSError as error:
@@ -23,4 +23,7 @@ def serve(database: Path, port: int) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
     print(f"http://{_LOOPBACK}:{server.effective_port}/", flush=True)  # type: ignore[union-attr]
     logging.getLogger(__name__).info("Open that address in a browser. Ctrl+C stops the explorer.")
+    # While the user turns to the browser, read the other seasons, so that switching to one is as quick as any click.
+    for season in latest.seasons[DEFAULT_STUDY]:
+        shelf.exhibit(season=season)
     server.run()

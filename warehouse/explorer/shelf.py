@@ -12,7 +12,7 @@ from warehouse.pages.subject import read_subject
 from warehouse.storage.reading import open_database
 
 DEFAULT_STUDY = "paper"
-_KEPT = 32
+_KEPT = 128
 
 FileVersion = tuple[int, int, int] | None
 
