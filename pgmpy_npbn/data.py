@@ -76,6 +76,11 @@ def as_frame(data: Any) -> pd.DataFrame:
     return pd.DataFrame(array, columns=[f"x{index}" for index in range(array.shape[1])], copy=False)
 
 
+def labels(names: list[Hashable]) -> pd.Index:
+    """Names as an axis, in which a tuple stays one name."""
+    return pd.Index(names, tupleize_cols=False)
+
+
 def _as_floats(name: Hashable, column: pd.Series) -> FloatArray:
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r} holds complex numbers.")

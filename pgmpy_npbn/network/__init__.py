@@ -1,1 +1,1 @@
-"""What lies beneath `CopulaBayesianNetwork`. Import the public names from `pgmpy_npbn`."""
+"""`CopulaBayesianNetwork` in `model`, and beside it a module for each thing that it does."""

@@ -31,6 +31,9 @@ class Finding(NamedTuple):
         return self.low_score == self.high_score
 
 
+Findings = Mapping[Hashable, Finding]
+
+
 def read_evidence(parameters: Parameters, evidence: Evidence | None) -> dict[Hashable, Finding]:
     """Findings from values and ``(low, high)`` intervals."""
     return {

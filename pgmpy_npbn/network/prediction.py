@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.data import FloatArray, Table, as_frame, read_table, require_known
-from pgmpy_npbn.network.gaussian import condition_rows, copula_log_density
-from pgmpy_npbn.network.integrals import normal_means
+from pgmpy_npbn.inference.gaussian import condition_rows, copula_log_density
+from pgmpy_npbn.margins.integrals import normal_means
 from pgmpy_npbn.network.parameters import Parameters
 
 

@@ -13,8 +13,8 @@ from scipy import stats
 
 from pgmpy_npbn.correlations import pad_parents
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, ParametricMargin
+from pgmpy_npbn.margins.ranks import RankedValues
 from pgmpy_npbn.network.parameters import Parameters
-from pgmpy_npbn.network.ranks import RankedValues
 
 FORMAT = "pgmpy-npbn"
 VERSION = 1

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_npbn.data import FloatArray, Table
-from pgmpy_npbn.inference import Findings
-from pgmpy_npbn.network.evidence import read_number
+from pgmpy_npbn.data import FloatArray, Table, labels
+from pgmpy_npbn.network.evidence import Findings, read_number
 from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.network.posterior import SUMMARY_QUANTILES, Posterior
 from pgmpy_npbn.network.prediction import RowPosteriors
-from pgmpy_npbn.posterior import SUMMARY_QUANTILES, Posterior, labels
 
 _LOW_AND_HIGH = [0.1, 0.9]
 _CURVE_SPAN = [0.01, 0.99]

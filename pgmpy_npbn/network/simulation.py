@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_npbn.data import require_known
-from pgmpy_npbn.inference import Findings
-from pgmpy_npbn.network.evidence import Finding
-from pgmpy_npbn.network.gaussian import intervene
+from pgmpy_npbn.inference.gaussian import intervene
+from pgmpy_npbn.network.evidence import Finding, Findings
 from pgmpy_npbn.network.parameters import Parameters
-from pgmpy_npbn.posterior import Posterior
+from pgmpy_npbn.network.posterior import Posterior
 
 _NO_EFFECT = 1e-12
 

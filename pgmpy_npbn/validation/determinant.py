@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from pgmpy_npbn.correlations import to_rank
-from pgmpy_npbn.data import FloatArray, read_table
+from pgmpy_npbn.data import FloatArray, labels, read_table
 from pgmpy_npbn.scores import mid_ranks, rows_in_common, score_correlations, training_scores
 from pgmpy_npbn.validation.ties import arrange, latent_matrix, pattern_of
 
@@ -109,7 +109,7 @@ def copula_test(
     if usual_low <= high and low <= usual_high:
         low, high = min(low, usual_low), max(high, usual_high)
 
-    labels = pd.Index(table.names, tupleize_cols=False)
+    names = labels(table.names)
     return CopulaTest(
         der=float(np.exp(log_der)),
         dnr=float(np.exp(log_dnr)),
@@ -117,9 +117,9 @@ def copula_test(
         dnr_high=float(np.exp(high)),
         rejected=not low <= log_der <= high,
         simulated=np.exp(simulated),
-        empirical=pd.DataFrame(empirical, index=labels, columns=labels),
-        normal=pd.DataFrame(normal, index=labels, columns=labels),
-        pairs=_pairs_behind_verdict(labels, empirical, normal),
+        empirical=pd.DataFrame(empirical, index=names, columns=names),
+        normal=pd.DataFrame(normal, index=names, columns=names),
+        pairs=_pairs_behind_verdict(names, empirical, normal),
     )
 
 
@@ -201,17 +201,17 @@ def _square_root(correlations: FloatArray) -> FloatArray:
     return np.asarray(vectors * np.sqrt(np.maximum(values, 1e-8)) @ vectors.T)
 
 
-def _pairs_behind_verdict(labels: pd.Index, empirical: FloatArray, normal: FloatArray) -> pd.DataFrame:
+def _pairs_behind_verdict(names: pd.Index, empirical: FloatArray, normal: FloatArray) -> pd.DataFrame:
     gap = empirical - normal
     # To first order, log(DER / DNR) is the sum of these terms.
     effect = np.abs(gap * np.linalg.pinv(normal, hermitian=True))
-    first, second = np.triu_indices(len(labels), 1)
+    first, second = np.triu_indices(len(names), 1)
     order = np.argsort(-effect[first, second], kind="stable")
     first, second = first[order], second[order]
     return pd.DataFrame(
         {
-            "first": labels[first],
-            "second": labels[second],
+            "first": names[first],
+            "second": names[second],
             "empirical": empirical[first, second],
             "normal": normal[first, second],
             "gap": gap[first, second],

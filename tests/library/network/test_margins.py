@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from pgmpy_npbn import CopulaBayesianNetwork
-from pgmpy_npbn.margins import MAX_KEPT_VALUES, EmpiricalMargin, ParametricMargin
+from pgmpy_npbn.margins import EmpiricalMargin, ParametricMargin
+from pgmpy_npbn.margins.empirical import MAX_KEPT_VALUES
 from tests.support.networks import AWKWARD_SAMPLES, pearson_matrix, tied_to_a_driver
 
 each_sample = pytest.mark.parametrize("draw", AWKWARD_SAMPLES.values(), ids=AWKWARD_SAMPLES)

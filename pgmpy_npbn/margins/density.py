@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri_exp
 
 from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.network.ranks import RankedValues
+from pgmpy_npbn.margins.ranks import RankedValues
 
 _KERNELS_PER_BANDWIDTH = 2
 _LOGISTIC_SCALE_PER_SD = np.sqrt(3) / np.pi

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator
 from sklearn.covariance import graphical_lasso
 
-from pgmpy_npbn.data import FloatArray, read_table
+from pgmpy_npbn.data import FloatArray, labels, read_table
 from pgmpy_npbn.scores import MIN_ROWS, rows_in_common, score_correlations, training_scores
 
 
@@ -64,9 +64,9 @@ class NonparanormalGraphicalLasso(BaseEstimator):
         self.alpha_ = float(self.alpha or 2 * np.sqrt(np.log(self.n_features_in_) / n_rows))
         covariance, precision = _solve(score_correlations(scores), self.alpha_, self.max_iter)
 
-        labels = pd.Index(table.names, tupleize_cols=False)
-        self.covariance_ = pd.DataFrame(covariance, index=labels, columns=labels)
-        self.precision_ = pd.DataFrame(precision, index=labels, columns=labels)
+        names = labels(table.names)
+        self.covariance_ = pd.DataFrame(covariance, index=names, columns=names)
+        self.precision_ = pd.DataFrame(precision, index=names, columns=names)
         scale = np.sqrt(np.diag(precision))
         self.graph_ = nx.Graph()
         self.graph_.add_nodes_from(table.names)

@@ -1,4 +1,4 @@
-"""The non-parametric Bayesian network: names and frames over the arrays of `pgmpy_npbn.network`."""
+"""The non-parametric Bayesian network: its public methods, which the modules beside this one carry out."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Self
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 
 from pgmpy_npbn.correlations import to_rank
-from pgmpy_npbn.data import read_table
+from pgmpy_npbn.data import labels, read_table
 from pgmpy_npbn.margins import Margin, read_probabilities
 from pgmpy_npbn.network import experts, prediction, sensitivity, simulation
 from pgmpy_npbn.network.evidence import Evidence, Values, read_evidence, read_values
 from pgmpy_npbn.network.experts import Arc
-from pgmpy_npbn.network.fitted_graph import FittedGraph
+from pgmpy_npbn.network.graph import FittedGraph
 from pgmpy_npbn.network.parameters import fit_parameters
-from pgmpy_npbn.posterior import Posterior, labels
+from pgmpy_npbn.network.posterior import Posterior
 
 
 class CopulaBayesianNetwork(FittedGraph):

@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from pgmpy_npbn.data import FloatArray, IntArray, Table, read_table
+from pgmpy_npbn.data import FloatArray, IntArray, Table, labels, read_table
 from pgmpy_npbn.margins import EmpiricalMargin
-from pgmpy_npbn.model import CopulaBayesianNetwork
 from pgmpy_npbn.network.evidence import read_number
+from pgmpy_npbn.network.model import CopulaBayesianNetwork
 from pgmpy_npbn.network.parameters import Parameters, fit_parameters
 from pgmpy_npbn.network.prediction import filled
-from pgmpy_npbn.network.resampled import resampled_correlations, resampled_means, resampled_ranks
-from pgmpy_npbn.posterior import labels
 from pgmpy_npbn.scores import normal_scores
 from pgmpy_npbn.search.resampling import Sample, draw_counts, read_groups
+from pgmpy_npbn.uncertainty.resampled import resampled_correlations, resampled_means, resampled_ranks
 
 if TYPE_CHECKING:
     from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_npbn.data import FloatArray, require_known
-from pgmpy_npbn.inference import Findings, ScoreDistribution
+from pgmpy_npbn.data import FloatArray, labels, require_known
+from pgmpy_npbn.inference.gaussian import intervene, regress, standard_deviations
+from pgmpy_npbn.inference.mixtures import ScoreMixture, WeightedValues
+from pgmpy_npbn.inference.truncated import TruncatedNormal, quasi_random_points
 from pgmpy_npbn.margins import read_probabilities
-from pgmpy_npbn.network.evidence import read_bounds
-from pgmpy_npbn.network.gaussian import standard_deviations
-from pgmpy_npbn.network.marginals import ScoreMixture, WeightedValues
+from pgmpy_npbn.network.evidence import Findings, read_bounds
 from pgmpy_npbn.network.parameters import Parameters
-from pgmpy_npbn.network.truncated import quasi_random_points
 
 MAX_SAMPLED_VALUES = 1_000_000_000
 SUMMARY_QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
@@ -57,8 +56,9 @@ class Posterior:
         self._parameters = parameters
         self._findings = {**evidence, **do}
         self.extrapolated = [name for name, finding in self._findings.items() if finding.extrapolated]
-        free = [name for name in variables if name not in self._findings]
-        self._scores = ScoreDistribution(parameters, free, evidence, do)
+        self._bounded = [name for name, finding in evidence.items() if not finding.is_exact]
+        self._free = [name for name in variables if name not in self._findings]
+        self._scores = _condition(parameters, self._bounded, self._free, evidence, do)
 
     def __repr__(self) -> str:
         return f"<Posterior of {self.variables} given {list(self._findings)}>"
@@ -97,7 +97,7 @@ class Posterior:
         limit = MAX_SAMPLED_VALUES // len(self.variables)
         if not isinstance(n_samples, Integral) or not 0 <= n_samples <= limit:
             raise ValueError(f"n_samples must be a whole number from 0 to {limit:,}, got {n_samples!r}.")
-        return self._scores.sample(n_samples, rng)
+        return dict(zip(self._bounded + self._free, self._scores.sample(n_samples, rng), strict=True))
 
     def _to_frame(self, scores: dict[Hashable, FloatArray], n_samples: int) -> pd.DataFrame:
         columns = np.empty((len(self.variables), n_samples))
@@ -117,18 +117,29 @@ class Posterior:
             name: WeightedValues(np.array([finding.low]), weights) for name, finding in self._findings.items()
         }
         locations = scores.free_mean[None]
-        if scores.bounded:
-            draws, locations, weights = scores.particles(quasi_random_points(len(scores.bounded)))
-            for name, column in zip(scores.bounded, draws.T, strict=True):
+        if self._bounded:
+            draws, locations, weights = scores.particles(quasi_random_points(len(self._bounded)))
+            for name, column in zip(self._bounded, draws.T, strict=True):
                 order = column.argsort()
                 marginals[name] = WeightedValues(self._values(name, column[order]), weights[order])
         sds = standard_deviations(np.diagonal(scores.free_covariance))
-        for name, column, sd in zip(scores.free, locations.T, sds, strict=True):
+        for name, column, sd in zip(self._free, locations.T, sds, strict=True):
             mixture = ScoreMixture(self._parameters.margin(name), column, weights, sd)
-            marginals[name] = mixture.merged() if scores.bounded else mixture
+            marginals[name] = mixture.merged() if self._bounded else mixture
         return {name: marginals[name] for name in self.variables}
 
 
-def labels(names: list[Hashable]) -> pd.Index:
-    """Variable names as an axis, in which a tuple stays one name."""
-    return pd.Index(names, tupleize_cols=False)
+def _condition(
+    parameters: Parameters, bounded: list[Hashable], free: list[Hashable], evidence: Findings, do: Findings
+) -> TruncatedNormal:
+    """The joint distribution of the bounded and the free scores: first cut the arcs, then take in the exact values."""
+    mean, covariance = np.zeros(len(parameters.names)), parameters.correlation
+    if do:
+        effects, covariance = intervene(parameters.slopes, parameters.noise, parameters.positions(do))
+        mean = np.array([finding.low_score for finding in do.values()]) @ effects
+    exact = {name: finding.low_score for name, finding in evidence.items() if finding.is_exact}
+    given, rest = parameters.positions(exact), parameters.positions(bounded + free)
+    slopes, covariance = regress(covariance, given, rest)
+    mean = mean[rest] + (np.array(list(exact.values())) - mean[given]) @ slopes
+    bounds = [(evidence[name].low_score, evidence[name].high_score) for name in bounded]
+    return TruncatedNormal(mean, covariance, bounds)

@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.margins import Margin
-from pgmpy_npbn.network.integrals import mixture_moments
+from pgmpy_npbn.margins.integrals import mixture_moments
 
 _COMPONENTS_PER_SD = 4
 _MAX_COMPONENTS = 256

@@ -5,8 +5,8 @@ from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn import correlations
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
-from pgmpy_npbn.network.gaussian import regress, standard_deviations
-from pgmpy_npbn.network.ranks import RankedValues, interpolate_scores
+from pgmpy_npbn.inference.gaussian import regress, standard_deviations
+from pgmpy_npbn.margins.ranks import RankedValues, interpolate_scores
 from pgmpy_npbn.search.resampling import Counts
 
 _MERGED_WITHIN_SDS = 0.5

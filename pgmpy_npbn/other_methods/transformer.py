@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pgmpy_npbn.data import FloatArray, Table, read_table
-from pgmpy_npbn.network.ranks import RankedValues
+from pgmpy_npbn.margins.ranks import RankedValues
 from pgmpy_npbn.scores import winsorizing_bound
 
 

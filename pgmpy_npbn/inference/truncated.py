@@ -1,16 +1,51 @@
-"""Weighted draws from a normal distribution inside a box, however narrow or remote."""
+"""A normal distribution inside a box, however narrow or remote."""
 
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import root
+from scipy import optimize
 from scipy.special import log_ndtr, ndtri_exp, softmax
 from scipy.stats import qmc
 
 from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.inference.gaussian import regress, standard_deviations
 
 _QUASI_POINTS_LOG2 = 13
 _BITS = 30
+_POOL_PER_SAMPLE = 3
+_LEAST_POOL = 8192
+
+
+class TruncatedNormal:
+    """The first variables lie between their ``bounds``. Given those, the other, free ones are normal."""
+
+    def __init__(self, mean: FloatArray, covariance: FloatArray, bounds: list[tuple[float, float]]) -> None:
+        self._n_bounded = k = len(bounds)
+        self.free_mean, self.free_covariance = mean[k:], covariance
+        if bounds:
+            self._bounded_mean, self._bounded_covariance = mean[:k], covariance[:k, :k]
+            self._slopes, self.free_covariance = regress(covariance, np.arange(k), np.arange(k, len(mean)))
+            self._lows, self._highs = np.array(bounds).T - self._bounded_mean
+
+    def particles(self, uniforms: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Per row of ``uniforms``: the bounded variables, the means of the free ones given them, and a weight."""
+        offsets, weights = _truncated_draws(self._bounded_covariance, self._lows, self._highs, uniforms)
+        return self._bounded_mean + offsets, self.free_mean + offsets @ self._slopes, weights
+
+    def sample(self, n_samples: int, rng: np.random.Generator) -> list[FloatArray]:
+        """Random values of each variable."""
+        values, vectors = np.linalg.eigh(self.free_covariance)
+        root = (vectors * standard_deviations(values)) @ vectors.T  # unique, whatever signs eigh picks
+        noise = root @ rng.standard_normal((len(root), n_samples))
+        if not self._n_bounded:
+            return list(noise + self.free_mean[:, None])
+        pool = max(_POOL_PER_SAMPLE * n_samples, _LEAST_POOL)
+        uniforms = rng.uniform(np.finfo(np.float64).eps, 1, (pool, self._n_bounded))
+        offsets, weights = _truncated_draws(self._bounded_covariance, self._lows, self._highs, uniforms)
+        # Evenly spaced picks repeat a particle only when it outweighs a whole sample.
+        offsets = offsets[weights.cumsum()[:-1].searchsorted((rng.permutation(n_samples) + rng.random()) / n_samples)]
+        noise += self._slopes.T @ offsets.T + self.free_mean[:, None]
+        return [*(self._bounded_mean + offsets).T, *noise]
 
 
 @lru_cache(maxsize=8)
@@ -22,7 +57,7 @@ def quasi_random_points(dimensions: int) -> FloatArray:
     return np.asarray(points + 0.5 ** (_BITS + 1))
 
 
-def truncated_draws(
+def _truncated_draws(
     covariance: FloatArray, lows: FloatArray, highs: FloatArray, uniforms: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """A draw from ``N(0, covariance)`` between the bounds per row of ``uniforms``, and the draws' weights.
@@ -56,7 +91,7 @@ def _tilts(loadings: FloatArray, lows: FloatArray, highs: FloatArray) -> FloatAr
     def mismatch(pulls: FloatArray) -> FloatArray:
         return _draw_between(lows - coupling @ pulls, highs - coupling @ pulls, 0.5)[0] - pulls
 
-    solution = root(mismatch, np.zeros(len(lows)), tol=1e-4)
+    solution = optimize.root(mismatch, np.zeros(len(lows)), tol=1e-4)
     return np.asarray(solution.x @ (loadings - identity)) if solution.success else np.zeros(len(lows))
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.network.integrals import Curve
+from pgmpy_npbn.margins.integrals import Curve
 
 
 class RankedValues(NamedTuple):

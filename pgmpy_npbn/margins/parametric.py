@@ -1,0 +1,75 @@
+"""The margin of a scipy distribution."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from scipy.special import ndtr, ndtri
+
+from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.margins.base import Margin
+from pgmpy_npbn.margins.integrals import Curve
+
+_SCORE_LIMIT = 8.0  # about where a probability near 1 stops being representable
+_TABULATED_SCORES = np.linspace(-10, 10, 2001)
+
+
+class ParametricMargin(Margin):
+    """A margin given as a frozen scipy distribution, continuous or discrete."""
+
+    def __init__(self, distribution: Any) -> None:
+        if not isinstance(getattr(distribution, "dist", None), stats.rv_continuous | stats.rv_discrete):
+            raise TypeError(f"expected a frozen scipy distribution such as stats.norm(0, 1), got {distribution!r}")
+        median = distribution.median()
+        if np.ndim(median) or not np.isfinite(median):
+            raise ValueError(f"its parameters do not give one valid {distribution.dist.name} distribution")
+        self.distribution = distribution
+        self._is_discrete = isinstance(distribution.dist, stats.rv_discrete)
+
+    def __repr__(self) -> str:
+        given = self.distribution
+        arguments = [*map(str, given.args), *(f"{name}={value}" for name, value in given.kwds.items())]
+        return f"<ParametricMargin {given.dist.name}({', '.join(arguments)})>"
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        low, high = self.distribution.support()
+        return float(low), float(high)
+
+    def _curve(self) -> Curve:
+        with np.errstate(all="ignore"):
+            values = self.value(_TABULATED_SCORES)
+        known = np.isfinite(values)  # not every distribution can invert its far tails
+        if not self._is_discrete:
+            return Curve.through(_TABULATED_SCORES[known], np.maximum.accumulate(values[known]))
+        values = np.unique(values[known])
+        steps = np.column_stack([self.lowest_score(values), self.highest_score(values)]).ravel()
+        return Curve.through(np.maximum.accumulate(np.clip(steps, *_TABULATED_SCORES[[0, -1]])), values.repeat(2))
+
+    def value(self, scores: ArrayLike) -> FloatArray:
+        scores = np.asarray(scores)
+        values, upper = np.empty(scores.shape), scores > 0
+        values[upper] = self.distribution.isf(ndtr(-scores[upper]))
+        values[~upper] = self.distribution.ppf(ndtr(scores[~upper]))
+        return np.asarray(np.clip(values, *self.range))
+
+    def score(self, x: ArrayLike) -> FloatArray:
+        return np.asarray(np.clip(self._score(x, share_of_tie=0.5), -_SCORE_LIMIT, _SCORE_LIMIT))
+
+    def lowest_score(self, x: ArrayLike) -> FloatArray:
+        return self._score(x, share_of_tie=0.0)
+
+    def highest_score(self, x: ArrayLike) -> FloatArray:
+        return self._score(x, share_of_tie=1.0)
+
+    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return (self.distribution.logpmf if self._is_discrete else self.distribution.logpdf)(x), self.score(x)
+
+    def _score(self, x: ArrayLike, share_of_tie: float) -> FloatArray:
+        below, above = self.distribution.cdf(x), self.distribution.sf(x)
+        if self._is_discrete:
+            tie = self.distribution.pmf(x)
+            below, above = np.maximum(below - (1 - share_of_tie) * tie, 0), above + (1 - share_of_tie) * tie
+        return np.asarray(np.where(below < above, ndtri(below), -ndtri(above)))

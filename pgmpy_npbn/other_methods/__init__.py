@@ -1,0 +1,1 @@
+"""Ways to a graph besides the main search."""
