@@ -1,4 +1,9 @@
-"""The covariance of normal scores with missing values, by expectation-maximisation."""
+"""The covariance of normal scores with missing values, by expectation-maximisation.
+
+When few rows are complete, the likelihood grows without bound towards perfect fits that the data never showed.
+So it is multiplied by each variable's residual variance, given the rest, to the power of half the mean number of
+gaps in a row. That prior fades as rows are added or gaps go, and leaves strong correlations alone.
+"""
 
 import math
 
@@ -12,7 +17,7 @@ _RIDGE = 1e-9  # keeps the covariance invertible where the observed rows fit per
 
 
 class GappedScores:
-    """Scores with NaN in them, and the maximum-likelihood ``covariance`` of the rows or of a resample of them."""
+    """Scores with NaN in them, and the most probable ``covariance`` of the rows or of a resample of them."""
 
     def __init__(self, scores: FloatArray) -> None:
         gaps = np.isnan(scores)
@@ -32,14 +37,15 @@ class GappedScores:
         complete_sum, complete_products = weighted_sums(self._scores[complete], weights[complete])
         total = max(weights[complete].sum() + weights[partial].sum(), 1.0)
         rows, weights = np.ascontiguousarray(self._scores[partial]), weights[partial]
+        prior_weight = min(weights @ np.isnan(rows).sum(axis=1) / total, total / 4)
         filled = np.empty_like(rows)
         mean, covariance = self._start
         p = len(mean)
         ridge, scratch, missing = _RIDGE * np.eye(p), np.empty((p, p)), np.empty(p, dtype=np.int64)
 
         for _ in range(_MAX_ITERATIONS):
-            spread = np.zeros((p, p))
             precision = np.asarray(np.linalg.inv(covariance), dtype=np.float64)
+            spread = np.diag(prior_weight / precision.diagonal())
             _expect(rows, weights, mean, precision, filled, spread, scratch, missing)
             filled_sum, filled_products = weighted_sums(filled, weights)
             previous = covariance

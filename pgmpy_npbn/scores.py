@@ -43,7 +43,7 @@ def training_scores(table: Table, winsorize: bool = False) -> FloatArray:
 
 
 def score_correlations(scores: FloatArray) -> FloatArray:
-    """The Pearson matrix of normal scores; with gaps, its maximum-likelihood estimate."""
+    """The Pearson matrix of normal scores; with gaps, its estimate by EM."""
     if np.isnan(scores).any():
         from pgmpy_npbn.gaps import GappedScores  # loads Numba
 

@@ -34,7 +34,7 @@ def test_correlations_of_complete_scores_are_pearsons():
     np.testing.assert_allclose(score_correlations(scores), np.corrcoef(scores.T), atol=1e-14)
 
 
-def test_correlations_with_gaps_maximise_the_likelihood():
+def test_correlations_with_gaps_maximise_the_likelihood_times_the_prior():
     scores = gaussian(80)
     scores[np.random.default_rng(1).random(scores.shape) < 0.3] = np.nan
     seen = ~np.isnan(scores)
@@ -45,7 +45,9 @@ def test_correlations_with_gaps_maximise_the_likelihood():
         return root @ root.T
 
     def loss(parameters):
-        return -sum(
+        gaps_per_row = (~seen[seen.any(axis=1)]).sum(axis=1).mean()
+        log_prior = -gaps_per_row / 2 * np.log(np.diag(np.linalg.inv(covariance(parameters)))).sum()
+        return -log_prior - sum(
             np.sum(stats.multivariate_normal.logpdf(rows, parameters[:3][has], covariance(parameters)[has][:, has]))
             for has in np.unique(seen[seen.any(axis=1)], axis=0)
             for rows in [scores[(seen == has).all(axis=1)][:, has]]
@@ -54,6 +56,20 @@ def test_correlations_with_gaps_maximise_the_likelihood():
     best = covariance(optimize.minimize(loss, [0, 0, 0, 1, 0, 1, 0, 0, 1]).x)
     expected = best / np.sqrt(np.outer(np.diag(best), np.diag(best)))
     np.testing.assert_allclose(score_correlations(scores), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("shape", "share"), [((60, 10), 0.3), ((200, 14), 0.5)])
+def test_few_complete_rows_invent_no_perfect_fit(shape, share):
+    rng = np.random.default_rng(0)
+    scores = np.where(rng.random(shape) < share, np.nan, rng.normal(size=shape))
+    assert np.linalg.eigvalsh(score_correlations(scores)).min() > 0.1
+
+
+def test_the_prior_leaves_a_strong_correlation_alone():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(1_000, 1)) + 0.01 * rng.normal(size=(1_000, 2))
+    scores[rng.random(scores.shape) < 0.3] = np.nan
+    assert 1 - score_correlations(scores)[0, 1] == pytest.approx(0.01**2, rel=0.2)
 
 
 def test_gaps_that_depend_on_another_column_leave_the_estimate_within_sampling_error():
