@@ -1,5 +1,6 @@
 """Bootstrap resamples, held as counts of rows, and their covariance matrices."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -70,17 +71,23 @@ class Sample:
 
     def _sums_together(self, counts: Counts) -> tuple[FloatArray, FloatArray]:
         p = self.n_columns
-        first, second = np.tril_indices(p)
-        totals = np.zeros((len(counts), p + len(first)))
+        totals = np.zeros((len(counts), p + p * (p + 1) // 2))
         step = min(max(_PRODUCTS_AT_ONCE // totals.shape[1], 128), self.n_rows, 2048)
         terms, weights = np.empty((totals.shape[1], step)), np.empty((len(counts), step))
         for start in range(0, self.n_rows, step):
             size = min(step, self.n_rows - start)
             _fill_block(_frozen(self._scores.T), _frozen(counts), start, size, terms, weights)
             totals += weights[:, :size] @ terms[:, :size].T
-        position = np.empty((p, p), dtype=np.int64)
-        position[first, second] = position[second, first] = p + np.arange(len(first))
-        return np.ascontiguousarray(totals[:, :p]), totals.take(position, axis=1)
+        return np.ascontiguousarray(totals[:, :p]), totals.take(_product_positions(p), axis=1)
+
+
+@cache
+def _product_positions(p: int) -> IntArray:
+    """Where `_fill_block` puts the product of each two columns."""
+    first, second = np.tril_indices(p)
+    positions = np.empty((p, p), dtype=np.int64)
+    positions[first, second] = positions[second, first] = p + np.arange(len(first))
+    return positions
 
 
 def _frozen(array: Any) -> Any:
