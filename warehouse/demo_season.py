@@ -10,6 +10,7 @@ from ingest.responses import encode_response
 from ingest.season import RawSeason
 from ingest.variables import MIN_GAMES, VARIABLES
 from pgmpy_npbn import CopulaBayesianNetwork
+from pgmpy_npbn.correlations import to_pearson
 
 SEASON = "2019-20"
 
@@ -19,7 +20,7 @@ _SHARE_OF_WINNING_BETWEEN_TEAMS = 0.75
 
 _LEVELS = (0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1)
 _QUANTILES = {
-    "AGE": (19, 20, 21, 23, 26, 29, 34, 36, 41),
+    "AGE": (19, 20, 21, 23, 26, 29, 34, 36, 43),
     "MIN": (6, 6.5, 9, 15, 21.5, 29, 34.5, 36, 38),
     "WIN": (7, 14, 24, 35, 47.5, 62, 75, 79, 81),
     "OFFRTG": (91, 94, 98.5, 104.5, 108, 111, 114, 117, 123),
@@ -85,19 +86,8 @@ def simulated_positions() -> dict[int, str]:
 
 @cache
 def _players() -> pd.DataFrame:
-    network = CopulaBayesianNetwork.from_experts(
-        margins={
-            name: stats.rv_histogram((np.diff(_LEVELS), quantiles), density=False).freeze()
-            for name, quantiles in _QUANTILES.items()
-        },
-        rank_correlations={
-            (parent, child): correlation
-            for child, parents in _PARENTS.items()
-            for parent, correlation in parents.items()
-        },
-    )
-    players = network.simulate(_N_QUALIFIED + _N_OTHERS, seed=_SEED)
-    rng = np.random.default_rng(_SEED + 1)
+    rng = np.random.default_rng(_SEED)
+    players = pd.concat([_draw(_N_QUALIFIED, rng), _draw(_N_OTHERS, rng)], ignore_index=True)
     numbers = np.arange(1, len(players) + 1)
     regular_games = MIN_GAMES + rng.binomial(_N_GAMES - MIN_GAMES, players["MIN"].rank(pct=True) ** 0.5)
     return players.assign(
@@ -106,6 +96,23 @@ def _players() -> pd.DataFrame:
         TEAM_ABBREVIATION=_teams(players["WIN"], rng),
         GP=np.where(numbers <= _N_QUALIFIED, regular_games, rng.integers(1, MIN_GAMES, len(players))),
     )
+
+
+def _draw(n_players: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Players who match the summary figures closely whatever the seed, by Iman and Conover's method (1982).
+
+    A plain sample of this size can miss the paper's first scenario by several points of WIN.
+    """
+    names = list(_QUANTILES)
+    network = CopulaBayesianNetwork.from_experts(
+        margins=dict.fromkeys(names, stats.norm()),
+        rank_correlations={(parent, child): rho for child in _PARENTS for parent, rho in _PARENTS[child].items()},
+    )
+    noise = rng.normal(size=(n_players, len(names)))
+    uncorrelated, _ = np.linalg.qr(noise - noise.mean(axis=0))
+    scores = uncorrelated @ np.linalg.cholesky(to_pearson(network.rank_correlations().loc[names, names])).T
+    levels = (pd.DataFrame(scores, columns=names).rank() - 1) / (n_players - 1)
+    return pd.DataFrame({name: np.interp(levels[name], _LEVELS, _QUANTILES[name]) for name in names})
 
 
 def _teams(wins: pd.Series, rng: np.random.Generator) -> list[str]:

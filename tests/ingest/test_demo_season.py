@@ -41,7 +41,9 @@ def test_the_findings_resemble_those_of_the_real_season(players, nba_tiers):
     data = players.query("qualified").rename(columns=str.upper)[list(VARIABLES)]
     search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers), seed=0).fit(data)
     model = CopulaBayesianNetwork(search.causal_graph_).fit(data)
+    assert len(model.edges) == pytest.approx(33, abs=4)
+    assert data["OFFRTG"].max() > 121  # The paper's first scenario is no extrapolation.
     assert set(model.get_parents("WIN")) == {"OFFRTG", "DEFRTG", "AGE"}
     for change, real in [({}, 49.8), ({"OFFRTG": 121}, 65.7), ({"DEFRTG": 99}, 65.8)]:
         win = model.query(["WIN"], evidence={"MIN": 26, "AGE": 27} | change).summary().loc["WIN", "mean"]
-        assert win == pytest.approx(real, abs=4)
+        assert win == pytest.approx(real, abs=1)
