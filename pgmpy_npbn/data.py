@@ -67,7 +67,7 @@ def as_frame(data: Any) -> pd.DataFrame:
         return data
     if hasattr(data, "to_pandas"):  # Polars and Arrow tables have names of their own
         return data.to_pandas()
-    array = np.asarray(data)
+    array = np.asanyarray(data)  # keeps a mask, which pandas turns into NaN
     if array.ndim != 2:
         raise ValueError(
             f"Expected a frame or a dense 2-D array with a column per variable, got {type(data).__name__} "

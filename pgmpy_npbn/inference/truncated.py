@@ -5,13 +5,15 @@ from functools import lru_cache
 import numpy as np
 from scipy import optimize
 from scipy.special import log_ndtr, ndtri_exp, softmax
-from scipy.stats import qmc
+from scipy.stats import beta, qmc
 
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.inference.gaussian import regress, standard_deviations
 
 _QUASI_POINTS_LOG2 = 13
 _BITS = 30
+_MOST_STRETCHED_DIMENSIONS = 3
+_EPSILON = np.finfo(np.float64).eps
 _POOL_PER_SAMPLE = 3
 _LEAST_POOL = 8192
 
@@ -27,10 +29,12 @@ class TruncatedNormal:
             self._slopes, self.free_covariance = regress(covariance, np.arange(k), np.arange(k, len(mean)))
             self._lows, self._highs = np.array(bounds).T - self._bounded_mean
 
-    def particles(self, uniforms: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Per row of ``uniforms``: the bounded variables, the means of the free ones given them, and a weight."""
+    def particles(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Fixed points to integrate over: the bounded variables, the means of the free ones there, and the weights."""
+        uniforms, volumes = _quasi_random_points(self._n_bounded)
         offsets, weights = _truncated_draws(self._bounded_covariance, self._lows, self._highs, uniforms)
-        return self._bounded_mean + offsets, self.free_mean + offsets @ self._slopes, weights
+        weights *= volumes
+        return self._bounded_mean + offsets, self.free_mean + offsets @ self._slopes, weights / weights.sum()
 
     def sample(self, n_samples: int, rng: np.random.Generator) -> list[FloatArray]:
         """Random values of each variable."""
@@ -40,7 +44,7 @@ class TruncatedNormal:
         if not self._n_bounded:
             return list(noise + self.free_mean[:, None])
         pool = max(_POOL_PER_SAMPLE * n_samples, _LEAST_POOL)
-        uniforms = rng.uniform(np.finfo(np.float64).eps, 1, (pool, self._n_bounded))
+        uniforms = rng.uniform(_EPSILON, 1, (pool, self._n_bounded))
         offsets, weights = _truncated_draws(self._bounded_covariance, self._lows, self._highs, uniforms)
         # Evenly spaced picks repeat a particle only when it outweighs a whole sample.
         offsets = offsets[weights.cumsum()[:-1].searchsorted((rng.permutation(n_samples) + rng.random()) / n_samples)]
@@ -49,12 +53,16 @@ class TruncatedNormal:
 
 
 @lru_cache(maxsize=8)
-def quasi_random_points(dimensions: int) -> FloatArray:
-    """Fixed points that cover the open unit cube evenly, so that the same question gets the same answer."""
+def _quasi_random_points(dimensions: int) -> tuple[FloatArray, FloatArray]:
+    """Points that cover the open unit cube, always the same, and the relative volume that each stands for."""
     if dimensions == 1:
-        return np.asarray((np.arange(2**_QUASI_POINTS_LOG2)[:, None] + 0.5) / 2**_QUASI_POINTS_LOG2)
-    points = qmc.Sobol(dimensions, bits=_BITS, rng=0).random_base2(_QUASI_POINTS_LOG2)
-    return np.asarray(points + 0.5 ** (_BITS + 1))
+        even = (np.arange(2**_QUASI_POINTS_LOG2)[:, None] + 0.5) / 2**_QUASI_POINTS_LOG2
+    else:
+        even = qmc.Sobol(dimensions, bits=_BITS, rng=0).random_base2(_QUASI_POINTS_LOG2) + 0.5 ** (_BITS + 1)
+    if dimensions > _MOST_STRETCHED_DIMENSIONS:
+        return even, np.ones(len(even))
+    # Even points stop short of a heavy tail, so stretch them to the edges. In many dimensions that would waste most.
+    return beta(3, 3).cdf(even).clip(_EPSILON, 1 - _EPSILON), beta(3, 3).pdf(even).prod(axis=1)
 
 
 def _truncated_draws(

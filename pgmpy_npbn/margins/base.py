@@ -32,7 +32,8 @@ class Margin(ABC):
 
     def extrapolates(self, x: ArrayLike) -> BoolArray:
         """Whether ``x`` lies outside the range that the margin knows."""
-        return np.asarray(np.less(x, self.range[0]) | np.greater(x, self.range[1]))
+        x, (low, high) = np.asarray(x)[()], self.range
+        return np.asarray((x < low) | (x > high))
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(map(np.array_equal, self.curve, other.curve))

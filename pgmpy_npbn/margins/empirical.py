@@ -9,7 +9,7 @@ from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.margins.base import Margin
 from pgmpy_npbn.margins.density import KernelDensity
 from pgmpy_npbn.margins.integrals import Curve
-from pgmpy_npbn.margins.ranks import RankedValues, interpolate_scores
+from pgmpy_npbn.margins.ranks import RankedValues, interpolate, interpolate_scores
 
 MAX_KEPT_VALUES = 4096
 
@@ -36,7 +36,7 @@ class EmpiricalMargin(Margin):
         return self.ranked.curve()
 
     def value(self, scores: ArrayLike) -> FloatArray:
-        return np.asarray(np.interp(np.asarray(scores), self.curve.scores, self.curve.values))
+        return interpolate(scores, self.curve.scores, self.curve.values)
 
     def score(self, x: ArrayLike) -> FloatArray:
         return interpolate_scores(x, self.ranked.values, self._mid_scores)
@@ -50,7 +50,7 @@ class EmpiricalMargin(Margin):
     def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         points = EmpiricalMargin.from_sample(x).ranked.values  # all of a short column, and enough of a long one
         log_density, scores = KernelDensity(self.ranked).evaluate(points)
-        return np.interp(x, points, log_density), np.interp(x, points, scores)
+        return interpolate(x, points, log_density), interpolate(x, points, scores)
 
     @cached_property
     def _mid_scores(self) -> FloatArray:

@@ -12,6 +12,8 @@ _LOG_ROOT_2PI = np.log(2 * np.pi) / 2
 _CELLS_AT_ONCE = 1 << 14
 _CELLS_WORTH_A_TABLE = 1 << 16
 _TABLE_POINTS_PER_SD = 6
+_CELLS_PER_TABLE_POINT = 12
+_SMALL_TABLE = 1000
 _REACH_IN_SDS = 8
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -81,14 +83,31 @@ def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatAr
     sd = sds.min()
     low, high = curve.scores[1] - _REACH_IN_SDS * sd, curve.scores[-2] + _REACH_IN_SDS * sd
     size = int((high - low) / sd * _TABLE_POINTS_PER_SD) + 2
-    if size >= len(locations):
+    if size > max(len(locations), _SMALL_TABLE):
         return _in_chunks(curve, locations, sds)
     grid = np.linspace(low, high, size)
-    table = CubicSpline(grid, _in_chunks(curve, grid, np.full(size, sd)))
+    table = CubicSpline(grid, _means_on_grid(curve, grid, sd))
     if sds.max() == sd:
         return np.asarray(table(np.clip(locations, low, high)))
     points = locations[:, None] + np.sqrt((sds - sd) * (sds + sd))[:, None] * _NODES
     return np.asarray(table(np.clip(points, low, high)) @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum()))
+
+
+def _means_on_grid(curve: Curve, grid: FloatArray, sd: float) -> FloatArray:
+    """On an even grid the means are one convolution of the curve's averages over narrow cells."""
+    width = (grid[1] - grid[0]) / _CELLS_PER_TABLE_POINT
+    reach = int(_REACH_IN_SDS * sd / width)
+    edges = grid[0] + width * (np.arange(-reach, (len(grid) - 1) * _CELLS_PER_TABLE_POINT + reach + 2) - 0.5)
+    center = np.interp(0.0, *curve)  # kept apart, or a large offset would swallow the digits
+    slots = curve.scores.searchsorted(edges, "right")
+    scores, values = np.insert(curve.scores, slots, edges), np.insert(curve.values, slots, np.interp(edges, *curve))
+    starts = slots + np.arange(len(edges))
+    cells = slice(starts[0], starts[-1] + 1)
+    scores, values = scores[cells], values[cells] - center
+    averages = np.add.reduceat(np.diff(scores) * (values[1:] + values[:-1]), starts[:-1] - starts[0]) / (2 * width)
+    # Averaging has added a cell's variance already.
+    kernel = np.exp(-0.5 * (width * np.arange(-reach, reach + 1)) ** 2 / (sd**2 - width**2 / 12))
+    return np.asarray(center + np.convolve(averages, kernel / kernel.sum(), "valid")[::_CELLS_PER_TABLE_POINT])
 
 
 def _in_chunks(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:

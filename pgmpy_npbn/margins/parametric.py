@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.margins.base import Margin
 from pgmpy_npbn.margins.integrals import Curve
 
@@ -38,6 +38,9 @@ class ParametricMargin(Margin):
         low, high = self.distribution.support()
         return float(low), float(high)
 
+    def extrapolates(self, x: ArrayLike) -> BoolArray:
+        return np.asarray(super().extrapolates(x) | (np.abs(self.score(x)) == _SCORE_LIMIT))
+
     def _curve(self) -> Curve:
         with np.errstate(all="ignore"):
             values = self.value(_TABULATED_SCORES)
@@ -50,6 +53,8 @@ class ParametricMargin(Margin):
 
     def value(self, scores: ArrayLike) -> FloatArray:
         scores = np.asarray(scores)
+        if self._is_discrete:  # further out, scipy's discrete quantiles are NaN or jump to the end
+            scores = np.where(np.isinf(scores), scores, scores.clip(-_SCORE_LIMIT, _SCORE_LIMIT))
         values, upper = np.empty(scores.shape), scores > 0
         values[upper] = self.distribution.isf(ndtr(-scores[upper]))
         values[~upper] = self.distribution.ppf(ndtr(scores[~upper]))

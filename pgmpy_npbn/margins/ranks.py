@@ -9,6 +9,9 @@ from scipy.special import ndtr, ndtri
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.margins.integrals import Curve
 
+_LEAST_SORTED = 1 << 10
+_SORTED_AT_ONCE = 1 << 16
+
 
 class RankedValues(NamedTuple):
     """Rising ``values``, each with its first and last rank in the sample. Leading axes hold resamples."""
@@ -47,6 +50,20 @@ class RankedValues(NamedTuple):
         return Curve.through(ndtri(ranks[distinct] / (ranks[-1] + 1)), self.values.repeat(2)[distinct])
 
 
+def interpolate(x: ArrayLike, known: FloatArray, answers: FloatArray) -> FloatArray:
+    """`np.interp`. A long input goes in sorted blocks, which is several times faster than a search per value."""
+    x = np.asarray(x, dtype=np.float64)
+    if x.size < _LEAST_SORTED:
+        return np.asarray(np.interp(x, known, answers))
+    wanted, found = x.ravel(), np.empty(x.size)
+    step = max(_SORTED_AT_ONCE, len(known))
+    for start in range(0, x.size, step):
+        block = wanted[start : start + step]
+        order = np.fmin(block, np.inf).argsort()  # NaN would leave numpy's fast sort
+        found[start:][order] = np.interp(block[order], known, answers)
+    return found.reshape(x.shape)
+
+
 def interpolate_scores(x: ArrayLike, values: FloatArray, mid_scores: FloatArray) -> FloatArray:
     """The normal scores of ``x``, with shape ``(resamples..., *x.shape)``. NaN stays.
 
@@ -55,13 +72,13 @@ def interpolate_scores(x: ArrayLike, values: FloatArray, mid_scores: FloatArray)
     """
     x = np.asarray(x, dtype=np.float64)
     if mid_scores.ndim == 1:
-        scores = np.interp(x, values, mid_scores)
+        scores = interpolate(x, values, mid_scores)
     else:
         position = np.interp(x, values, np.arange(len(values)))
         left = np.fmin(position, len(values) - 2).astype(np.int64)
         scores = mid_scores[:, left] + (position - left) * (mid_scores[:, left + 1] - mid_scores[:, left])
     excess = x - np.minimum(np.maximum(x, values[0]), values[-1])
-    if excess.any():
+    if np.count_nonzero(np.abs(excess) > 0):
         span = values[-1] - values[0]
         growth = np.sign(excess) * (np.log(np.abs(excess) + span) - np.log(span))
         scores = scores + np.multiply.outer(mid_scores[..., -1] - mid_scores[..., 0], growth)

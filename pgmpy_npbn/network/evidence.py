@@ -78,15 +78,16 @@ def _items(evidence: Any) -> Any:
 def _value(name: Hashable, margin: Margin, given: Any) -> Finding:
     value = read_number(name, given)
     score = float(margin.score(value))
-    return Finding(value, value, score, score, not margin.range[0] <= value <= margin.range[1])
+    return Finding(value, value, score, score, bool(margin.extrapolates(value)))
 
 
 def _interval(name: Hashable, margin: Margin, given: Any) -> Finding:
     low, high = read_bounds(name, given)
-    outside = low > margin.range[1] or high < margin.range[0]
-    low_score, high_score = float(margin.lowest_score(low)), float(margin.highest_score(high))
-    if low_score == high_score and math.isinf(low_score):  # the margin gives it no probability, so extrapolate
+    outside = bool(margin.extrapolates(np.clip(margin.value(0.0), low, high)))  # even its most central value
+    if outside:
         low_score, high_score = (end if math.isinf(end) else float(margin.score(end)) for end in (low, high))
+    else:
+        low_score, high_score = float(margin.lowest_score(low)), float(margin.highest_score(high))
     if high_score - low_score < _NARROWEST_INTERVAL:
         high_score = low_score
     return Finding(low, high, low_score, high_score, outside)

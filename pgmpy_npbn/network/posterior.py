@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pgmpy_npbn.data import FloatArray, labels, require_known
 from pgmpy_npbn.inference.gaussian import intervene, regress, standard_deviations
 from pgmpy_npbn.inference.mixtures import ScoreMixture, WeightedValues
-from pgmpy_npbn.inference.truncated import TruncatedNormal, quasi_random_points
+from pgmpy_npbn.inference.truncated import TruncatedNormal
 from pgmpy_npbn.margins import read_probabilities
 from pgmpy_npbn.network.evidence import Findings, read_bounds
 from pgmpy_npbn.network.parameters import Parameters
@@ -118,7 +118,7 @@ class Posterior:
         }
         locations = scores.free_mean[None]
         if self._bounded:
-            draws, locations, weights = scores.particles(quasi_random_points(len(self._bounded)))
+            draws, locations, weights = scores.particles()
             for name, column in zip(self._bounded, draws.T, strict=True):
                 order = column.argsort()
                 marginals[name] = WeightedValues(self._values(name, column[order]), weights[order])

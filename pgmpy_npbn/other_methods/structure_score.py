@@ -52,6 +52,9 @@ class NonparanormalScore(BaseStructureScore):
         rows = np.maximum(rows_in_common(scores), MIN_ROWS)
         self._penalties = (np.log(rows) / 2 if scoring_method == "bic-g" else 1.0) * self._n_rows / rows
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.data, self.scoring_method)  # pgmpy's cache of scores cannot be pickled
+
     def _local_score(self, variable: Hashable, parents: Iterable[Hashable]) -> float:
         family = self._families.positions([*parents, variable])
         if len(family) + 2 > self._n_rows:

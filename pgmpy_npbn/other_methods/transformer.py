@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pgmpy_npbn.data import FloatArray, Table, read_table
-from pgmpy_npbn.margins.ranks import RankedValues
+from pgmpy_npbn.margins.ranks import RankedValues, interpolate
 from pgmpy_npbn.scores import winsorizing_bound
 
 
@@ -54,7 +54,8 @@ class NormalScoreTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         scores = []
         for column, ranked in zip(self._read(X, reset=False).values.T, self.ranked_, strict=True):
             bound = winsorizing_bound(int(ranked.last[-1])) if self.winsorize else 0.0
-            scores.append(_look_up(column, ranked.values, ranked.mid_scores()).clip(ndtri(bound), ndtri(1 - bound)))
+            found = interpolate(column, ranked.values, ranked.mid_scores()).clip(ndtri(bound), ndtri(1 - bound))
+            scores.append(np.where(np.isnan(column), np.nan, found))  # a constant column would fill its gaps
         return np.column_stack(scores)
 
     def inverse_transform(self, X: Any) -> FloatArray:
@@ -64,7 +65,7 @@ class NormalScoreTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         if scores.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {scores.shape[1]} columns, but the transformer has {self.n_features_in_}.")
         columns = zip(scores.T, self.ranked_, strict=True)
-        return np.column_stack([_look_up(column, *ranked.curve()) for column, ranked in columns])
+        return np.column_stack([interpolate(column, *ranked.curve()) for column, ranked in columns])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -79,11 +80,3 @@ class NormalScoreTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         table = read_table(X)
         validate_data(self, labelled, reset=reset, skip_check_array=True)
         return table
-
-
-def _look_up(wanted: FloatArray, known: FloatArray, answers: FloatArray) -> FloatArray:
-    """Interpolate, in sorted order: on long columns that is several times faster than a search per value."""
-    order = wanted.argsort()
-    found = np.empty(len(wanted))
-    found[order] = np.interp(wanted[order], known, answers)
-    return np.where(np.isnan(wanted), np.nan, found)

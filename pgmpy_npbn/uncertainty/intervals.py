@@ -158,7 +158,8 @@ def _resample(
     sample = Sample(normal_scores(table.values))
     ranks = [cast(EmpiricalMargin, margin).ranked for margin in parameters.margins]
     orders = table.values.T.argsort(axis=1)
-    cells = n_rows // 8 + 8 * p * p + 2 * sum(len(ranked.values) for ranked in ranks) + 4 * settings.size
+    cells = n_rows // 8 + 8 * p * p + 2 * sum(len(ranked.values) for ranked in ranks)
+    # The batches decide the random draws, so their size must not depend on what is asked.
     step = _CELLS_AT_ONCE // cells + 1
     for start in range(0, n_resamples, step):
         counts = draw_counts(rng, min(step, n_resamples - start), n_rows, groups)

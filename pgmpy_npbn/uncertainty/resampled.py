@@ -9,7 +9,7 @@ from pgmpy_npbn.inference.gaussian import regress, standard_deviations
 from pgmpy_npbn.margins.ranks import RankedValues, interpolate_scores
 from pgmpy_npbn.search.resampling import Counts
 
-_MERGED_WITHIN_SDS = 0.5
+_MERGED_WITHIN_SDS = 0.7
 _LEAST_VARIANCE = 1e-9
 _SHRINKAGE = 1e-8
 _CELLS_AT_ONCE = 1 << 20
@@ -74,14 +74,17 @@ def _margin_means(margin: RankedValues, locations: FloatArray, sds: FloatArray) 
     rises = np.diff(margin.values)
     least = margin.values[0] + (passed == 0) @ rises
     rises = rises * ((passed > 0) & (passed < n))  # a resample may lack the sample's extremes
-    width = _MERGED_WITHIN_SDS * np.median(sds, axis=0).min()
-    _, starts = np.unique(np.floor(places.mean(axis=0) / width), return_index=True)
-    heights, firsts, seconds = (np.add.reduceat(rises * power, starts, axis=1) for power in (1, places, places**2))
-    scale = 1 / np.where(heights > 0, heights, 1)
-    centers = firsts * scale
-    variances = np.maximum(seconds * scale - centers**2, 0)
-    gains = [
-        np.vecdot(heights, ndtr((location[:, None] - centers) / np.sqrt(sd[:, None] ** 2 + variances)))
-        for location, sd in zip(locations.T, sds.T, strict=True)
-    ]
-    return np.asarray(least[:, None] + np.transpose(gains))
+    # Each setting's own sd decides what is merged, so that its answer does not depend on the other settings.
+    widths = _MERGED_WITHIN_SDS * 2 ** np.floor(np.log2(np.median(sds, axis=0)))
+    usual_places, moments = places.mean(axis=0), (rises, rises * places, rises * places**2)
+    means = np.empty(locations.shape)
+    for width in np.unique(widths):
+        _, starts = np.unique(np.floor(usual_places / width), return_index=True)
+        heights, firsts, seconds = (np.add.reduceat(moment, starts, axis=1) for moment in moments)
+        scale = 1 / np.where(heights > 0, heights, 1)
+        centers = firsts * scale
+        variances = np.maximum(seconds * scale - centers**2, 0)
+        for setting in np.flatnonzero(widths == width):
+            passing = ndtr((locations[:, setting, None] - centers) / np.sqrt(sds[:, setting, None] ** 2 + variances))
+            means[:, setting] = least + np.vecdot(heights, passing)
+    return means

@@ -48,3 +48,8 @@ def test_unusable_data_is_refused_with_its_cause(data, cause):
 def test_an_absent_column_gets_the_nearest_name():
     with pytest.raises(ValueError, match="Did you mean 'OFFRTG'"):
         read_table(pd.DataFrame({"OFFRTG": [1], "WIN": [2]}), ["off_rtg"])
+
+
+def test_what_a_masked_array_hides_is_missing():
+    gauges = np.ma.masked_equal([[1, -9999], [3, 4]], -9999)
+    np.testing.assert_array_equal(read_table(gauges).values, [[1, np.nan], [3, 4]])

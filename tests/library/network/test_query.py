@@ -71,6 +71,17 @@ def test_many_intervals_that_are_improbable_together_match_a_one_dimensional_int
     assert summary.loc["cause", ["mean", "sd"]].tolist() == pytest.approx([mean, sd], abs=0.005)
 
 
+@pytest.mark.parametrize("others", [{}, {"age": (None, 9)}, {"age": (None, 9), "size": (-9, None)}])
+def test_an_open_interval_keeps_a_heavy_tail(others):
+    margins = {"loss": stats.pareto(2.5), "age": stats.norm(), "size": stats.norm()}
+    model = CopulaBayesianNetwork.from_experts(margins, {("age", "loss"): 0.3, ("size", "loss"): 0.5})
+    posterior = model.query(["loss"], {"loss": (10, None), **others})  # the others rule out next to nothing
+    excess = stats.pareto(2.5, scale=10)
+    assert posterior.summary().loc["loss", "mean"] == pytest.approx(excess.mean(), rel=1e-4)
+    assert posterior.summary().loc["loss", "sd"] == pytest.approx(excess.std(), rel=0.01)
+    assert posterior.probability("loss", low=excess.isf(1e-5)) == pytest.approx(1e-5, rel=0.1 if others else 0.02)
+
+
 def test_an_interval_includes_the_ties_at_its_ends():
     rng = np.random.default_rng(0)
     model = CopulaBayesianNetwork([("x", "y")]).fit(tied_to_a_driver(rng.poisson(2, 500), rng))
@@ -113,6 +124,18 @@ def test_evidence_outside_a_scipy_margins_support_is_finite_and_flagged():
         posterior = river().query(evidence={"rain": evidence})
         assert posterior.extrapolated == ["rain"]
         assert np.isfinite(posterior.summary()).all(axis=None)
+
+
+@pytest.mark.parametrize("form", [lambda x: x, lambda x: (x, None)], ids=["value", "open"])
+def test_evidence_further_out_than_a_scipy_margin_is_followed_is_monotone_and_flagged(form):
+    posteriors = [normal_pair().query(["y"], {"x": form(x)}) for x in [5, 7.9, 9, 12, 40]]
+    assert [posterior.extrapolated for posterior in posteriors] == [[], [], ["x"], ["x"], ["x"]]
+    assert pd.concat([posterior.summary() for posterior in posteriors])["mean"].is_monotonic_increasing
+
+
+def test_remote_evidence_gives_a_count_finite_quantiles():
+    model = CopulaBayesianNetwork.from_experts({"x": stats.norm(), "claims": stats.poisson(2)}, {("x", "claims"): 0.95})
+    assert np.isfinite(model.query(evidence={"x": 8}).quantiles([0.5, 0.9999])).all(axis=None)
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1e12])

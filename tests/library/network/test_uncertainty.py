@@ -38,6 +38,14 @@ def test_each_scenario_can_have_its_own_baseline():
     assert table.query("variable == 'rain'")["change"].tolist() == [30, 10]
 
 
+@pytest.mark.parametrize("n_rows", [400, 20_000])
+def test_a_scenarios_interval_does_not_depend_on_the_other_scenarios(n_rows):
+    model, data = fitted_river(n_rows), river_data(n_rows)
+    many = SCENARIOS | {flow: {"flow": flow} for flow in range(100, 130)}
+    alone, among = (intervals(model, data, scenarios, n_resamples=300) for scenarios in [{"wet": {"rain": 40}}, many])
+    np.testing.assert_allclose(alone[ENDS], among[ENDS][:4], rtol=1e-9)
+
+
 def test_the_seed_fixes_the_intervals_and_the_level_widens_them():
     assert intervals().equals(intervals())
     assert not intervals().equals(intervals(seed=1))

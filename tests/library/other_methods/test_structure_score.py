@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from pgmpy.base import DAG
@@ -34,6 +36,19 @@ def test_parents_that_would_fit_by_chance_are_ruled_out():
     score = NonparanormalScore(chain(9, 9, 0.0))
     assert np.isfinite(score.local_score("x0", tuple(score.variables[1:7])))
     assert score.local_score("x0", tuple(score.variables[1:8])) == -np.inf
+
+
+def test_it_survives_pickling():
+    score = NonparanormalScore(chain(50, 2), "aic-g")
+    assert pickle.loads(pickle.dumps(score)).local_score("x0", ("x1",)) == score.local_score("x0", ("x1",))
+
+
+@pytest.mark.parametrize("search", [GES, HillClimbSearch])
+def test_pgmpys_searches_ignore_what_fills_the_gaps(search):
+    data = with_gaps(chain(300, 4), 0.3)
+    estimator = search(scoring_method=NonparanormalScore(data))
+    filled, blank = (set(estimator.fit(frame).causal_graph_.edges) for frame in [data.fillna(0), data.isna() * 1.0])
+    assert filled == blank != set()
 
 
 def test_refusals():
