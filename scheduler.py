@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from apscheduler.job import Job
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.combining import OrTrigger
 from apscheduler.triggers.cron import CronTrigger
@@ -30,6 +31,7 @@ from warehouse.errors import WarehouseError
 from warehouse.health import read_health
 from warehouse.settings import Settings, load_settings
 from warehouse.storage.reading import beside
+from warehouse.studies import parse_studies
 
 RETRIES_PER_NIGHT = 3
 # Timers stand still while a machine sleeps, so we also look at the clock this often.
@@ -43,14 +45,15 @@ logger = logging.getLogger("warehouse.scheduler")
 class Timetable:
     """Decides, whenever it is asked, whether a refresh is due, and runs it."""
 
-    def __init__(self, settings: Settings, refresh: Callable[[], bool], last_success: datetime | None) -> None:
+    def __init__(self, settings: Settings, refresh: Callable[[], bool | None], last_success: datetime | None) -> None:
         try:
             self.zone = ZoneInfo(settings.timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise WarehouseError(
                 f"{settings.timezone!r} is not a time zone. Use a name such as Europe/Paris."
             ) from None
-        self.trigger = _trigger(settings.schedule, self.zone)
+        look = IntervalTrigger(seconds=min(LOOK_EVERY_SECONDS, max(1, settings.retry_delay)), timezone=UTC)
+        self._wake_ups = OrTrigger([_trigger(settings.schedule, self.zone), look])
         # On a clock without daylight saving, every time of day comes exactly once.
         self._wall_trigger = _trigger(settings.schedule, ZoneInfo("UTC"))
         self._retry_delay = timedelta(seconds=settings.retry_delay)
@@ -58,6 +61,10 @@ class Timetable:
         self._next_night = self._night_after(last_success) if last_success else datetime.min.replace(tzinfo=UTC)
         self._retry_at: datetime | None = None
         self._retries_left = 0
+
+    def add_to(self, scheduler: BackgroundScheduler) -> Job:
+        """Tick now, at the scheduled times and in between. By default, APScheduler skips a job that is 1 s late."""
+        return scheduler.add_job(self.tick, self._wake_ups, next_run_time=datetime.now(UTC), misfire_grace_time=None)
 
     def tick(self) -> None:
         now = clock.now()
@@ -69,6 +76,8 @@ class Timetable:
         else:
             return
         succeeded = self._refresh()
+        if succeeded is None:
+            return
         self._retry_at = None if succeeded or not self._retries_left else clock.now() + self._retry_delay
         self.announce()
 
@@ -104,7 +113,8 @@ class RefreshProcess:
         self._command = [sys.executable, "-P", "-m", "warehouse.cli", "refresh", *arguments]
         self.stopping = threading.Event()
 
-    def __call__(self) -> bool:
+    def __call__(self) -> bool | None:
+        """Whether the refresh succeeded, or None if the scheduler is stopping."""
         logger.info("Starting a refresh")
         try:
             child = subprocess.Popen(self._command, stdin=subprocess.DEVNULL)
@@ -120,6 +130,8 @@ class RefreshProcess:
         except subprocess.TimeoutExpired:
             child.kill()
         status = child.wait()
+        if self.stopping.is_set():
+            return None
         logger.info("The refresh %s", f"failed with exit status {status}" if status else "succeeded")
         return status == 0
 
@@ -132,6 +144,7 @@ def serve(
 ) -> None:
     """Run `npbn refresh` every night, until stopped. A night that was missed is made up for at once."""
     settings = load_settings(db=db, schedule=schedule, timezone=timezone)
+    parse_studies(settings.studies)  # a mistake should show now, not at five in the morning
     refresh = RefreshProcess(["--db", str(settings.db), *(["--seasons", seasons] if seasons else [])])
     timetable = Timetable(settings, refresh, _last_success(settings, parse_seasons(seasons) if seasons else None))
     settings.db.parent.mkdir(parents=True, exist_ok=True)
@@ -141,10 +154,7 @@ def serve(
         raise WarehouseError(f"Another scheduler is already running for {settings.db}. Stop that one first.") from None
 
     scheduler = BackgroundScheduler(timezone=timetable.zone)
-    look = IntervalTrigger(seconds=min(LOOK_EVERY_SECONDS, max(1, settings.retry_delay)), timezone=UTC)
-    scheduler.add_job(
-        timetable.tick, OrTrigger([timetable.trigger, look]), next_run_time=datetime.now(UTC), misfire_grace_time=None
-    )
+    timetable.add_to(scheduler)
     # It would warn of every look that falls within a refresh.
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
     with only_scheduler:

@@ -1,6 +1,7 @@
 import signal
 import sys
 import tempfile
+import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -8,6 +9,8 @@ from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.interval import IntervalTrigger
 
 import scheduler
 from tests.support import nba_faults as faults
@@ -99,6 +102,43 @@ def test_a_wrong_schedule_is_named(setting):
         scheduler.Timetable(load_settings(**setting), lambda: True, None)
 
 
+@pytest.mark.parametrize(
+    ("eve", "schedule", "runs"),
+    [
+        (noon(1, 10), "05:00:07", ["11 05:00:07 EST"]),
+        (noon(11, 1), "01:30:07", ["02 01:30:07 EDT"]),  # APScheduler fires at 01:30 EST too
+        (noon(3, 8), "02:30:07", ["09 03:00:00 EDT"]),  # and not until 03:30
+    ],
+)
+def test_apschedulers_own_wake_ups_give_one_punctual_run_a_night(monkeypatch, eve, schedule, runs):
+    ran = []
+
+    def refresh():
+        ran.append(f"{clock.now().astimezone(NEW_YORK):%d %H:%M:%S %Z}")
+        return True
+
+    monkeypatch.setattr(clock, "now", lambda: now)
+    job = scheduler.Timetable(load_settings(schedule=schedule), refresh, eve).add_to(BackgroundScheduler(timezone=UTC))
+    now = eve.astimezone(UTC)
+    for _ in range(24 * 60):
+        job.func()
+        now = job.trigger.get_next_fire_time(now, now).astimezone(UTC)
+
+    assert ran == runs
+
+
+def test_a_wake_up_that_was_slept_through_is_not_skipped():
+    ran = threading.Event()
+    apscheduler = BackgroundScheduler(timezone=UTC)
+    job = scheduler.Timetable(load_settings(), ran.set, None).add_to(apscheduler)
+    job.modify(trigger=IntervalTrigger(days=1, timezone=UTC), next_run_time=datetime.now(UTC) - timedelta(hours=8))
+
+    apscheduler.start()
+
+    assert ran.wait(60)
+    apscheduler.shutdown()
+
+
 @pytest.fixture
 def nba():
     with NbaServer() as server:
@@ -164,7 +204,8 @@ def test_sigterm_stops_the_scheduler_and_its_refresh(running, nba, db):
 
         assert process.wait(60) == 0
         assert not refresh.is_running()
-        assert "Traceback" not in process.said()
+        assert process.said().splitlines()[-1] == "Stopped"
+        assert "Trying again" not in process.said()
     assert [attempt.outcome for attempt in read_health(db).attempts] == ["interrupted"]
 
 
@@ -179,6 +220,13 @@ def test_a_restart_does_not_repeat_the_night_and_a_second_instance_is_refused(ru
             assert "Another scheduler" in second.said()
 
     assert outcomes(db) == ["ok"]
+
+
+def test_a_mistake_in_a_study_keeps_the_scheduler_from_starting(running, tmp_path):
+    (tmp_path / "npbn.toml").write_text('[studies.typo]\ntarget = "WINN"')
+    with running(config=tmp_path / "npbn.toml") as process:
+        assert process.wait(60) == 1
+        assert "studies.typo" in process.said()
 
 
 def test_a_refresh_that_hangs_is_ended(nba, db, monkeypatch):
