@@ -1,6 +1,7 @@
 """Settings, from options, then the environment, then npbn.toml."""
 
 import os
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from ingest import defaults
 from warehouse.errors import WarehouseError
 
 DAY_SECONDS = 86_400
+UNUSABLE_IN_PATH = re.compile(r"[?\\\ud800-\udfff]")
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,18 +58,24 @@ def load_settings(**options: object) -> Settings:
 
 
 def _real_path(_: type, value: str | Path) -> Path:
-    # Publishing renames onto this path, which would replace a symbolic link instead of its target.
-    path = Path(value).expanduser().resolve()
+    try:
+        # Publishing renames onto this path, which would replace a symbolic link instead of its target.
+        path = Path(value).expanduser().resolve()
+    except RuntimeError as error:
+        raise ValueError(f"{value}: {error}") from None
     if path.is_dir():
         raise ValueError(f"{path} is a folder, not a file")
+    if UNUSABLE_IN_PATH.search(path.as_posix()):
+        raise ValueError(f"DuckDB cannot use a path with ?, \\ or bytes that are not UTF-8, as {path} has")
     return path
 
 
 def _find_file() -> Path | None:
     if named := os.environ.get("NPBN_CONFIG"):
-        return Path(named).expanduser()
-    folders = [Path.cwd(), platformdirs.user_config_path("npbn", appauthor=False)]
-    return next((folder / "npbn.toml" for folder in folders if (folder / "npbn.toml").is_file()), None)
+        return Path(os.path.expanduser(named))  # noqa: PTH111  (Path.expanduser raises for an unknown user)
+    files = [folder / "npbn.toml" for folder in (Path.cwd(), platformdirs.user_config_path("npbn", appauthor=False))]
+    # Path.is_file raises in a folder that we may not enter, as after `sudo -u`.
+    return next((file for file in files if os.path.isfile(file)), None)  # noqa: PTH113
 
 
 def _read_file(file: Path | None) -> dict[str, Any]:
@@ -77,8 +85,8 @@ def _read_file(file: Path | None) -> dict[str, Any]:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise WarehouseError(f"Cannot read the settings in {file}: {error}") from None
-    if isinstance(values.get("db"), str):
-        values["db"] = file.parent / Path(values["db"]).expanduser()
+    if isinstance(values.get("db"), str) and not values["db"].startswith("~"):
+        values["db"] = file.parent / values["db"]
     return values
 
 

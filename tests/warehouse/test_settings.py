@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from warehouse.errors import WarehouseError
@@ -45,6 +47,8 @@ def test_a_path_in_the_file_is_relative_to_the_file(config, monkeypatch, tmp_pat
         ("retries = 1.5", "retries"),
         ("db = 1", "db"),
         ('db = "."', "folder"),
+        ('db = "what?/npbn.duckdb"', "DuckDB cannot"),
+        ('db = "~nobody-at-all/npbn.duckdb"', "home directory"),
         ('base_url = "localhost"', "base_url"),
         ("[headers]\nkey = ['hunter2']", "headers"),
         ("timeout = ", "line 1|end of document"),
@@ -62,6 +66,19 @@ def test_a_named_file_must_exist(config, monkeypatch):
     monkeypatch.setenv("NPBN_CONFIG", str(config))
     with pytest.raises(WarehouseError, match="Cannot read"):
         load_settings()
+
+
+def test_a_folder_that_we_may_not_enter_is_passed_over(config):
+    """As with `sudo -u npbn npbn status` from one's own home."""
+    user = os.geteuid()
+    config.parent.chmod(0)
+    try:
+        os.seteuid(user or 65534)
+        settings = load_settings(db="/npbn.duckdb")
+    finally:
+        os.seteuid(user)
+        config.parent.chmod(0o700)
+    assert settings.retries == 2
 
 
 def test_settings_do_not_print_their_secrets(config):
