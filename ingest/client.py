@@ -1,5 +1,6 @@
 """Asking NBA.com for a season or the player index: paced, and retried when that can help."""
 
+import logging
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -17,10 +18,12 @@ from ingest.transport import Attempt, CutOff, ErrorStatus, NoAnswer
 MAX_RETRY_AFTER = 60  # seconds. Asked to wait for longer, we leave it to the next run.
 
 _BACK_OFF = tenacity.wait_exponential(multiplier=1, max=30)
-_WHEN_BLOCKED = (
+WHEN_BLOCKED = (
     "NBA.com often ignores cloud addresses, busy callers and old versions of nba_api. Try again later or from another "
     "network, load saved files with `npbn import`, or see a simulated season with `npbn demo`."
 )
+
+logger = logging.getLogger(__name__)
 
 
 class StatsClient:
@@ -86,6 +89,7 @@ class StatsClient:
             retry=tenacity.retry_if_exception(_may_pass),
             stop=tenacity.stop_after_attempt(self._retries + 1),
             wait=_pause,
+            before_sleep=_announce_retry,
             reraise=True,
         )
         try:
@@ -111,15 +115,15 @@ class StatsClient:
         cause = f"{error}" if tries == 1 else f"{error}, on the last of {tries} tries"
         # Silence right after an answer may concern one season only. Silence from the start, or twice running, does not.
         if isinstance(error, NoAnswer) and not self._last_was_answered:
-            return Unreachable(f"{server} cannot be reached: {cause}. {_WHEN_BLOCKED}")
+            return Unreachable(f"{server} cannot be reached: {cause}. {WHEN_BLOCKED}")
         if isinstance(error, ErrorStatus):
             if error.status == 429 or error.retry_after > MAX_RETRY_AFTER:
                 wait = f" It asks us to wait {error.retry_after:.0f} s." if error.retry_after else ""
-                return Unreachable(f"{server} is turning requests away: {cause}.{wait} {_WHEN_BLOCKED}")
+                return Unreachable(f"{server} is turning requests away: {cause}.{wait} {WHEN_BLOCKED}")
             if error.status == 407:
                 return Unreachable(f"The proxy refused us: {cause}. Check the user and password in its URL.")
             if error.status == 403:
-                return IngestError(f"{server} refused {what}: {cause}. {_WHEN_BLOCKED}")
+                return IngestError(f"{server} refused {what}: {cause}. {WHEN_BLOCKED}")
         return IngestError(f"Could not fetch {what} from {server}: {cause}.")
 
 
@@ -130,5 +134,9 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
+    error = state.outcome and state.outcome.exception()
     return max(_BACK_OFF(state), error.retry_after if isinstance(error, ErrorStatus) else 0)
+
+
+def _announce_retry(state: tenacity.RetryCallState) -> None:
+    logger.info("Trying again in %.0f s: %s", state.upcoming_sleep, state.outcome and state.outcome.exception())

@@ -9,6 +9,7 @@ FIRST_YEAR = 1996  # NBA.com has no advanced statistics before 1996-97.
 
 _SEASON = re.compile(r"([0-9]{4}) ?[-–/] ?([0-9]{2}|[0-9]{4})")
 _LATE_FINISHES = {"2019-20": date(2020, 9, 1)}
+_SHORT_SEASONS = {"1998-99": 50, "2011-12": 66, "2019-20": 74, "2020-21": 72}
 
 
 def parse_season(text: str) -> str:
@@ -48,6 +49,11 @@ def all_seasons(now: datetime) -> list[str]:
 def is_final(season: str, fetched_at: datetime) -> bool:
     """Whether statistics fetched at that time hold the whole regular season, which ends in April or May."""
     return fetched_at.date() >= _LATE_FINISHES.get(season, date(_first_year(season) + 1, 7, 1))
+
+
+def season_length(season: str) -> int:
+    """The games of a player who missed none."""
+    return _SHORT_SEASONS.get(season, 82)
 
 
 def may_be_unstarted(season: str, now: datetime) -> bool:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from ingest.seasons import is_final
-from warehouse.errors import WarehouseError
+import duckdb
+
+from ingest.seasons import all_seasons, may_be_unstarted
+from warehouse.errors import Damaged, WarehouseError
 from warehouse.storage.attempts import Attempt, mark_killed, read_log, stored_attempts
 from warehouse.storage.reading import open_database
 from warehouse.storage.statistics import StoredSeason, stored_seasons
@@ -23,7 +25,7 @@ class Health:
 
     def problems(self, now: datetime, max_age: timedelta) -> list[str]:
         """The reasons for a monitor to raise the alarm."""
-        return self._failures() + ([self.unreadable] if self.unreadable else self._staleness(now - max_age))
+        return self._failures() + ([self.unreadable] if self.unreadable else self._staleness(now, max_age))
 
     def _failures(self) -> list[str]:
         for attempt in reversed(self.attempts):
@@ -35,17 +37,24 @@ class Health:
                 break
         return []
 
-    def _staleness(self, oldest_allowed: datetime) -> list[str]:
+    def _staleness(self, now: datetime, max_age: timedelta) -> list[str]:
+        oldest_allowed = now - max_age
         if not self.seasons:
             return ["No season is stored. Run `npbn refresh` or `npbn import`."]
         problems = [
             f"{name} is stale: it was unfinished when it was stored, at {utc(season.fetched_at)}."
             for name, season in self.seasons.items()
-            if season.fetched_at < oldest_allowed and not is_final(name, season.fetched_at)
+            if season.fetched_at < oldest_allowed and not season.final
         ]
-        updates = [a.started_at for a in self.attempts if a.outcome in ("ok", "partial") and a.command != "retrain"]
-        if not updates or max(updates) < oldest_allowed:
+        updates = [a for a in self.attempts if a.outcome in ("ok", "partial") and a.command != "retrain"]
+        if not updates or updates[-1].started_at < oldest_allowed:
             problems.append(f"The data is stale: no refresh or import has succeeded since {utc(oldest_allowed)}.")
+        elif (updates[-1].command, updates[-1].requested) == ("refresh", None):
+            played = [season for season in all_seasons(now) if not may_be_unstarted(season, now)]
+            if played and played[-1] not in self.seasons:
+                problems.append(
+                    f"The data is stale: {played[-1]} has been played, but the last refresh did not get it."
+                )
         return problems
 
 
@@ -66,6 +75,8 @@ def read_health(db: Path) -> Health:
             published = stored_attempts(connection)
     except WarehouseError as error:
         health.unreadable, published = str(error), []
+    except duckdb.Error as error:
+        health.unreadable, published = str(Damaged(db, error)), []
     # The database has the last word: a run can be killed between publishing and writing to the log.
     attempts = {attempt.run_id: attempt for attempt in logged + published}
     health.attempts = sorted(attempts.values(), key=lambda attempt: attempt.finished_at or attempt.started_at)

@@ -8,20 +8,23 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+import duckdb
 import msgspec
 
 from ingest.checks import check_season
 from ingest.errors import IngestError
 from ingest.season import RawSeason
 from warehouse import clock
-from warehouse.errors import WarehouseError
+from warehouse.errors import CannotWrite, Damaged, WarehouseError
 from warehouse.settings import Settings
 from warehouse.storage import attempts, statistics
 from warehouse.storage.attempts import Attempt, Command
 from warehouse.storage.publishing import PATIENCE_SECONDS, Draft, remove_draft, writer_lock
 from warehouse.storage.reading import attach
 from warehouse.storage.statistics import Arrival, StoredSeason
+from warehouse.storage.studies import store_studies, stored_studies
 from warehouse.studies import Study, parse_studies
 from warehouse.training import ModelOutcome, train_models
 
@@ -33,8 +36,10 @@ class Run:
     """One attempt to change the warehouse. `accept` seasons or `refuse` them, then `publish`."""
 
     settings: Settings
-    studies: list[Study]
     attempt: Attempt
+    study_settings: dict[str, Any] = field(default_factory=dict)
+    """The [studies] table that applies to this run."""
+    studies: list[Study] = field(default_factory=list)
     stored: dict[str, StoredSeason] = field(default_factory=dict)
     """What the warehouse held when the run began."""
     has_positions: bool = False
@@ -79,6 +84,7 @@ class Run:
         for season in sorted(self.arrivals):
             statistics.store_season(draft.connection, self.arrivals[season])
         statistics.store_positions(draft.connection, self.positions)
+        store_studies(draft.connection, self.study_settings)
         seasons = list(self.arrivals) if retrain else None
         return train_models(draft.connection, self.studies, seasons=seasons, force=retrain, on_progress=_log_progress)
 
@@ -104,19 +110,19 @@ def _log_progress(model: ModelOutcome) -> None:
 @contextmanager
 def start_run(settings: Settings, command: Command, requested: list[str] | None = None) -> Iterator[Run]:
     """Become the warehouse's only writer. However the run ends, the log of attempts shows it."""
-    settings.db.parent.mkdir(parents=True, exist_ok=True)
-    run = Run(settings, [], Attempt(uuid.uuid4().hex, command, requested, clock.now()))
+    run = Run(settings, Attempt(uuid.uuid4().hex, command, requested, clock.now()))
     with ExitStack() as locked:
         try:
+            settings.db.parent.mkdir(parents=True, exist_ok=True)
             locked.enter_context(writer_lock(settings.db))
             locked.enter_context(_stopping_at_signals(settings.db))
             attempts.tidy_log(settings.db)
             attempts.log_attempt(settings.db, run.attempt)
             _look_at_warehouse(run)
-            run.studies = parse_studies(settings.studies)
+            _choose_studies(run)
             yield run
-        except (WarehouseError, IngestError) as error:
-            run.errors.append(str(error))
+        except (WarehouseError, IngestError, OSError, duckdb.Error) as error:
+            run.errors.append(_explain(error, settings.db))
             raise WarehouseError("\n".join(run.errors)) from error
         except Exception as error:
             run.errors.append(f"{type(error).__name__}: {error}")
@@ -127,6 +133,12 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
                 run.attempt.outcome = "failed" if run.errors else "interrupted"
                 run.attempt.error = "\n".join(run.errors) or attempts.INTERRUPTED
             attempts.log_attempt(settings.db, run.attempt)
+
+
+def _explain(error: Exception, db: Path) -> str:
+    if isinstance(error, OSError):
+        return str(CannotWrite(db, error))
+    return str(Damaged(db, error) if isinstance(error, duckdb.Error) else error)
 
 
 @contextmanager
@@ -159,7 +171,22 @@ def _look_at_warehouse(run: Run) -> None:
         if version:
             run.stored = statistics.stored_seasons(connection)
             run.has_positions = statistics.has_positions(connection)
+            run.study_settings = stored_studies(connection)
     simulated = {season.source == "simulated" for season in run.stored.values()}
     if run.attempt.command != "retrain" and simulated - {run.attempt.command == "demo"}:
         kind = "the demo's simulated season" if True in simulated else "real seasons"
         raise WarehouseError(f"{db} holds {kind}, and real and simulated data never share a file. Use another --db.")
+
+
+def _choose_studies(run: Run) -> None:
+    """A run from cron or another folder may not find the user's npbn.toml, so only a retrain forgets a study."""
+    configured = run.settings.studies
+    remembered = {name: study for name, study in run.study_settings.items() if name not in configured}
+    names = ", ".join(f"[studies.{name}]" for name in remembered)
+    if remembered and run.attempt.command == "retrain":
+        logger.warning("Dropping %s, which this run's settings lack", names)
+        remembered = {}
+    elif remembered:
+        logger.warning("Keeping %s, which this run's settings lack. `npbn retrain` would drop that.", names)
+    run.study_settings = configured | remembered
+    run.studies = parse_studies(run.study_settings)

@@ -1,8 +1,10 @@
 """Things that happen to a running command. Each is passed to `Service.start` as `prepare`."""
 
+import io
 import os
 import resource
 import signal
+import sys
 import threading
 import time
 from pathlib import Path
@@ -20,6 +22,11 @@ def disk_full(free_bytes):
     """The system refuses to let any file grow past this size."""
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (free_bytes, free_bytes))
+
+
+def disk_without_a_free_byte():
+    sys.stdout = sys.stderr = io.StringIO()  # the test collects them in files
+    disk_full(0)
 
 
 def pause_before_publishing(flag):

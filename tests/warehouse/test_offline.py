@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from datetime import UTC, datetime
 
 import duckdb
 import pytest
@@ -29,6 +30,7 @@ def test_the_demo_shows_a_result_and_leaves_the_warehouse_alone(stocked):
 
     assert "SIMULATED" in output
     assert "offensive rating" in output
+    assert "associations" in output
     assert stocked.db.read_bytes() == before
     assert stocked.nba.requests == []
     assert query(stocked.db.with_stem("npbn-demo"), "SELECT DISTINCT source FROM player_seasons") == [("simulated",)]
@@ -76,17 +78,18 @@ def test_a_refused_file_changes_nothing(stocked, tmp_path):
     assert stocked.db.read_bytes() == before
 
 
-def test_the_nightly_run_replaces_an_import_only_if_the_season_was_unfinished(service, saved):
-    service.now = service.now.replace(year=1998, month=2)
-    for season in ("1996-97", "1997-98"):
-        service.succeed("import", *saved(season, games=40), "--season", season)
+@pytest.mark.parametrize(
+    ("imported_in", "games", "source"),
+    [((1998, 8), 82, "import"), ((1998, 8), 60, "nba.com"), ((1998, 4), 82, "nba.com")],
+    ids=["whole", "an old mid-season file", "before the season's end"],
+)
+def test_the_nightly_run_replaces_an_import_only_if_it_was_unfinished(service, saved, imported_in, games, source):
+    service.now = datetime(*imported_in, 1, tzinfo=UTC)
+    service.succeed("import", *saved("1997-98", games=games), "--season", "1997-98")
 
     service.succeed("refresh")
 
-    assert service.query("SELECT season, source FROM models ORDER BY 1") == [
-        ("1996-97", "import"),
-        ("1997-98", "nba.com"),
-    ]
+    assert service.query("SELECT source FROM models WHERE season = '1997-98'") == [(source,)]
 
 
 def test_retrain_rebuilds_everything_from_the_stored_responses(stocked):

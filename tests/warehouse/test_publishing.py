@@ -95,11 +95,13 @@ def test_users_own_objects_survive(stocked, tmp_path, references):
             connection.execute("INSERT INTO mine.picks VALUES (3, 99)")
 
 
-def test_a_column_that_a_user_added_to_our_table_does_not_fail_a_refresh(stocked):
+def test_a_column_that_a_user_added_to_our_tables_does_not_fail_a_refresh(stocked):
     with duckdb.connect(stocked.db) as connection:
-        connection.execute("ALTER TABLE player_seasons ADD COLUMN note VARCHAR; UPDATE player_seasons SET note = 'x'")
+        for (table,) in connection.execute("SHOW TABLES").fetchall():
+            connection.execute(f"ALTER TABLE {table} ADD COLUMN my_note VARCHAR")
+        connection.execute("UPDATE player_seasons SET my_note = 'x'")
     stocked.succeed(*REFRESH)
-    assert stocked.query("SELECT count(note) FROM player_seasons") == [(150,)]
+    assert stocked.query("SELECT count(my_note) FROM player_seasons") == [(150,)]
 
 
 def test_a_writer_that_stays_is_named_and_loses_nothing(stocked):
@@ -222,9 +224,24 @@ def test_a_full_disk_leaves_the_old_database(stocked, share_of_database):
 
     assert result.returncode == 1
     assert "File too large" in result.stderr
+    assert "the disk has room" in result.stderr
     assert stocked.db.read_bytes() == before
     assert "File too large" in stocked.succeed("status").stdout
     stocked.succeed(*REFRESH)
+    assert stocked.litter() == []
+
+
+def test_a_run_with_no_room_for_its_own_record_is_seen_by_the_monitor(stocked):
+    before = stocked.db.read_bytes()
+
+    assert stocked.run(*REFRESH, prepare=mishaps.disk_without_a_free_byte).returncode == 1
+
+    assert stocked.db.read_bytes() == before
+    status = stocked.run("status", "--check")
+    assert status.returncode == 1
+    assert "The last refresh failed: It could not even write its record" in status.stdout
+    stocked.succeed(*REFRESH)
+    assert stocked.query("SELECT outcome FROM runs ORDER BY started_at") == [("ok",), ("failed",), ("ok",)]
     assert stocked.litter() == []
 
 

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import pandas as pd
 import pytest
 
+from ingest.seasons import season_length
 from tests.support import nba_faults as faults
 from tests.support.nba_seasons import generated_season
-from tests.support.nba_server import replay
+from tests.support.nba_server import NbaServer, replay
 from tests.support.npbn import wait_until
 from warehouse.storage.reading import open_database
 
@@ -24,6 +25,8 @@ def test_real_seasons_are_stored_with_their_models(service, reference_data, nba_
         stored = connection.sql("FROM player_seasons WHERE season = '2019-20' ORDER BY player_id").df()
     qualified = stored[stored["qualified"]].rename(columns=str.upper)[nba_table.columns].reset_index(drop=True)
     assert len(stored) == 529
+    for season, most_games in service.query("SELECT season, max(gp) FROM player_seasons GROUP BY season"):
+        assert season_length(season) <= most_games <= season_length(season) + 3
     assert stored["position"].notna().mean() > 0.95
     pd.testing.assert_frame_equal(qualified, nba_table.sort_values("PLAYER_ID", ignore_index=True), check_dtype=False)
 
@@ -119,7 +122,8 @@ def test_a_fault_fails_the_run_and_changes_nothing(stocked, fault, cause):
 
 def test_a_passing_fault_is_retried(service):
     service.nba.fail(faults.status(503), times=1)
-    service.succeed("refresh", "--seasons", "2019-20", retries=1)
+    result = service.succeed("refresh", "--seasons", "2019-20", retries=1)
+    assert "Trying again in 1 s: HTTP 503" in result.stderr
     assert service.seasons() == ["2019-20"]
 
 
@@ -130,6 +134,19 @@ def test_an_old_snapshot_of_a_season_needs_force(stocked):
 
     stocked.succeed("refresh", "--seasons", "2019-20", "--force")
     assert stocked.query("SELECT max(gp) FROM player_seasons") == [(40,)]
+
+
+def test_a_stored_season_that_comes_back_empty_fails_the_nightly_run_even_with_force(service):
+    service.now = datetime(1996, 12, 1, tzinfo=UTC)
+    service.succeed("refresh")
+    before = service.db.read_bytes()
+    service.nba.fail(faults.empty)
+
+    result = service.run("refresh", "--force")
+
+    assert result.returncode == 1
+    assert "1996-97 is refused: it is empty" in result.stderr
+    assert service.db.read_bytes() == before
 
 
 def test_columns_that_we_do_not_need_change_nothing(stocked):
@@ -181,22 +198,83 @@ def test_what_arrived_before_the_network_died_is_published(service):
     assert service.query("SELECT count(*) FROM player_seasons WHERE position IS NULL") == [(0,)]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_backfill_resumes(service, stop):
-    service.nba.fail(faults.hang, season="2018-19", times=1)
-    command = service.start("refresh", "--seasons", "2018-19:2019-20", timeout=300)
-    wait_until(lambda: "2018-19" in service.nba.seasons_requested())
+def interrupt_backfill(service, stop=signal.SIGKILL):
+    """1997-98 arrives, and the run is stopped while it waits for 1996-97."""
+    service.now = datetime(1998, 8, 1, tzinfo=UTC)
+    service.nba.fail(faults.hang, season="1996-97", times=1)
+    command = service.start("refresh", timeout=300)
+    wait_until(lambda: "1996-97" in service.nba.seasons_requested())
     assert "running" in service.succeed("status").stdout
     command.send(stop)
-    assert command.finish().returncode != 0
+    assert command.finish().returncode == -stop
+    service.nba.requests.clear()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_backfill_resumes(service, stop):
+    interrupt_backfill(service, stop)
     assert "The last refresh was interrupted" in service.succeed("status").stdout
 
-    service.succeed("refresh", "--seasons", "2018-19:2019-20")
+    service.succeed("refresh")
 
-    assert service.nba.seasons_requested() == ["2019-20", "2018-19", "2018-19"]
-    assert service.seasons() == ["2018-19", "2019-20"]
+    assert service.nba.seasons_requested() == ["1996-97"]
+    assert service.seasons() == ["1996-97", "1997-98"]
     assert service.query("SELECT outcome FROM runs ORDER BY started_at") == [("interrupted",), ("ok",)]
     assert service.litter() == []
+
+
+def test_a_named_season_is_fetched_even_if_an_interrupted_run_had_it(service):
+    interrupt_backfill(service)
+    service.nba.fail(faults.status(500))
+
+    result = service.run("refresh", "--seasons", "1997-98")
+
+    assert result.returncode == 1
+    assert "HTTP 500" in result.stderr
+    assert not service.db.exists()
+
+
+def test_one_servers_answer_never_stands_in_for_anothers(service):
+    interrupt_backfill(service)
+
+    with NbaServer(n_players=160) as other:
+        service.succeed("refresh", base_url=other.url)
+
+    assert service.query("SELECT count(*) FROM player_seasons GROUP BY season") == [(160,), (160,)]
+    assert service.litter() == []
+
+
+def test_a_past_season_that_the_server_lacks_is_a_warning_unless_it_is_named(service):
+    service.now = datetime(1998, 8, 1, tzinfo=UTC)
+    service.nba.fail(faults.empty, season="1996-97")
+
+    assert "Warning: NBA.com lists no players for 1996-97" in service.succeed("refresh").stderr
+    assert service.seasons() == ["1997-98"]
+    assert "no players for 1996-97" in service.succeed("status", "--check").stdout
+    assert "up to date" not in service.succeed("refresh").stdout
+    assert service.run("refresh", "--seasons", "1996-97").returncode == 1
+
+
+def test_the_monitor_notices_that_the_latest_season_never_came(service):
+    service.now = datetime(1998, 3, 2, tzinfo=UTC)
+    service.nba.fail(faults.empty, season="1997-98")
+    service.succeed("refresh")
+
+    status = service.run("status", "--check")
+
+    assert status.returncode == 1
+    assert "1997-98 has been played, but" in status.stdout
+
+
+def test_a_server_that_has_no_season_at_all_fails_the_run(service):
+    service.now = datetime(1998, 8, 1, tzinfo=UTC)
+    service.nba.fail(faults.empty)
+
+    result = service.run("refresh")
+
+    assert result.returncode == 1
+    assert "Error: NBA.com lists no players for 1996-97, 1997-98" in result.stderr
+    assert not service.db.exists()
 
 
 def test_a_failed_player_index_costs_only_the_new_positions(stocked):
@@ -241,6 +319,28 @@ def test_a_mistake_in_a_study_is_reported_before_any_request(service):
     assert result.returncode == 1
     assert "studies.typo" in result.stderr
     assert service.nba.requests == []
+
+
+def test_a_run_without_the_users_file_keeps_its_studies_up_to_date(service):
+    service.config.write_text("""
+        [studies.paper]
+        min_games = 60
+        [studies.small]
+        variables = ["WIN", "OFFRTG", "DEFRTG"]
+    """)
+    service.succeed("refresh", "--seasons", "2019-20")
+    before = service.query("FROM models ORDER BY study")
+    service.config.write_text("")
+
+    result = service.succeed("refresh", "--seasons", "2020-21")
+
+    assert "Keeping [studies.paper], [studies.small]" in result.stderr
+    assert service.query("FROM models WHERE season = '2019-20' ORDER BY study") == before
+    assert service.query("SELECT study FROM models WHERE season = '2020-21' ORDER BY 1") == [("paper",), ("small",)]
+
+    assert "Dropping [studies.paper], [studies.small]" in service.succeed("retrain").stderr
+    service.succeed("refresh", "--seasons", "2020-21")
+    assert service.query("SELECT DISTINCT study, n_players FROM models") == [("paper", 135)]
 
 
 def test_secrets_reach_neither_the_output_nor_the_disk(stocked):

@@ -69,6 +69,33 @@ def from_another_program(db):
         connection.execute("CREATE TABLE invoices (total DOUBLE)")
 
 
+def without_one_of_our_tables(db):
+    with duckdb.connect(db) as connection:
+        connection.execute("DROP TABLE raw_responses")
+
+
+def with_damaged_blocks(db):
+    """The headers and the catalog are whole, so the file opens."""
+    with duckdb.connect(db) as connection:
+        blocks = connection.execute("SELECT block_id FROM pragma_storage_info('player_seasons')").fetchall()
+    content = bytearray(db.read_bytes())
+    for (block,) in set(blocks) - {(-1,)}:
+        content[3 * 4096 + block * 2**18 + 100] ^= 0xFF
+    db.write_bytes(content)
+
+
+@pytest.mark.parametrize("spoil", [without_one_of_our_tables, with_damaged_blocks])
+def test_a_damaged_warehouse_is_named_and_left_alone(stocked, spoil):
+    spoil(stocked.db)
+    before = stocked.db.read_bytes()
+
+    for command in (["refresh"], ["retrain"], ["status", "--check"]):
+        result = stocked.run(*command)
+        assert result.returncode == 1
+        assert "Restore a backup" in result.stdout + result.stderr
+    assert stocked.db.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

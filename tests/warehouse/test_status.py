@@ -1,9 +1,16 @@
 """`npbn status`, and the log of attempts behind it."""
 
 from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
 
 from tests.support import nba_faults as faults
+from tests.support.npbn import npbn
 from warehouse.storage import attempts
+
+
+def test_the_command_tells_its_release():
+    result = npbn("--version")
+    assert (result.returncode, result.stdout) == (0, f"npbn {version('pgmpy-npbn')}\n")
 
 
 def test_status_lists_seasons_models_and_runs(stocked):

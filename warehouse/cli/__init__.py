@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -13,7 +14,12 @@ from warehouse.errors import WarehouseError
 
 def new_app() -> typer.Typer:
     # Rich would triple the time that --help takes, and its tracebacks can show settings that hold secrets.
-    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    return typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
 
 
 def run_app(app: typer.Typer) -> None:
@@ -29,10 +35,18 @@ def run_app(app: typer.Typer) -> None:
         sys.exit(f"Error: {printable(str(error), keep_lines=True)}")
 
 
+def _npbn(version: Annotated[bool, typer.Option("--version", help="Print the release and exit.")] = False) -> None:
+    """NBA statistics and their non-parametric Bayesian networks, in one DuckDB file. Try `npbn demo`."""
+    if version:
+        from importlib import metadata
+
+        print("npbn", metadata.version("pgmpy-npbn"))
+        raise typer.Exit
+
+
 def main() -> None:
     app = new_app()
-    app.info.help = "NBA statistics and their non-parametric Bayesian networks, in one DuckDB file. Try `npbn demo`."
-    app.info.no_args_is_help = True
+    app.callback(invoke_without_command=True, no_args_is_help=True)(_npbn)
     app.command()(updates.demo)
     app.command()(updates.refresh)
     app.command("import")(updates.import_files)

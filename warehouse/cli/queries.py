@@ -11,7 +11,6 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from typer import Argument, Exit, Option
 
-from ingest.seasons import is_final
 from warehouse import clock
 from warehouse.cli.options import DbOption, DemoOption, FormatOption, settings_for
 from warehouse.cli.output import Format, print_rows, printable
@@ -102,7 +101,7 @@ def _print_seasons(health: Health) -> None:
             season.players,
             season.qualified,
             utc(season.fetched_at),
-            "yes" if is_final(name, season.fetched_at) else "no",
+            "yes" if season.final else "no",
             ", ".join(health.studies.get(name, ["waiting for more qualified players"])),
         )
         for name, season in health.seasons.items()

@@ -16,7 +16,7 @@ from warehouse.storage.reading import open_database
 if TYPE_CHECKING:
     from warehouse.pipeline import Run
 
-SeasonsOption = Annotated[str | None, Option("--seasons", help="One season (2019-20) or a range (2000-01:2023-24).")]
+SeasonsOption = Annotated[str | None, Option("--seasons", help="2019-20, 2000-01:2023-24, or a list with commas.")]
 
 
 def refresh(
@@ -48,7 +48,10 @@ def import_files(
 
 
 def retrain(seasons: SeasonsOption = None, db: DbOption = None, demo: DemoOption = False) -> None:
-    """Rebuild the models from what is stored, offline."""
+    """Rebuild the models from what is stored, offline.
+
+    This also drops the studies that npbn.toml no longer has.
+    """
     named = None if seasons is None else parse_seasons(seasons)
     from warehouse import offline
 
@@ -95,7 +98,8 @@ def _print_findings(db: Path) -> None:
             ORDER BY ordinal
             """
         ).fetchall()
-    print("\nWhat drives WIN, the percentage of games won:\n")
+    print("\nWhat drives WIN, the percentage of games won.")
+    print("These are associations among players, not the effects of changing one.\n")
     print_rows(["variable", "conditional rank correlation", "found in resamples"], drivers)
     print("\nThe paper's first scenario, for players aged 27 with 26 minutes a game:\n")
     print_rows(["players with", "WIN before", "after", "change", "90% interval"], scenarios)
@@ -120,7 +124,7 @@ def _summarize(run: "Run") -> None:
     if rows:
         print_rows(["season", "players", "qualified", "models"], sorted(rows))
     elif not run.errors:
-        print("Everything is up to date.")
+        print("Nothing new has arrived." if run.warnings else "Everything is up to date.")
     for warning in run.warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
     if run.errors:

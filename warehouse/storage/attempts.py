@@ -3,10 +3,11 @@
 A run that cannot publish must still be seen, so the log comes first.
 """
 
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from duckdb import DuckDBPyConnection
@@ -15,6 +16,7 @@ from warehouse.storage.reading import beside
 
 KEPT_IN_LOG = 200
 INTERRUPTED = "The process was stopped or killed before it had finished."
+UNLOGGED = "It could not even write its record. The disk was full, or the log belongs to another user."
 
 Command = Literal["refresh", "import", "retrain", "demo"]
 
@@ -32,11 +34,21 @@ class Attempt(msgspec.Struct):
     error: str | None = None
 
 
+_COLUMNS = ", ".join(Attempt.__struct_fields__)
+
+
 def log_attempt(db: Path, attempt: Attempt) -> None:
-    """Append to the log. A full disk must not hide the error that the run is about to report."""
-    with suppress(OSError), _log(db).open("ab") as log:
-        # The line break comes first, so that a line cut short by a crash spoils no other.
-        log.write(b"\n" + msgspec.json.encode(attempt))
+    """Append to the log. A full disk must hide neither the run's error nor the fact that it failed."""
+    try:
+        with _log(db).open("ab") as log:
+            # The line break comes first, so that a line cut short by a crash spoils no other.
+            log.write(b"\n" + msgspec.json.encode(attempt))
+    except OSError:
+        if attempt.outcome == "failed":
+            with suppress(OSError):
+                marker = _markers(db)[attempt.command]
+                marker.touch()
+                os.utime(marker, (attempt.started_at.timestamp(),) * 2)
 
 
 def read_log(db: Path) -> list[Attempt]:
@@ -47,6 +59,11 @@ def read_log(db: Path) -> list[Attempt]:
             attempt = msgspec.json.decode(line, type=Attempt)
             attempts.pop(attempt.run_id, None)
             attempts[attempt.run_id] = attempt
+    for command, marker in _markers(db).items():
+        with suppress(FileNotFoundError):
+            at = datetime.fromtimestamp(marker.stat().st_mtime, UTC)
+            run_id = f"{command}-{at.isoformat()}"
+            attempts[run_id] = Attempt(run_id, command, None, at, at, "failed", error=UNLOGGED)
     return list(attempts.values())
 
 
@@ -66,6 +83,8 @@ def tidy_log(db: Path) -> None:
     with suppress(OSError):
         shorter.write_bytes(msgspec.json.Encoder().encode_lines(attempts))
         shorter.replace(_log(db))
+        for marker in _markers(db).values():
+            marker.unlink(missing_ok=True)
 
 
 def store_attempts(connection: DuckDBPyConnection, attempts: list[Attempt]) -> None:
@@ -76,14 +95,12 @@ def store_attempts(connection: DuckDBPyConnection, attempts: list[Attempt]) -> N
             row = [
                 without_zone(cell) if isinstance(cell, datetime) else cell for cell in msgspec.structs.astuple(attempt)
             ]
-            connection.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            connection.execute(f"INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def stored_attempts(connection: DuckDBPyConnection) -> list[Attempt]:
     """The latest rows of `runs`, oldest first."""
-    rows = connection.execute(
-        f"SELECT {', '.join(Attempt.__struct_fields__)} FROM runs ORDER BY started_at DESC LIMIT {KEPT_IN_LOG}"
-    ).fetchall()
+    rows = connection.execute(f"SELECT {_COLUMNS} FROM runs ORDER BY started_at DESC LIMIT {KEPT_IN_LOG}").fetchall()
     return [
         Attempt(*(cell.replace(tzinfo=UTC) if isinstance(cell, datetime) else cell for cell in row))  # type: ignore[arg-type]
         for row in reversed(rows)
@@ -97,3 +114,8 @@ def without_zone(moment: datetime) -> datetime:
 
 def _log(db: Path) -> Path:
     return beside(db, "runs.jsonl")
+
+
+def _markers(db: Path) -> dict[Command, Path]:
+    """Empty files, which fit on a full disk. Each stands for a failed run that the log had no room for."""
+    return {command: beside(db, f"{command}-failed") for command in get_args(Command)}

@@ -16,7 +16,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from filelock import FileLock, Timeout
 
-from warehouse.errors import WarehouseError
+from warehouse.errors import CannotWrite, WarehouseError
 from warehouse.storage.reading import attach, beside, identifier, literal
 from warehouse.storage.schema import migrate
 
@@ -74,7 +74,7 @@ class Draft:
                     migrate(new, version)
                     yield draft
         except (duckdb.Error, OSError) as error:
-            raise WarehouseError(f"Could not write a new {path}, so it stays as it was. {error}") from error
+            raise CannotWrite(path, error) from error
         finally:
             remove_draft(path)
 

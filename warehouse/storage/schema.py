@@ -32,5 +32,5 @@ def migrate(connection: DuckDBPyConnection, version: int = 0) -> None:
     connection.begin()  # one write to disk instead of one per statement
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         connection.execute(script.read_text(encoding="utf-8"))
-        connection.execute("INSERT INTO npbn_schema VALUES (?, ?)", [number, script.stem])
+        connection.execute("INSERT INTO npbn_schema (version, name) VALUES (?, ?)", [number, script.stem])
     connection.commit()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from ingest.season import RawSeason, SeasonTables
+from ingest.seasons import is_final, season_length
 from warehouse.storage.attempts import without_zone
 from warehouse.storage.reading import identifier
 
@@ -30,16 +31,22 @@ class StoredSeason(NamedTuple):
     players: int
     qualified: int
     games: int
+    final: bool
 
 
 def stored_seasons(connection: DuckDBPyConnection) -> dict[str, StoredSeason]:
     rows = connection.execute(
         """
-        SELECT season, r.source, fetched_at, count(*), count(*) FILTER (qualified), sum(gp)
+        SELECT season, r.source, fetched_at, count(*), count(*) FILTER (qualified), sum(gp), max(gp)
         FROM raw_responses r JOIN player_seasons USING (season) GROUP BY ALL ORDER BY season
         """
     ).fetchall()
-    return {season: StoredSeason(source, at.replace(tzinfo=UTC), *counts) for season, source, at, *counts in rows}
+    seasons = {}
+    for season, source, at, players, qualified, games, most_games in rows:
+        # A file may have been saved long before it was imported, so it has to show that the season was over.
+        final = is_final(season, at) and (source != "import" or most_games >= season_length(season))
+        seasons[season] = StoredSeason(source, at.replace(tzinfo=UTC), players, qualified, games, final)
+    return seasons
 
 
 def read_raw(connection: DuckDBPyConnection, season: str) -> RawSeason:
@@ -59,7 +66,8 @@ def store_season(connection: DuckDBPyConnection, arrival: Arrival) -> None:
     _insert(connection, "base_totals", tables.base.assign(season=raw.season))
     bodies = [gzip.compress(body, compresslevel=3, mtime=0) for body in (raw.advanced, raw.base)]
     connection.execute(
-        "INSERT INTO raw_responses VALUES (?, ?, ?, ?, ?)", [raw.season, raw.source, without_zone(fetched_at), *bodies]
+        "INSERT INTO raw_responses (season, source, fetched_at, advanced, base) VALUES (?, ?, ?, ?, ?)",
+        [raw.season, raw.source, without_zone(fetched_at), *bodies],
     )
 
 
@@ -81,7 +89,7 @@ def store_positions(connection: DuckDBPyConnection, positions: dict[int, str]) -
     known = {player: position for player, position in positions.items() if position}
     connection.execute("DELETE FROM player_positions WHERE player_id IN (SELECT unnest(?::BIGINT[]))", [list(known)])
     connection.execute(
-        "INSERT INTO player_positions SELECT unnest(?::BIGINT[]), unnest(?::VARCHAR[])",
+        "INSERT INTO player_positions (player_id, position) SELECT unnest(?::BIGINT[]), unnest(?::VARCHAR[])",
         [list(known), list(known.values())],
     )
     connection.execute(

@@ -6,6 +6,12 @@ CREATE TABLE npbn_schema (
 );
 COMMENT ON TABLE npbn_schema IS 'The migrations that this file has had';
 
+CREATE TABLE npbn_studies (
+    study VARCHAR NOT NULL,
+    settings VARCHAR NOT NULL
+);
+COMMENT ON TABLE npbn_studies IS 'The [studies] of npbn.toml, as JSON, for runs that start without that file';
+
 CREATE TABLE player_seasons (
     season VARCHAR NOT NULL,
     player_id BIGINT NOT NULL,
