@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from difflib import get_close_matches
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +59,18 @@ def require_known(names: Iterable[Hashable], known: Collection[Hashable], what: 
             listing = ", ".join(map(repr, list(known)[:20])) + (", ..." if len(known) > 20 else "")
             hint = f"Did you mean {spellings[nearest[0]]!r}?" if nearest else f"There are: {listing}."
             raise ValueError(f"Unknown {what} {name!r}. {hint}")
+
+
+def require_count(name: str, given: Any, least: int, most: int) -> None:
+    """Refuse an option that is not a whole number in its range."""
+    if not isinstance(given, Integral) or not least <= int(given) <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, got {given!r}.")
+
+
+def require_level(level: float) -> None:
+    """Refuse a confidence level outside (0, 1)."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.9, got {level!r}.")
 
 
 def as_frame(data: Any) -> pd.DataFrame:

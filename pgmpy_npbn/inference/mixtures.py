@@ -1,4 +1,4 @@
-"""One variable's distribution in a posterior."""
+"""One variable's distribution under evidence: a mixture of normal scores, or of single values."""
 
 from typing import NamedTuple
 

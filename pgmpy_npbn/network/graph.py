@@ -93,7 +93,7 @@ class FittedGraph(StrictDAG):
     @property
     def is_fitted(self) -> bool:
         """Whether the network has parameters for its present graph."""
-        return self._stored is not None and self._stored.describe(self._pred)
+        return self._stored is not None and self._stored.belong_to(self._pred)
 
     @property
     def parameters(self) -> Parameters:

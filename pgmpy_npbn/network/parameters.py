@@ -73,7 +73,7 @@ class Parameters:
             for slot, parent in enumerate(parents):
                 yield parent, child, tuple(parents[:slot]), partials[slot]
 
-    def describe(self, graph: ParentLists) -> bool:
+    def belong_to(self, graph: ParentLists) -> bool:
         """Whether these are the parameters of exactly that graph."""
         return self._parent_sets == {child: set(parents) for child, parents in graph.items()}
 

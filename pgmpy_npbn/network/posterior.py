@@ -1,14 +1,13 @@
 """The answer to a query."""
 
 from collections.abc import Hashable
-from functools import cached_property
-from numbers import Integral
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_npbn.data import FloatArray, labels, require_known
+from pgmpy_npbn.data import MAX_CELLS, FloatArray, labels, require_count, require_known
 from pgmpy_npbn.inference.gaussian import intervene, regress, standard_deviations
 from pgmpy_npbn.inference.mixtures import ScoreMixture, WeightedValues
 from pgmpy_npbn.inference.truncated import TruncatedNormal
@@ -16,7 +15,6 @@ from pgmpy_npbn.margins import read_probabilities
 from pgmpy_npbn.network.evidence import Findings, read_bounds
 from pgmpy_npbn.network.parameters import Parameters
 
-MAX_SAMPLED_VALUES = 1_000_000_000
 SUMMARY_QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
 
 _SUMMARY_COLUMNS = pd.Index(["mean", "sd", *SUMMARY_QUANTILES])
@@ -67,7 +65,7 @@ class Posterior:
         """A row per variable, with the columns ``mean, sd, q05, q50, q95``."""
         probabilities = np.array(list(SUMMARY_QUANTILES.values()))
         rows = [(*marginal.moments(), *marginal.quantiles(probabilities)) for marginal in self._marginals.values()]
-        return pd.DataFrame(np.array(rows), labels(self.variables), _SUMMARY_COLUMNS.view(), copy=False)
+        return pd.DataFrame(np.array(rows), _cached_labels(*self.variables).view(), _SUMMARY_COLUMNS.view(), copy=False)
 
     def quantiles(self, quantiles: ArrayLike) -> pd.DataFrame:
         """A row per variable, and a column per probability in ``quantiles``."""
@@ -94,9 +92,7 @@ class Posterior:
         return self._to_frame(self._sample_scores(n_samples, np.random.default_rng(seed)), n_samples)
 
     def _sample_scores(self, n_samples: int, rng: np.random.Generator) -> dict[Hashable, FloatArray]:
-        limit = MAX_SAMPLED_VALUES // len(self.variables)
-        if not isinstance(n_samples, Integral) or not 0 <= n_samples <= limit:
-            raise ValueError(f"n_samples must be a whole number from 0 to {limit:,}, got {n_samples!r}.")
+        require_count("n_samples", n_samples, 0, MAX_CELLS // len(self.variables))
         return dict(zip(self._bounded + self._free, self._scores.sample(n_samples, rng), strict=True))
 
     def _to_frame(self, scores: dict[Hashable, FloatArray], n_samples: int) -> pd.DataFrame:
@@ -127,6 +123,11 @@ class Posterior:
             mixture = ScoreMixture(self._parameters.margin(name), column, weights, sd)
             marginals[name] = mixture.merged() if self._bounded else mixture
         return {name: marginals[name] for name in self.variables}
+
+
+@lru_cache(maxsize=64, typed=True)
+def _cached_labels(*names: Hashable) -> pd.Index:
+    return labels(list(names))  # a tenth of a small query's time
 
 
 def _condition(

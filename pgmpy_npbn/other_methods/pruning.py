@@ -15,12 +15,11 @@ from pgmpy_npbn.correlations import (
     strongest_parents_first,
     to_rank,
 )
-from pgmpy_npbn.data import BoolArray, FloatArray, require_known
+from pgmpy_npbn.data import BoolArray, FloatArray, require_known, require_level
 from pgmpy_npbn.scores import score_correlations, training_scores
 from pgmpy_npbn.search.base import StructureEstimator, as_dag
 from pgmpy_npbn.validation.determinant import (
     central_band,
-    check_level,
     check_n_simulations,
     log_determinant,
     rows_for_determinant,
@@ -83,7 +82,7 @@ class SaturatedPruning(StructureEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Select the graph from a frame or array of at most 200 columns. ``y`` is ignored."""
-        check_level(self.level)
+        require_level(self.level)
         check_n_simulations(self.n_simulations)
         table = self._read(X)
         if len(table.names) > MAX_VARIABLES:

@@ -1,14 +1,13 @@
 """How sure a scenario's effect is: intervals from resamples, each with its own margins, graph and parameters."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from pgmpy_npbn.data import FloatArray, IntArray, Table, labels, read_table
+from pgmpy_npbn.data import FloatArray, IntArray, Table, labels, read_table, require_count, require_level
 from pgmpy_npbn.margins import EmpiricalMargin
 from pgmpy_npbn.network.evidence import read_number
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
@@ -78,10 +77,8 @@ def scenario_intervals(
     >>> effects.query("change_low > 0")["variable"].tolist()
     ['rain', 'flow']
     """
-    if not isinstance(n_resamples, Integral) or not MIN_RESAMPLES <= n_resamples <= MAX_RESAMPLES:
-        raise ValueError(f"n_resamples must be from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}, got {n_resamples!r}.")
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.9; got {level!r}.")
+    require_count("n_resamples", n_resamples, MIN_RESAMPLES, MAX_RESAMPLES)
+    require_level(level)
     parameters = model.parameters
     names = parameters.names
     settings, before, after = _read_settings(parameters, scenarios, baseline or {})

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from pgmpy_npbn.correlations import to_rank
-from pgmpy_npbn.data import FloatArray, labels, read_table
+from pgmpy_npbn.data import FloatArray, labels, read_table, require_count, require_level
 from pgmpy_npbn.scores import mid_ranks, rows_in_common, score_correlations, training_scores
 from pgmpy_npbn.validation.ties import arrange, latent_matrix, pattern_of
 
@@ -92,7 +92,7 @@ def copula_test(
     False
     """
     check_n_simulations(n_simulations)
-    check_level(level)
+    require_level(level)
     table = read_table(data)
     scores, ranks = training_scores(table), mid_ranks(table.values)
     n_rows = rows_for_determinant(scores)
@@ -124,13 +124,7 @@ def copula_test(
 
 
 def check_n_simulations(n_simulations: int) -> None:
-    if not isinstance(n_simulations, int | np.integer) or not 20 <= n_simulations <= MAX_SIMULATIONS:
-        raise ValueError(f"n_simulations must be a whole number from 20 to {MAX_SIMULATIONS:,}, got {n_simulations!r}.")
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.9, got {level!r}.")
+    require_count("n_simulations", n_simulations, 20, MAX_SIMULATIONS)
 
 
 def rows_for_determinant(scores: FloatArray) -> int:
