@@ -18,6 +18,8 @@ _ATTEMPTS: Range = (0, 10_000)
 _MAX_SHARE_BLANK = 0.1
 _MAX_SHARE_UNMATCHED = 0.1
 _ENOUGH_FOR_A_MEDIAN = 20
+_ENOUGH_FOR_A_CORRELATION = 100  # The top scorers alone are too much alike.
+_LEAST_CORRELATION_WITH_PLAYS = 0.5  # Real seasons have over 0.8.
 _FEWEST_SHOTS_A_MINUTE = 0.1  # The league takes about 0.35.
 
 _NEEDED = {
@@ -48,6 +50,8 @@ def check_season(raw: RawSeason) -> SeasonTables:
         rates = _free_throw_rates(base).reindex(players["player_id"]).to_numpy()
         if per_mode == "Totals":
             _require_totals(base, players)
+        if raw.source == "import":
+            _require_own_attempts(base, players, per_mode == "Totals")
         _check_variable(rates, "FTA / FGA", VARIABLES["FTA_RATE"], players["qualified"].to_numpy(), advanced)
     totals = base if per_mode == "Totals" else base.iloc[:0]
     return SeasonTables(raw.season, raw.source, advanced, totals, players.assign(fta_rate=rates))
@@ -73,7 +77,8 @@ def _read_table(body: bytes, season: str, measure: Measure) -> tuple[pd.DataFram
     require_whole_regular_season(response.parameters)
     table = _with_columns(response.table, _NEEDED[measure])
     if table.empty:
-        raise SeasonEmpty("it is empty, with headers and no players.")
+        # Base is read second, so if it is empty, the season has players and this table is at fault.
+        raise (SeasonEmpty if measure == "Advanced" else IngestError)("it is empty, with headers and no players.")
     if len(table) > MAX_PLAYERS:
         raise IngestError(f"it has {len(table):,} rows, and the limit for one season is {MAX_PLAYERS:,}.")
     table["player_id"] = _ids(table, "player_id")
@@ -132,6 +137,19 @@ def _require_totals(base: pd.DataFrame, players: pd.DataFrame) -> None:
         _require_whole(np.nan_to_num(_numbers(base, name.lower())), f"the total of {name}", base)
     if np.nansum(_numbers(base, "fga")) < _FEWEST_SHOTS_A_MINUTE * (players["min"] * players["gp"]).sum():
         raise IngestError("FGA is too small to be a total. It looks like an average that has lost its decimals.")
+
+
+def _require_own_attempts(base: pd.DataFrame, players: pd.DataFrame, totals: bool) -> None:
+    """Columns that were pasted beside a table in another order have lost their tie to minutes and usage."""
+    qualified = players[players["qualified"]].set_index("player_id")
+    if len(qualified) < _ENOUGH_FOR_A_CORRELATION:
+        return
+    plays = qualified["usg"] * qualified["min"] * (qualified["gp"] if totals else 1)
+    for name in ("FGA", "FTA"):
+        if plays.corr(pd.Series(_numbers(base, name.lower()), base["player_id"])) < _LEAST_CORRELATION_WITH_PLAYS:
+            raise IngestError(
+                f"{name} does not rise with the players' minutes and usage. Were its rows sorted in another order?"
+            )
 
 
 def _require_same_players(players: pd.DataFrame, base: pd.DataFrame) -> None:

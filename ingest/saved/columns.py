@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ingest.errors import IngestError
-from ingest.saved.labels import COUNTS, FRACTIONS, TEXT, column_for
+from ingest.saved.labels import COUNTS, FRACTIONS, SHOOTING, TEXT, column_for
+from ingest.saved.matching import plain_name
 from ingest.saved.numbers import Cell, decimal_mark, read_number
 
 # Even a total of these has decimals, so only its size tells it from an average. Nine in ten averages are under 50.
@@ -20,6 +21,7 @@ _UNROUNDED_COUNTS = {"MIN", "NBA_FANTASY_PTS"}
 _HIGH_AVERAGE = 50
 _LARGEST_FRACTION = 1.5  # EFG, for someone who makes only threes.
 _NEVER_UNDER_ONE_PERCENT = {"W_PCT", "EFG_PCT"}
+_PER_HUNDRED = {"AST_RATIO", "TM_TOV_PCT", "E_TOV_PCT"}
 _ROUNDING = 0.0501  # NBA.com's pages show one decimal.
 _SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
@@ -51,7 +53,7 @@ def settle_columns(table: pd.DataFrame) -> pd.DataFrame:
         name = column_for(heading)
         if name is None or values.isna().all():
             continue
-        column = _Column(heading, _as_fraction(name, heading, values) if name in FRACTIONS else values)
+        column = _Column(heading, _in_api_unit(name, heading, values))
         if name in COUNTS and not _is_total(name, values, games):
             name += "_PG"
         columns[name] = _merged(name, columns[name], column) if name in columns else column
@@ -65,6 +67,12 @@ def settle_columns(table: pd.DataFrame) -> pd.DataFrame:
                     total, average, (total.values / games - average.values).abs() > _ROUNDING + 0.5 / games
                 )
     return pd.DataFrame({name: column.values for name, column in columns.items()}, index=table.index)
+
+
+def text_column(table: pd.DataFrame, *names: str) -> pd.Series | None:
+    """The first of these columns that the table has, before its others are settled."""
+    columns = settle_columns(table.loc[:, [column_for(heading) in names for heading in table.columns]])
+    return next((columns[name] for name in names if name in columns), None)
 
 
 def _read_text(heading: str, column: pd.Series) -> pd.Series:
@@ -86,15 +94,24 @@ def _read_numbers(heading: str, column: pd.Series, numbers: dict[Cell, float | N
     return pd.Series(values, index=column.index, dtype=float)
 
 
-def _as_fraction(name: str, heading: str, values: pd.Series) -> pd.Series:
+def _in_api_unit(name: str, heading: str, values: pd.Series) -> pd.Series:
     """The values decide, not the heading: a spreadsheet keeps a cell that shows 48.4% as 0.484."""
-    if not values[values != 0].abs().quantile(0.75) > _LARGEST_FRACTION:
+    if name not in FRACTIONS | _PER_HUNDRED:
         return values
-    fractions = values.between(0, 1, inclusive="neither")
-    if name in _NEVER_UNDER_ONE_PERCENT and fractions.any():
-        row = fractions.idxmax()
+    size = values[values != 0].abs().quantile(0.75)
+    if not size > _LARGEST_FRACTION:
+        return values
+    if size > 100 * _LARGEST_FRACTION:
+        raise IngestError(f"{heading} has values near {size:.0f}. It is in another unit or holds another statistic.")
+    # Among percentages with one decimal, a fraction gives itself away by having more.
+    finer = (values - values.round(1)).abs() > 1e-4
+    strays = values.between(0, 1, inclusive="neither")
+    if name not in _NEVER_UNDER_ONE_PERCENT:
+        strays &= finer & ~finer[values > _LARGEST_FRACTION].any()
+    if strays.any():
+        row = strays.idxmax()
         raise IngestError(f"{heading} mixes units: it holds percentages, but {values[row]:g} in row {row}.")
-    return (values / 100).round(9)
+    return (values / 100).round(9) if name in FRACTIONS else values
 
 
 def _is_total(name: str, values: pd.Series, games: pd.Series | None) -> bool:
@@ -106,12 +123,21 @@ def _is_total(name: str, values: pd.Series, games: pd.Series | None) -> bool:
 
 def _merged(name: str, first: _Column, second: _Column) -> _Column:
     if name in TEXT:
-        differs = first.values.notna() & second.values.notna() & (first.values != second.values)
+        one, other = (column.values.map(plain_name, na_action="ignore") for column in (first, second))
+        differs = one.notna() & other.notna() & (one != other)
     else:
-        tolerance = _ROUNDING / 100 if name in FRACTIONS else 0.501 if name == "MIN" else _ROUNDING
-        differs = (first.values - second.values).abs() > tolerance
+        differs = (first.values - second.values).abs() > _tolerance(name)
     _require_agreement(first, second, differs)
     return _Column(first.heading, first.values.where(first.values.notna(), second.values))
+
+
+def _tolerance(name: str) -> float:
+    """How far rounding alone can set two copies of a statistic apart."""
+    if name == "MIN":
+        return _ROUNDING * 10
+    # A half can go either way: NBA.com's two tables, and pandas, differ on these.
+    rounded_twice = name.endswith("_PG") or name in SHOOTING
+    return _ROUNDING * (2 if rounded_twice else 1) / (100 if name in FRACTIONS else 1)
 
 
 def _require_agreement(first: _Column, second: _Column, differs: pd.Series) -> None:

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -10,6 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import charset_normalizer
 import msgspec
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +21,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ingest.errors import IngestError
 from ingest.responses import decode_response, require_whole_regular_season
-from ingest.saved.layout import MAX_HEADER_ROW, count_headings
+from ingest.saved.labels import columns_for
+from ingest.saved.layout import MAX_HEADER_ROW
 from ingest.saved.numbers import Cell
 
 # Thirty seasons with every column take about 10 MB as CSV and 70 MB inside a workbook, in 2 million cells.
@@ -28,6 +32,8 @@ MAX_CELLS = 10_000_000
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DELIMITERS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,7 @@ class Sheet:
 
     rows: list[list[Cell]]
     name: str = ""
-    """A workbook's name for the sheet."""
-    season: str = ""
-    """The season that a saved response was asked for."""
+    """A workbook's name for the sheet, or the season that a saved response was asked for."""
 
 
 def read_sheets(path: Path) -> list[Sheet]:
@@ -49,11 +53,12 @@ def read_sheets(path: Path) -> list[Sheet]:
         return _read_workbook(content)
     if extension in (".parquet", ".pq"):
         return [_read_parquet(content)]
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise IngestError('it is not UTF-8 text. Save it as "CSV UTF-8" or as an Excel workbook (.xlsx).') from None
-    return [_read_json(text) if extension == ".json" else _read_delimited(text)]
+    # With no sample to judge, the first encoding that fits wins. Tables read so unlike prose that samples mislead.
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=0).best()
+    if decoded is None:
+        raise IngestError('it is not text in UTF-8, UTF-16 or Windows-1252. Save it as "CSV UTF-8" or as .xlsx.')
+    text = str(decoded)
+    return [_read_json(text) if extension == ".json" or text.startswith("{") else _read_delimited(text)]
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -73,7 +78,7 @@ def _read_delimited(text: str) -> Sheet:
         return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
     def headings_found(delimiter: str) -> int:
-        return max(map(count_headings, islice(rows(delimiter), MAX_HEADER_ROW)), default=0)
+        return max((len(columns_for(row)) for row in islice(rows(delimiter), MAX_HEADER_ROW)), default=0)
 
     try:
         delimiter = max(_DELIMITERS, key=headings_found)
@@ -86,13 +91,33 @@ def _read_delimited(text: str) -> Sheet:
 def _read_workbook(content: bytes) -> list[Sheet]:
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            _require_at_most(unpacked, MAX_WORKBOOK_BYTES, "bytes once unpacked")
+            _require_small_when_loaded(zipfile.ZipFile(io.BytesIO(content)))
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names)
-        return [Sheet(_cells(sheet.to_python(skip_empty_area=False)), sheet.name) for sheet in sheets]
-    except (CalamineError, zipfile.BadZipFile) as error:
+        sheets = []
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            _require_no_far_cell(sheet.total_height + 1, sheet.total_width + 1)
+            sheets.append(Sheet(_cells(sheet.to_python(skip_empty_area=False)), name))
+        return sheets
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise IngestError(f"it is not a readable workbook ({error}).") from None
+
+
+def _require_small_when_loaded(archive: zipfile.ZipFile) -> None:
+    """Calamine allocates the whole rectangle around a sheet's cells, so one stray cell could cost gigabytes."""
+    _require_at_most(sum(part.file_size for part in archive.infolist()), MAX_WORKBOOK_BYTES, "bytes once unpacked")
+    for part in archive.namelist():
+        last_rows = {cell[1]: cell[2] for cell in _FILLED_CELL.finditer(archive.read(part))}
+        columns = [sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in last_rows]
+        _require_no_far_cell(max(map(int, last_rows.values()), default=0), max(columns, default=0))
+
+
+def _require_no_far_cell(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise IngestError(
+            f"a sheet reaches row {rows:,} and column {columns:,}, over the limit of {MAX_CELLS:,} cells. "
+            "Delete any stray cell far from the table."
+        )
 
 
 def _read_parquet(content: bytes) -> Sheet:
@@ -110,8 +135,8 @@ def _read_parquet(content: bytes) -> Sheet:
 def _read_json(text: str) -> Sheet:
     """A response, or a list of records as pandas and nba_api's ``get_normalized_json`` write them."""
     try:
-        records = msgspec.json.decode(text, type=list[dict[str, object]] | _Normalized)
-    except (msgspec.DecodeError, RecursionError):
+        records = msgspec.convert(json.loads(text), list[dict[str, object]] | _Normalized)  # Python writes NaN.
+    except (ValueError, msgspec.ValidationError, RecursionError):
         return _read_response(text)
     return Sheet(_frame_cells(pd.DataFrame(records.players if isinstance(records, _Normalized) else records)))
 
@@ -126,7 +151,7 @@ def _read_response(text: str) -> Sheet:
     for name, allowed in {"MeasureType": ("Advanced", "Base"), "PerMode": ("Totals", "PerGame")}.items():
         if (value := response.parameters.get(name, allowed[0])) not in allowed:
             raise IngestError(f"it is for {name}={value!r}. Save it with {name} set to {' or '.join(allowed)}.")
-    return Sheet(_frame_cells(response.table), season=str(response.parameters.get("Season") or ""))
+    return Sheet(_frame_cells(response.table), str(response.parameters.get("Season") or ""))
 
 
 def _frame_cells(table: pd.DataFrame) -> list[list[Cell]]:

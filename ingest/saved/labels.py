@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 # fmt: off
@@ -22,7 +23,7 @@ COUNTS = [
 SHOOTING = ["FG_PCT", "FG3_PCT", "FT_PCT"]
 # fmt: on
 
-TEXT = {"PLAYER_NAME", "NICKNAME", "TEAM_ABBREVIATION", "SEASON", "SEASON_TYPE"}
+TEXT = {"PLAYER_NAME", "NICKNAME", "TEAM_ABBREVIATION", "SEASON", "YEAR", "SEASON_TYPE"}
 # The API serves these as fractions and the pages as percentages. The two TOV_PCT columns are per 100 in both.
 FRACTIONS = {name for name in SHARED + ADVANCED + SHOOTING if name.endswith("_PCT") and "TOV" not in name} | {"PIE"}
 
@@ -42,7 +43,7 @@ _OTHER_SPELLINGS = {
     "+/-": "PLUS_MINUS",
     "FP": "NBA_FANTASY_PTS",
     "SEASON_YEAR": "SEASON",
-    "YEAR": "SEASON",
+    "SEASON_ID": "SEASON",
 }
 
 # What pandas, R, DuckDB and people add to a repeated heading when they merge tables.
@@ -63,3 +64,8 @@ _COLUMNS = {_key(name): name for name in [*SHARED, *ADVANCED, *COUNTS, *SHOOTING
 def column_for(heading: str) -> str | None:
     """The API's name for a heading, or None for a column that we do not know."""
     return _COLUMNS.get(_key(heading)) or _COLUMNS.get(_key(_MERGE_SUFFIX.sub("", heading.strip())))
+
+
+def columns_for(cells: Iterable[object]) -> set[str]:
+    """The columns that any of these cells name."""
+    return {column for cell in cells if isinstance(cell, str) and (column := column_for(cell))}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ingest.errors import IngestError
-from ingest.saved.labels import column_for
+from ingest.saved.labels import column_for, columns_for
 from ingest.saved.numbers import Cell, is_blank, is_number
 
 MAX_HEADER_ROW = 100
@@ -14,56 +14,76 @@ MAX_HEADER_ROW = 100
 _MIN_HEADINGS = 3
 _FIGURE = re.compile(r"[0-9]+")
 _MOST_FIGURES_IN_A_NOTE = 15
-_SUMMARY = re.compile(r"((league|grand) )?((sub)?totals?|averages?|avg|mean|median|sum):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"\b((sub)?totals?|averages?|avg|mean|median|sum)\b", re.IGNORECASE)
+_ONE_PLAYERS_GAMES = re.compile(r"[0-9]{1,2}([.,]0*)?")
+
+Row = Sequence[Cell]
 
 
-def count_headings(row: Sequence[Cell]) -> int:
-    """How many of NBA.com's columns the row names."""
-    return len({column_for(cell) for cell in row if isinstance(cell, str)} - {None})
+def find_header(rows: Sequence[Row]) -> int | None:
+    """The position of the first row that names several of NBA.com's columns."""
+    return next((at for at, row in enumerate(rows[:MAX_HEADER_ROW]) if len(columns_for(row)) >= _MIN_HEADINGS), None)
 
 
-def find_table(rows: Sequence[Sequence[Cell]]) -> pd.DataFrame | None:
-    """The players' cells under the headings that we know, indexed by row number. None if there is no header.
+def player_cells(rows: Sequence[Row], header_at: int) -> pd.DataFrame:
+    """The players' cells under the headings that we know, indexed by row number.
 
-    Titles, notes, blank rows, repeats of the header and rows of totals or averages are left out.
+    Notes, blank rows, repeats of the header and rows of totals or averages are left out.
     """
-    counts = [count_headings(row) for row in rows[:MAX_HEADER_ROW]]
-    start = next((number for number, count in enumerate(counts) if count >= _MIN_HEADINGS), None)
-    if start is None:
-        return None
-    header = [str(cell).strip() for cell in rows[start]]
-    columns = [column_for(heading) for heading in header]
-    known = [position for position, column in enumerate(columns) if column]
-    identity = [position for position in known if columns[position] in ("PLAYER_ID", "PLAYER_NAME")]
-    width = 1 + max(position for position, heading in enumerate(header) if heading)
+    body = {}
+    for number, row in enumerate(rows[header_at + 1 :], start=header_at + 2):
+        if any(map(is_number, filter(None, row))):
+            body[number] = row
+        else:
+            _require_no_players_lost(row, number, rows[header_at])
 
+    header = _fitted_header(rows[header_at], list(body.values()))
+    known = {position: column for position, heading in enumerate(header) if (column := column_for(heading))}
+    width = 1 + max(position for position, heading in enumerate(header) if heading)
     players = {}
-    for number, row in enumerate(rows[start + 1 :], start=start + 2):
-        if not any(map(is_number, row)):
-            _require_no_players_lost(row, number, header)
-        elif not _is_summary(row, identity):
+    for number, row in body.items():
+        if _is_player(row, number, known):
             if len(row) < width or not all(map(is_blank, row[len(header) :])):
                 raise IngestError(f"row {number} has {len(row)} values for {width} columns.")
             players[number] = [row[position] for position in known]
     return pd.DataFrame(list(players.values()), list(players), [header[position] for position in known], dtype=object)
 
 
-def _require_no_players_lost(row: Sequence[Cell], number: int, header: Sequence[str]) -> None:
+def _fitted_header(row: Row, body: Sequence[Row]) -> list[str]:
+    """A header copied from NBA.com can lack the blank above the row numbers, or end in ranks that no row has."""
+    header = [str(cell).strip() for cell in row]
+    longest = max(map(len, body), default=0)
+    name_at = next((at for at, heading in enumerate(header[:longest]) if column_for(heading) == "PLAYER_NAME"), None)
+    if name_at is not None and all(is_number(row[name_at]) for row in body if len(row) == longest):
+        header.insert(0, "")
+    return header[:longest] if all(heading.upper().endswith("RANK") for heading in header[longest:]) else header
+
+
+def _require_no_players_lost(row: Row, number: int, header: Row) -> None:
     """A row without a number is skipped, provided that it is a note or the same header again."""
-    if count_headings(row) >= _MIN_HEADINGS:
+    words = [str(cell) for cell in row if cell]
+    if len(columns_for(words)) >= _MIN_HEADINGS:
         if _named_columns(row) != _named_columns(header):
             raise IngestError(f"row {number} starts a table with other columns. Give each its own file or sheet.")
-    elif sum(len(_FIGURE.findall(str(cell))) for cell in row) > _MOST_FIGURES_IN_A_NOTE:
+    elif len(_FIGURE.findall(" ".join(words))) > _MOST_FIGURES_IN_A_NOTE:
         raise IngestError(f"row {number} does not split into columns. Look for a stray quote or another separator.")
 
 
-def _named_columns(row: Sequence[Cell]) -> dict[int, str]:
-    return {position: column for position, cell in enumerate(row) if (column := column_for(str(cell)))}
+def _named_columns(row: Row) -> list[str | None]:
+    return [column_for(str(cell)) for cell in row if not is_blank(cell)]
 
 
-def _is_summary(row: Sequence[Cell], identity: Sequence[int]) -> bool:
-    """A row that calls itself a total or an average, or that holds nothing but numbers and names no player."""
-    who = [row[position] for position in identity if position < len(row)]
-    if any(_SUMMARY.fullmatch(str(cell).strip()) for cell in [row[0], *who]):
+def _is_player(row: Row, number: int, known: dict[int, str]) -> bool:
+    """Tell players from page numbers and from totals or averages, whatever the language of their label."""
+    cells = {column: row[at] for at, column in known.items() if at < len(row) and not is_blank(row[at])}
+    player_id, name, team = (cells.get(column, "") for column in ("PLAYER_ID", "PLAYER_NAME", "TEAM_ABBREVIATION"))
+    has_games = _ONE_PLAYERS_GAMES.fullmatch(str(cells.get("GP", "")).strip())
+    if _SUMMARY.search(f"{player_id} {name} {team} {'' if has_games else row[0]}"):
+        return False
+    if player_id or (team and (has_games or not is_number(team))):
         return True
-    return bool(who) and all(map(is_blank, who)) and all(is_blank(cell) or is_number(cell) for cell in row)
+    if "TEAM_ABBREVIATION" not in known.values():
+        return bool(name) or not {"PLAYER_ID", "PLAYER_NAME"} & set(known.values())
+    if name and has_games:
+        raise IngestError(f"row {number} has no team. Fill it in or, if {name!r:.60} is no player, delete the row.")
+    return False

@@ -8,7 +8,7 @@ from ingest.errors import IngestError
 
 Cell = str | float
 
-_BLANKS = {"", "-", "--", "—", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>"}
+_BLANKS = {"", "-", "--", "—", "NA", "N/A", "#N/A", "#DIV/0!", "INF", "NAN", "NULL", "NONE", "<NA>"}
 _NUMBER = {
     mark: re.compile(
         rf"""[-+]? (?=[{mark}]?[0-9])

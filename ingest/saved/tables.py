@@ -56,16 +56,6 @@ def require_columns(columns: set[str]) -> None:
         )
 
 
-def require_same_games(advanced: pd.DataFrame, base: pd.DataFrame) -> None:
-    """Refuse two tables of different seasons, or saved weeks apart."""
-    both = advanced.drop_duplicates("PLAYER_ID").merge(base, on="PLAYER_ID")
-    for name, slack in {"AGE": 0, "GP": 3}.items():
-        if f"{name}_x" in both and len(both) and (both[f"{name}_x"] - both[f"{name}_y"]).abs().median() > slack:
-            raise IngestError(
-                f"the tables disagree on most players' {name}, so they are not of the same season and day."
-            )
-
-
 def advanced_table(table: pd.DataFrame) -> pd.DataFrame:
     """The Advanced columns. As on NBA.com, MIN is per game and FGM and FGA are totals."""
     table = table.copy()

@@ -164,6 +164,13 @@ def test_a_season_without_players_has_an_error_of_its_own():
         players(generated_season("2025-26", n_players=0))
 
 
+def test_an_empty_base_table_is_no_unstarted_season(season):
+    season.base = season.base[:0]
+    with pytest.raises(IngestError, match=r"Base table .* empty") as refusal:
+        players(season)
+    assert not isinstance(refusal.value, SeasonEmpty)
+
+
 def test_too_many_rows_are_refused():
     with pytest.raises(IngestError, match="limit for one season is 5,000"):
         players(generated_season("2019-20", n_players=MAX_PLAYERS + 1))

@@ -1,5 +1,7 @@
 """Which season a table is, and who its players are."""
 
+from datetime import date
+
 import pandas as pd
 import pytest
 
@@ -21,6 +23,38 @@ def test_a_season_column_splits_a_file(page, save):
     path = save(pd.concat([page.assign(Season="2020-2021"), page[:40].assign(Season="2019-20")]))
     assert sizes([path]) == [("2019-20", "import", 40), ("2020-21", "import", 60)]
     assert sizes([path], "2020-21") == [("2020-21", "import", 60)]
+
+
+@pytest.mark.parametrize("label", ["2003/04", "Apr-03", "4/1/2003", "01.04.2003", "2003-04-01 00:00:00", 22003])
+def test_a_season_survives_excel_and_other_spellings(page, save, label):
+    assert sizes([save(page.assign(SEASON_ID=label, YEAR=2004))]) == [("2003-04", "import", 60)]
+
+
+def test_a_workbook_may_hold_the_season_as_a_date(page, tmp_path):
+    page.assign(Season=date(2011, 12, 1)).to_excel(tmp_path / "players.xlsx")
+    assert sizes([tmp_path / "players.xlsx"]) == [("2011-12", "import", 60)]
+
+
+@pytest.mark.parametrize(("name", "title"), [("_2018-19.csv", ""), ("_2018_2019.csv", ""), (".csv", "NBA 2018/19\n")])
+def test_a_files_name_or_title_states_its_season(page, save, name, title):
+    path = save(title + page.to_csv(), name)
+    assert sizes([path]) == [("2018-19", "import", 60)]
+    with pytest.raises(IngestError, match="Cannot import 2019-20: the files hold 2018-19"):
+        sizes([path], "2019-20")
+
+
+@pytest.mark.parametrize("name", ["_2011-12-25.csv", "_2000-01_2023-24.csv", "_2020-08.csv"])
+def test_a_date_or_a_range_in_a_name_states_no_season(page, save, name):
+    assert sizes([save(page, name)], "2019-20") == [("2019-20", "import", 60)]
+
+
+def test_a_season_column_outranks_the_files_name(page, save):
+    assert sizes([save(page.assign(SEASON="2019-20"), "_2018-19.csv")]) == [("2019-20", "import", 60)]
+
+
+def test_each_season_needs_both_tables(season, save):
+    with pytest.raises(IngestError, match=r"2018-19 from .*: that season has no Advanced table"):
+        sizes([save(season.advanced, "_2019-20.csv"), save(season.base, "_2018-19.csv")])
 
 
 def test_a_bare_year_counts_once_the_season_is_named(page, save):
@@ -80,6 +114,22 @@ def test_ids_in_one_table_serve_both(season, save, load, assert_fetched):
     tables = load(save(season.advanced.drop(columns="PLAYER_ID")), save(season.base[::-1]))
     assert_fetched(tables)
     assert tables.players["player_id"].tolist() == season.base["PLAYER_ID"].tolist()
+
+
+def test_names_match_without_accents_or_punctuation(season, save, load, assert_fetched):
+    base = season.base.drop(columns="PLAYER_ID").replace("Player 000", "PLÁYER, 000")
+    assert_fetched(load(save(season.advanced), save(base)))
+
+
+def test_a_regular_whose_name_has_no_match_is_refused(season, save, load):
+    base = season.base.drop(columns="PLAYER_ID").replace("Player 000", "P. 000")
+    with pytest.raises(IngestError, match=r"lacks 1 of .* such as 'Player 000'"):
+        load(save(season.advanced), save(base))
+
+
+def test_two_unmarked_seasons_are_not_taken_for_namesakes(page, save, load):
+    with pytest.raises(IngestError, match="60 names are listed more than once"):
+        load(save(pd.concat([page, page.assign(AGE=page["AGE"] + 1)])))
 
 
 def test_namesakes_stay_two_players(season, save, load):

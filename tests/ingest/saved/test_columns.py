@@ -31,9 +31,12 @@ def test_the_values_decide_between_fractions_and_percentages(page, joined, save,
     [
         (lambda t: {"TO\u00a0Ratio": t["TO\u00a0Ratio"] / 100}, "TO_RATIO .* another unit"),
         (lambda t: {"OffRtg": t["OffRtg"] / 100}, "OFFRTG .* another unit"),
-        (lambda t: {"AST%": t["AST"]}, "AST .* another statistic"),
+        (lambda t: {"AST%": t["AST"]}, "AST% .* another statistic"),
         (lambda t: {"OREB%": (t["OREB"] / t["GP"]).round(1)}, "OREB .* another statistic"),
         (lambda t: {"eFG%": [0.484, *t["eFG%"][1:]]}, "eFG% mixes units.* row 2"),
+        (lambda t: {"USG%": [*t["USG%"][:50], *t["USG%"][50:] / 100]}, "USG% mixes units.* row 52"),
+        (lambda t: {"TO\u00a0Ratio": [0.084, *t["TO\u00a0Ratio"][1:]]}, "Ratio mixes units.* row 2"),
+        (lambda t: {"TS%": t["TS%"].map("{:.1%}".format)}, "TS% .* another unit"),
         (lambda t: {"MIN": [2015, *t["MIN"][1:]]}, "MIN .* impossible value 2015"),
         (lambda t: {"MIN": 36}, "per-36"),
         (lambda t: {"FTA": (t["FTA"] / t["GP"]).round(1)}, "both as totals or both per game"),
@@ -42,6 +45,12 @@ def test_the_values_decide_between_fractions_and_percentages(page, joined, save,
 def test_a_wrong_unit_is_refused(page, save, load, change, cause):
     with pytest.raises(IngestError, match=cause):
         load(save(page.assign(**change(page))))
+
+
+@pytest.mark.parametrize("small", [[0.4, 2.5], [0.437, 2.513]])
+def test_a_small_percentage_is_no_fraction(page, save, load, small):
+    page.loc[:1, "OREB%"] = small
+    assert load(save(page)).players.sort_values("player_name")["oreb"][:2].tolist() == small
 
 
 @pytest.mark.parametrize("games", [2, 82])
@@ -71,6 +80,15 @@ def test_a_plain_merge_takes_fta_and_fga_from_the_same_table(season, per_game, s
     assert players["fta_rate"].tolist() == (per_game["FTA"] / per_game["FGA"]).tolist()
 
 
+@pytest.mark.parametrize("columns", [["FGA", "FTA"], ["FTA"]])
+def test_attempts_pasted_in_another_order_are_refused(save, load, columns):
+    season = generated_season("2019-20")
+    table = season.advanced.assign(FTA=season.base["FTA"])
+    table[columns] = season.base.sort_values("PTS")[columns].to_numpy()
+    with pytest.raises(IngestError, match=f"{columns[0]} does not rise .* another order"):
+        load(save(table))
+
+
 def test_the_fga_of_the_advanced_file_does_not_serve(season, save, load):
     with pytest.raises(IngestError, match="FTA and FGA from the Base table"):
         load(save(season.advanced), save(season.base.drop(columns="FGA")))
@@ -95,6 +113,13 @@ def test_repeats_that_disagree_are_refused(page, save, load, column, first, seco
     other = (page[column] + (page.index == 3)).rename(second)
     with pytest.raises(IngestError, match=f"{first} and {second} .* disagree: row 5"):
         load(save(pd.concat([page.rename(columns={column: first}), other], axis="columns")))
+
+
+def test_a_merge_may_spell_a_name_or_round_an_average_in_two_ways(season, per_game, save, load, assert_fetched):
+    advanced = season.advanced.assign(FGA_PG=per_game["FGA"], FG_PCT=0.508)
+    advanced.loc[0, ["GP", "FGA", "FGA_PG"]] = [72, 882, 12.3]
+    per_game.loc[0, ["PLAYER_NAME", "GP", "FGA"]] = ["Pláyer 000", 72, 12.2]
+    assert_fetched(load(save(advanced.merge(per_game.assign(FG_PCT=0.507), on="PLAYER_ID"))), ignoring=["fta_rate"])
 
 
 def test_a_total_and_an_average_must_agree_too(page, save, load):

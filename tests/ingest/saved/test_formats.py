@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -26,6 +27,20 @@ def as_text(table, form, columns):
     return table.assign(**{name: table[name].map(form) for name in columns})
 
 
+def pasted(table, before="\t", after=""):
+    """As copied from NBA.com: numbered rows, and a header and a page number for each 50."""
+    lines = []
+    for number, line in enumerate(text(table, sep="\t", header=False).splitlines()):
+        if number % 50 == 0:
+            lines += ["Page", str(number // 50 + 1), before + "\t".join(table.columns) + after]
+        lines.append(f"{number + 1}\t{line}")
+    return "\n".join(lines)
+
+
+def with_summary(table, label, how):
+    return text(pd.concat([table, table.agg(how, numeric_only=True).to_frame().T.assign(Player=label)]))
+
+
 SAME_TABLE = {
     "clean": text,
     "index column": lambda t: t.to_csv(),
@@ -42,7 +57,16 @@ SAME_TABLE = {
     "note": lambda t: text(t) + "\nSource: NBA.com on 2020-08-15\n",
     "repeated header": lambda t: with_row(t, 26, ",".join(t.columns).upper()),
     "total row": lambda t: with_row(t, 30, "Total,," + ",".join(["1234"] * (t.shape[1] - 2))),
-    "unlabelled means": lambda t: text(pd.concat([t, t.mean(numeric_only=True).to_frame().T])),
+    "unlabelled means": lambda t: with_summary(t, "", "mean"),
+    "means in German": lambda t: with_summary(t, "Mittelwert", "mean"),
+    "sums in French": lambda t: with_summary(t, "Somme", "sum"),
+    "pandas' sum of every column": lambda t: pd.concat([t, t.sum().to_frame("Total").T]).to_csv(),
+    "players who are rated average": lambda t: t.set_axis(["Average", "Star"] * 30).to_csv(),
+    "note with a number": lambda t: text(t) + "Rows,60\n",
+    "division by zero": lambda t: text(t.assign(**{"AST/TO": ["#DIV/0!", "inf", *[1.5] * 58]})),
+    "pasted": pasted,
+    "pasted from the first heading on": lambda t: pasted(t, before=""),
+    "pasted with hidden headings": lambda t: pasted(t, before="", after="\tGP RANK\tW RANK\tMIN RANK"),
     "percent signs": lambda t: text(as_text(t, "{} %".format, ["AST%", "eFG%"])),
     "thousands": lambda t: text(as_text(t, "{:,}".format, ["FGA", "PTS"])),
     "European thousands": lambda t: text(
@@ -58,6 +82,14 @@ def test_untidy_text_gives_the_same_season(page, save, load, assert_fetched, for
     assert_fetched(load(save(SAME_TABLE[form](page))))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Dennis Schröder", "Juan Núñez", "Dario Šarić"])
+def test_excels_encodings_keep_accents(page, save, load, encoding, name):
+    # Many symbols make UTF-8 look like a mistake to a reader that expects prose.
+    content = text(page.replace("Player 000", name)).replace(",-", ",–").encode(encoding, "replace")
+    assert name.encode(encoding, "replace").decode(encoding) in set(load(save(content)).players["player_name"])
+
+
 def workbook(**sheets):
     content = io.BytesIO()
     with pd.ExcelWriter(content) as writer:
@@ -67,11 +99,16 @@ def workbook(**sheets):
 
 
 OTHER_FORMATS = {
-    "workbook": (".XLSX", lambda t: workbook(Notes=pd.DataFrame({"about": ["my file"]}), Players=t)),
+    "workbook": (
+        ".XLSX",
+        lambda t: workbook(Notes=pd.DataFrame({"about": ["my file"]}), Players=t, Top=t.iloc[:0, :6]),
+    ),
     "parquet": (".parquet", lambda t: t.set_index("PLAYER_ID").to_parquet()),
     "32-bit parquet": (".parquet", lambda t: t.astype({"PACE": "float32", "USG_PCT": "float32"}).to_parquet()),
     "records": (".json", lambda t: t.to_json(orient="records")),
+    "records with NaN": (".json", lambda t: json.dumps(t.assign(PIE=float("nan")).to_dict("records"))),
     "normalized": (".json", lambda t: f'{{"LeagueDashPlayerStats": {t.to_json(orient="records")}}}'),
+    "response as text": (".txt", lambda t: json.dumps(response(t))),
     "gzip": (".csv.gz", lambda t: gzip.compress(text(t).encode())),
 }
 
@@ -95,7 +132,8 @@ UNUSABLE_TEXT = {
     "no column names were found": lambda t: text(t, header=False),
     "no players": lambda t: text(t[:0]),
     "it is empty": lambda t: "",
-    "not UTF-8": lambda t: text(t).encode("utf-16"),
+    "not text": lambda t: workbook(Players=t),
+    "row 62 has no team.*'Best' is no player": lambda t: with_summary(t, "Best", "max"),
     "row 61 has 2[0-3] values for 24 columns": lambda t: text(t)[:-12],
     "row 4 has 25 values for 24 columns": lambda t: text(t).replace("Player 002", "Player, 002"),
     "row 4 does not split": lambda t: text(t).replace("Player 002", '"Player 002'),
@@ -150,6 +188,25 @@ def test_the_other_limits_hold(joined, save, load, monkeypatch, limit, form):
     extension, write = OTHER_FORMATS[form]
     with pytest.raises(IngestError, match="limit of 1,000"):
         load(save(write(joined), extension))
+
+
+@pytest.mark.parametrize(("row", "column"), [(1_048_576, 30), (60_000, 703), (1_048_576, 16_384)])
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(joined, save, load, monkeypatch, row, column):
+    monkeypatch.delattr(formats, "CalamineWorkbook")
+    path = save(workbook(Players=joined), ".xlsx")
+    edited = openpyxl.load_workbook(path)
+    edited.active.cell(row, column, "x")
+    edited.save(path)
+    with pytest.raises(IngestError, match=f"reaches row {row:,} and column {column:,}.* stray cell"):
+        load(path)
+
+
+def test_a_far_cell_that_is_only_formatted_does_no_harm(joined, save, load, assert_fetched):
+    path = save(workbook(Players=joined), ".xlsx")
+    edited = openpyxl.load_workbook(path)
+    edited.active["XFD1048576"].number_format = "0.0%"
+    edited.save(path)
+    assert_fetched(load(path))
 
 
 @pytest.mark.parametrize(
