@@ -5,6 +5,7 @@ from scipy import stats
 from pgmpy_npbn import CopulaBayesianNetwork
 from pgmpy_npbn.margins import EmpiricalMargin, ParametricMargin
 from pgmpy_npbn.margins.empirical import MAX_KEPT_VALUES
+from pgmpy_npbn.margins.ranks import interpolate
 from tests.support.networks import AWKWARD_SAMPLES, pearson_matrix, tied_to_a_driver
 
 each_sample = pytest.mark.parametrize("draw", AWKWARD_SAMPLES.values(), ids=AWKWARD_SAMPLES)
@@ -89,3 +90,10 @@ def test_scipy_margins_give_scipys_figures(distribution):
     assert model.query().summary().loc["x"].tolist() == pytest.approx(expected, rel=1e-4, abs=1e-9)
     points = [-1, 0, 0.5, 1, 2.5, 3]
     assert ParametricMargin(distribution).cdf(points) == pytest.approx(distribution.cdf(points))
+
+
+def test_a_long_input_is_interpolated_as_numpy_does_it():
+    rng = np.random.default_rng(0)
+    known, answers = np.sort(rng.normal(size=(2, 300)))
+    x = rng.choice([np.nan, np.inf, -np.inf, *rng.normal(0, 2, 50)], (50_000, 3))
+    np.testing.assert_array_equal(interpolate(x, known, answers), np.interp(x, known, answers))
