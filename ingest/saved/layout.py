@@ -15,6 +15,7 @@ _MIN_HEADINGS = 3
 _FIGURE = re.compile(r"[0-9]+")
 _MOST_FIGURES_IN_A_NOTE = 15
 _SUMMARY = re.compile(r"\b((sub)?totals?|averages?|avg|mean|median|sum)\b", re.IGNORECASE)
+_SIGNS_OF_A_PLAYER = {"PLAYER_ID", "PLAYER_NAME", "TEAM_ABBREVIATION", "GP"}
 _ONE_PLAYERS_GAMES = re.compile(r"[0-9]{1,2}([.,]0*)?")
 
 Row = Sequence[Cell]
@@ -40,9 +41,10 @@ def player_cells(rows: Sequence[Row], header_at: int) -> pd.DataFrame:
     header = _fitted_header(rows[header_at], list(body.values()))
     known = {position: column for position, heading in enumerate(header) if (column := column_for(heading))}
     width = 1 + max(position for position, heading in enumerate(header) if heading)
+    telling = {position: column for position, column in known.items() if column in _SIGNS_OF_A_PLAYER}
     players = {}
     for number, row in body.items():
-        if _is_player(row, number, known):
+        if _is_player(row, number, telling):
             if len(row) < width or not all(map(is_blank, row[len(header) :])):
                 raise IngestError(f"row {number} has {len(row)} values for {width} columns.")
             players[number] = [row[position] for position in known]
@@ -73,17 +75,17 @@ def _named_columns(row: Row) -> list[str | None]:
     return [column_for(str(cell)) for cell in row if not is_blank(cell)]
 
 
-def _is_player(row: Row, number: int, known: dict[int, str]) -> bool:
+def _is_player(row: Row, number: int, columns: dict[int, str]) -> bool:
     """Tell players from page numbers and from totals or averages, whatever the language of their label."""
-    cells = {column: row[at] for at, column in known.items() if at < len(row) and not is_blank(row[at])}
+    cells = {column: row[at] for at, column in columns.items() if at < len(row) and not is_blank(row[at])}
     player_id, name, team = (cells.get(column, "") for column in ("PLAYER_ID", "PLAYER_NAME", "TEAM_ABBREVIATION"))
     has_games = _ONE_PLAYERS_GAMES.fullmatch(str(cells.get("GP", "")).strip())
     if _SUMMARY.search(f"{player_id} {name} {team} {'' if has_games else row[0]}"):
         return False
     if player_id or (team and (has_games or not is_number(team))):
         return True
-    if "TEAM_ABBREVIATION" not in known.values():
-        return bool(name) or not {"PLAYER_ID", "PLAYER_NAME"} & set(known.values())
+    if "TEAM_ABBREVIATION" not in columns.values():
+        return bool(name) or not {"PLAYER_ID", "PLAYER_NAME"} & set(columns.values())
     if name and has_games:
         raise IngestError(f"row {number} has no team. Fill it in or, if {name!r:.60} is no player, delete the row.")
     return False
