@@ -11,7 +11,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from pgmpy_npbn.data import BoolArray, Table, read_table
+from pgmpy_npbn.data import BoolArray, IntArray, Table, labels, read_table
 from pgmpy_npbn.scores import training_scores
 from pgmpy_npbn.search.averaging import Votes, average
 from pgmpy_npbn.search.base import StructureEstimator, as_dag, as_pdag
@@ -154,7 +154,7 @@ class NonparanormalHillClimb(StructureEstimator):
         self._set_graph(self.graph_at(self.threshold_))
         strength = self._votes.strength
         seen = strength.nonzero()
-        names = pd.Index(table.names, tupleize_cols=False)
+        names = labels(table.names)
         self.arc_strength_ = pd.DataFrame(
             {
                 "parent": names[seen[0]],
@@ -188,7 +188,7 @@ class NonparanormalHillClimb(StructureEstimator):
         batches = np.array_split(drawn, len(batch_sizes(len(drawn), climber.sample.n_columns)))
         return np.concatenate([climber.climb_resamples(batch, rng) for batch in batches])
 
-    def _bootstrap(self, climber: Climber, groups: Any, rng: np.random.Generator) -> Votes:
+    def _bootstrap(self, climber: Climber, groups: IntArray | None, rng: np.random.Generator) -> Votes:
         counts = np.zeros(climber.constraints.allowed.shape, dtype=np.int64)
         hidden = not (self.show_progress and config.SHOW_PROGRESS)
         with tqdm(total=self.n_bootstraps, desc="Resamples", delay=2, leave=False, disable=hidden) as progress:
