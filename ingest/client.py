@@ -13,7 +13,7 @@ from ingest.errors import IngestError, Unreachable
 from ingest.responses import Measure
 from ingest.season import RawSeason
 from ingest.seasons import current_season
-from ingest.transport import Attempt, CutOff, ErrorStatus, NoAnswer
+from ingest.transport import CutOff, ErrorStatus, NoAnswer, SingleTry
 
 MAX_RETRY_AFTER = 60  # seconds. Asked to wait for longer, we leave it to the next run.
 
@@ -104,8 +104,8 @@ class StatsClient:
     def _try_once(self, request: LeagueDashPlayerStats | PlayerIndex) -> bytes:
         time.sleep(max(0.0, self._next_request_at - time.monotonic()))
         try:
-            attempt = Attempt(self._base_url, self._timeout, self._proxy, self._headers)
-            return attempt.fetch(request.endpoint, request.parameters)
+            single_try = SingleTry(self._base_url, self._timeout, self._proxy, self._headers)
+            return single_try.fetch(request.endpoint, request.parameters)
         finally:
             self._next_request_at = time.monotonic() + self._request_gap
 

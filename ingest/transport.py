@@ -39,8 +39,8 @@ class ErrorStatus(IngestError):
         self.retry_after = retry_after
 
 
-class Attempt(NBAStatsHTTP):
-    """A single request. Its address and session are its own, so other users of nba_api in the process see no change."""
+class SingleTry(NBAStatsHTTP):
+    """Its address and session are its own, so other users of nba_api in the process see no change."""
 
     def __init__(self, base_url: str, timeout: float, proxy: str | None, headers: Mapping[str, str]) -> None:
         self.base_url = requests.utils.requote_uri(base_url.rstrip("/")) + "/{endpoint}"

@@ -11,7 +11,6 @@ import msgspec
 import platformdirs
 from msgspec import Meta
 
-from ingest import defaults
 from warehouse.errors import WarehouseError
 
 DAY_SECONDS = 86_400
@@ -22,10 +21,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Each field is a key of npbn.toml and, in capitals after NPBN_, an environment variable."""
 
     db: Path
-    base_url: Annotated[str, Meta(pattern=r"^https?://.+/stats/?$")] = defaults.BASE_URL
-    request_gap: Annotated[float, Meta(ge=0, le=DAY_SECONDS)] = defaults.REQUEST_GAP
-    timeout: Annotated[float, Meta(gt=0, le=DAY_SECONDS)] = defaults.TIMEOUT
-    retries: Annotated[int, Meta(ge=0, le=100)] = defaults.RETRIES
+    base_url: Annotated[str, Meta(pattern=r"^https?://.+/stats/?$")] = "https://stats.nba.com/stats"
+    # NBA.com publishes no rate. Users report that 0.6 s is enough, and that a block can last an hour.
+    request_gap: Annotated[float, Meta(ge=0, le=DAY_SECONDS)] = 1.0
+    # Three tries of 20 s and their back-off report a hanging server in little over a minute.
+    timeout: Annotated[float, Meta(gt=0, le=DAY_SECONDS)] = 20.0
+    retries: Annotated[int, Meta(ge=0, le=100)] = 2
     proxy: str | None = None
     headers: dict[str, str] = {}
     schedule: str = "05:00"
@@ -71,10 +72,10 @@ def _real_path(_: type, value: str | Path) -> Path:
 
 
 def _find_file() -> Path | None:
+    # Unlike os.path, pathlib raises for an unknown ~user, and in a folder that we may not enter, as after `sudo -u`.
     if named := os.environ.get("NPBN_CONFIG"):
-        return Path(os.path.expanduser(named))  # noqa: PTH111  (Path.expanduser raises for an unknown user)
+        return Path(os.path.expanduser(named))  # noqa: PTH111
     files = [folder / "npbn.toml" for folder in (Path.cwd(), platformdirs.user_config_path("npbn", appauthor=False))]
-    # Path.is_file raises in a folder that we may not enter, as after `sudo -u`.
     return next((file for file in files if os.path.isfile(file)), None)  # noqa: PTH113
 
 

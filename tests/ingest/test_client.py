@@ -15,12 +15,12 @@ import brotli
 import pytest
 from nba_api.stats.library.http import NBAStatsHTTP
 
-from ingest import defaults
 from ingest.checks import check_player_index, check_season
 from ingest.client import StatsClient
 from ingest.errors import IngestError, Unreachable
 from tests.support import nba_faults as faults
 from tests.support.nba_server import NbaServer
+from warehouse.settings import load_settings
 
 SECRET = "hunter2-s3cret"
 
@@ -156,9 +156,10 @@ def test_a_dead_network_points_to_the_ways_round_it(closed_address):
 
 
 def test_the_defaults_give_up_within_two_minutes(closed_address, pauses):
+    defaults = load_settings()
     with pytest.raises(Unreachable):
-        client(f"http://{closed_address}/stats", retries=defaults.RETRIES).season("2019-20")
-    assert (len(pauses) + 1) * (defaults.TIMEOUT + defaults.REQUEST_GAP) + sum(pauses) < 120
+        client(f"http://{closed_address}/stats", retries=defaults.retries).season("2019-20")
+    assert (len(pauses) + 1) * (defaults.timeout + defaults.request_gap) + sum(pauses) < 120
 
 
 def test_silence_ends_the_run_only_when_it_comes_twice_running(nba):

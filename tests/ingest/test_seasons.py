@@ -67,6 +67,6 @@ def test_an_empty_season_is_believable_until_the_latest_start_on_record():
 
 
 def test_what_quick_commands_import_is_light():
-    modules = "ingest.defaults, ingest.errors, ingest.season, ingest.seasons, ingest.variables"
+    modules = "ingest.errors, ingest.season, ingest.seasons, ingest.variables"
     code = f"import sys, {modules}; print(sorted({{'numpy', 'pandas', 'requests'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
