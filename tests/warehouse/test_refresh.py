@@ -255,6 +255,17 @@ def test_a_past_season_that_the_server_lacks_is_a_warning_unless_it_is_named(ser
     assert service.run("refresh", "--seasons", "1996-97").returncode == 1
 
 
+def test_half_a_season_is_a_fault_and_not_one_that_has_not_started(service):
+    service.now = datetime(1996, 12, 1, tzinfo=UTC)
+    service.nba.fail(faults.empty, table="Base")
+
+    result = service.run("refresh")
+
+    assert result.returncode == 1
+    assert "The Base table of 1996-97 is refused" in result.stderr
+    assert not service.db.exists()
+
+
 def test_the_monitor_notices_that_the_latest_season_never_came(service):
     service.now = datetime(1998, 3, 2, tzinfo=UTC)
     service.nba.fail(faults.empty, season="1997-98")
