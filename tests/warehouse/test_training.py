@@ -10,7 +10,7 @@ from tests.support.nba_seasons import generated_season
 from tests.support.training import column, store, train, warehouse_of
 from warehouse import clock
 from warehouse.errors import WarehouseError
-from warehouse.models import read_model, read_players, resolve_season
+from warehouse.models import read_model, read_players, read_record
 
 SMALL = '[studies.small]\nvariables = ["WIN", "OFFRTG", "DEFRTG", "EFG"]\n'
 
@@ -21,7 +21,8 @@ def statuses(outcomes):
 
 def model_rows(db):
     """Every row that training wrote, but for the time of day."""
-    tables = column(db, "SELECT table_name FROM duckdb_columns() WHERE column_name = 'study'")
+    keyed = "FROM duckdb_columns() WHERE column_name IN ('study', 'season') GROUP BY 1 HAVING count(*) = 2"
+    tables = column(db, f"SELECT table_name {keyed}")
     return {table: db.sql(f"SELECT COLUMNS(lambda c: c != 'trained_at') FROM {table}").fetchall() for table in tables}
 
 
@@ -117,6 +118,13 @@ def test_only_what_changed_is_retrained():
     assert statuses(train(db, SMALL)) == {"2018-19": "unchanged", "2019-20": "trained"}
     assert set(statuses(train(db, SMALL + "search.threshold = 0.8")).values()) == {"trained"}
     assert column(db, "SELECT threshold FROM models") == [0.8, 0.8]
+
+
+def test_a_users_own_column_in_a_model_table_does_no_harm():
+    db = warehouse_of(generated_season("2019-20"))
+    db.execute("ALTER TABLE arc_strengths ADD COLUMN note TEXT DEFAULT 'mine'")
+    assert train(db)["paper", "2019-20"].status == "trained"
+    assert column(db, "SELECT DISTINCT note FROM arc_strengths") == ["mine"]
 
 
 def test_nothing_to_train_loads_neither_pgmpy_nor_numba(demo_db):
@@ -233,7 +241,7 @@ def test_names_from_the_file_stay_text():
     db = warehouse_of(generated_season("2019-20"))
     train(db, SMALL.replace("small", f'"{name}"') + f'scenarios."{name}".evidence.EFG = 55')
     assert db.sql("SELECT DISTINCT study, scenario FROM scenarios").fetchall() == [(name, name)]
-    assert resolve_season(db, None, name) == "2019-20"
+    assert read_record(db, None, name).season == "2019-20"
 
 
 def test_asking_for_a_missing_model_names_those_that_exist(trained):
