@@ -49,10 +49,14 @@ def test_windows(seasons, windows):
     ("line", "key", "cause"),
     [
         ("position = 'G'", "position", "Did you mean 'positions'"),
-        ("positions = ['guard']", "positions[0]", "'guard'"),
+        ("positions = ['guard']", "positions[0]", 'Choose from "G", "F" and "C"'),
+        ("search.scoring_method = 'bic'", "search.scoring_method", '"bic-g"'),
+        ("search.threshold = 'high'", "search.threshold", '"auto"'),
+        ("search.resample = 'team'", "search.resample", '"teams"'),
         ("min_games = -1", "min_games", ">= 0"),
         ("min_minutes = 'six'", "min_minutes", "got `str`"),
-        ("seasons = '2015:2020'", "seasons", "is not a season"),
+        ("seasons = '2015-17:'", "seasons", "is not a season"),
+        ("seasons = ':2014-15'", "seasons", "one window"),
         ("seasons = '2019-20:2015-16'", "seasons", "backwards"),
         ("seasons = '2015-16,2019-20'", "seasons", "one window"),
         ("variables = ['WIN', 'TS_PTC']", "variables", "Did you mean 'TS_PCT'"),
@@ -60,7 +64,8 @@ def test_windows(seasons, windows):
         ("variables = ['WIN', 'win']", "variables", "more than once"),
         ("variables = ['WIN']", "variables", ">= 2"),
         ("variables = ['WIN', 'AGE\"; DROP TABLE models; --']", "variables", "Unknown column"),
-        ("variables = ['PTS', 'AGE']", "target", "'WIN'"),
+        ("variables = ['PTS', 'AGE']", "target", "WIN is not among this study's variables"),
+        ("target = 'net_rating'", "target", "NET_RATING is not among this study's variables"),
         ("target = 'WINS'", "target", "Did you mean 'WIN'"),
         ("tiers = ['AGE', 'WIN']", "tiers[0]", "Expected `array`"),
         ("tiers = [['AGE'], ['AGE', 'WIN']]", "tiers", "more than once"),
@@ -85,6 +90,12 @@ def test_a_mistake_is_reported_with_its_key(line, key, cause):
         studies_of(f"[studies.mine]\n{line}")
     assert f"studies.mine.{key}: " in str(caught.value)
     assert cause in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["", "guards "])
+def test_a_name_that_no_address_could_hold_is_refused(name):
+    with pytest.raises(WarehouseError, match="A name cannot be"):
+        studies_of(f'[studies."{name}"]')
 
 
 def test_a_mistake_stops_a_first_refresh_before_any_request(tmp_path):

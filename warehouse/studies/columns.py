@@ -19,9 +19,10 @@ def variable_columns() -> dict[str, str]:
     with duckdb.connect() as empty:  # the schema alone decides, so names can be checked before anything is stored
         migrate(empty)
         numeric = {table: empty.table(table).select_types(["DOUBLE", "INTEGER"]).columns for table in _TABLES}
-    names: dict[str, str] = {}
+    bare: dict[str, str] = {}
+    qualified = {}
     for table, columns in numeric.items():
         for column in columns:
-            names.setdefault(column.upper(), f"{table}.{identifier(column)}")
-            names[f"{table}.{column}".upper()] = f"{table}.{identifier(column)}"
-    return names
+            qualified[f"{table}.{column}".upper()] = sql = f"{table}.{identifier(column)}"
+            bare.setdefault(column.upper(), sql)
+    return bare | qualified

@@ -21,6 +21,12 @@ from warehouse.studies.study import Scenario, Search, Study
 
 _PAPER = tomllib.loads(files("warehouse.studies").joinpath("paper.toml").read_text(encoding="utf-8"))
 _BOX_SCORE_TIER = 1
+_CHOICES = {
+    "positions": '"G", "F" and "C"',
+    "scoring_method": '"aic-g" and "bic-g"',
+    "threshold": 'a number up to 1 and "auto"',
+    "resample": '"players" and "teams"',
+}
 
 
 def parse_studies(raw: dict[str, Any]) -> list[Study]:
@@ -30,6 +36,8 @@ def parse_studies(raw: dict[str, Any]) -> list[Study]:
 
 def _parse_study(name: str, raw: Any) -> Study:
     key = f"studies.{name}"
+    if not name or name != name.strip():
+        raise WarehouseError(f'npbn.toml, studies."{name}": A name cannot be empty, or start or end with a space.')
     table = _read_table(key, raw, [field for field in Study.__struct_fields__ if field != "name"])
     variables = _read_variables(f"{key}.variables", table.get("variables", list(VARIABLES)))
     table = _paper_on(variables) | table
@@ -51,9 +59,9 @@ def _parse_study(name: str, raw: Any) -> Study:
         study = msgspec.convert(table, Study)
     if study.seasons is not None:
         with _blaming(f"{key}.seasons"):
-            parse_seasons(study.seasons.removesuffix(":"))
             if not re.fullmatch(r"\d{4}-\d\d(:(\d{4}-\d\d)?)?", study.seasons):
                 raise ValueError('Write one window, such as "2015-16:2023-24", or "2015-16:" to leave it open.')
+            parse_seasons(study.seasons.removesuffix(":"))
     if study.search.required_arcs:
         from pgmpy_npbn.search.constraints import read_constraints
         from warehouse.studies.estimator import make_search
@@ -90,7 +98,9 @@ def _read_variables(key: str, raw: Any) -> list[str]:
 def _read_variable(key: str, raw: Any, variables: list[str]) -> str:
     with _blaming(key):
         name = msgspec.convert(raw, str).upper()
-        _require_known([name], variables, "variable of this study")
+        if name not in variables and name in variable_columns():
+            raise ValueError(f"{name} is not among this study's variables, which are {', '.join(variables)}.")
+        _require_known([name], variables, "variable")
     return name
 
 
@@ -162,4 +172,6 @@ def _blaming(key: str) -> Iterator[None]:
     except (msgspec.ValidationError, ValueError, IngestError, WarehouseError) as error:
         # msgspec ends its message with the path inside the value, such as " - at `$.min_games`".
         cause, _, path = str(error).partition(" - at `$")
+        if cause.startswith("Invalid enum value"):  # msgspec does not say which values are valid
+            cause = f"{cause.replace('enum ', '')}. Choose from {_CHOICES[path.strip('.`').split('[')[0]]}."
         raise WarehouseError(f"npbn.toml, {key}{path.removesuffix('`')}: {cause}") from None
