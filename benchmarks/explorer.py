@@ -35,6 +35,7 @@ def measure() -> Iterator[Row]:
     rng = np.random.default_rng()
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder) / "npbn.duckdb"
+        db.with_name("npbn.toml").write_text("[studies.other]")  # the explorer reads only the paper's in advance
         import_seasons(db, *(generated_season(name, n_players=500, seed=secrets.randbits(32)) for name in SEASONS))
         with running_explorer(db) as address, chromium() as browser:
             page = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -46,11 +47,15 @@ def measure() -> Iterator[Row]:
                 page.fill("#field-OFFRTG", f"{rng.uniform(105, 112):.3f}..")
                 page.keyboard.press("Enter")
 
+            def next_season(_: int) -> None:
+                page.press("#season", "ArrowDown")
+
             jobs = [
                 ("click a slider", "", click_slider, REPEATS),
                 ("enter a third range", "?MIN=20..30&AGE=..28", enter_range, REPEATS),
                 ("load a player", "", lambda _: page.press("#player", "ArrowDown"), REPEATS),
-                ("switch the season", "?MIN=26", lambda _: page.press("#season", "ArrowDown"), len(SEASONS) - 1),
+                ("switch the season", "?MIN=26", next_season, len(SEASONS) - 1),
+                ("switch to a season not yet in memory", "?study=other&MIN=26", next_season, len(SEASONS) - 1),
             ]
             for job, query, act, repeats in jobs:
                 page.goto(address + query, wait_until="networkidle")

@@ -9,7 +9,7 @@ import sys
 import warehouse
 from warehouse.errors import WarehouseError
 from warehouse.evidence import resolve_evidence
-from warehouse.models import read_model, read_players, read_source, read_study
+from warehouse.models import read_players, read_record
 from warehouse.studies.estimator import compare_scenarios
 
 SEASON = "2019-20"
@@ -61,9 +61,8 @@ class Season:
         def rows(table):
             return connection.execute(f"FROM {table} WHERE study = 'paper' AND season = ?", [SEASON]).df()
 
-        self.model, self.study = read_model(connection, SEASON), read_study(connection, SEASON)
-        self.players = read_players(connection, SEASON)
-        self.summary = rows("models").iloc[0]
+        self.summary, self.players = read_record(connection, SEASON), read_players(connection, SEASON)
+        self.model, self.study = self.summary.as_network(), self.summary.as_study()
         self.strengths = rows("arc_strengths").set_index(["child", "parent"])["strength"]
         self.scenarios = rows("scenarios").set_index(["scenario", "variable"])
         self.blanket = set(self.model.get_markov_blanket("WIN"))
@@ -182,7 +181,7 @@ def table(rows):
 
 def main():
     with warehouse.connect() as connection:
-        if read_source(connection, SEASON) == "simulated":
+        if read_record(connection, SEASON).source == "simulated":
             raise WarehouseError("This warehouse holds simulated data, which replicates nothing. Run `npbn refresh`.")
         season = Season(connection)
     findings = [*network_findings(season), *scenario_findings(season)]

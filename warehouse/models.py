@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from warehouse.errors import WarehouseError
 
@@ -14,15 +15,43 @@ if TYPE_CHECKING:
     from warehouse.studies import Study
 
 
-def resolve_season(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> str:
-    """``season`` if the study has a model of it, or the study's latest season if none is named."""
-    stored: dict[str, list[str]] = dict(
+class Record(SimpleNamespace):
+    """A row of ``models``, with its columns as attributes."""
+
+    @property
+    def period(self) -> str:
+        return " to ".join(dict.fromkeys([self.first_season, self.season]))
+
+    def as_network(self) -> CopulaBayesianNetwork:
+        from pgmpy_npbn import CopulaBayesianNetwork
+
+        return CopulaBayesianNetwork.from_json(self.model)
+
+    def as_study(self) -> Study:
+        """The settings that the model was trained with, whatever npbn.toml says now."""
+        import msgspec
+
+        from warehouse.studies import Study
+
+        return msgspec.json.decode(self.settings, type=Study)
+
+
+def stored_seasons(connection: DuckDBPyConnection) -> dict[str, list[str]]:
+    """Each study's seasons that have a model, oldest first."""
+    return dict(
         connection.execute("SELECT study, list(season ORDER BY season) FROM models GROUP BY 1 ORDER BY 1").fetchall()
     )
+
+
+def choose_season(stored: dict[str, list[str]], season: str | None, study: str) -> str:
+    """``season`` if the study has a model of it, or the study's latest season if none is named."""
     if not stored:
         raise WarehouseError("No model is stored yet. Run `npbn refresh`, or try `npbn demo`.")
     if study not in stored:
-        raise WarehouseError(f"Study {study!r} has no model. Studies with models: {', '.join(stored)}.")
+        raise WarehouseError(
+            f"Study {study!r} has no model. Studies with models: {', '.join(stored)}. "
+            "`npbn retrain` trains those of npbn.toml, or says why one waits."
+        )
     if season is None:
         return stored[study][-1]
     if season not in stored[study]:
@@ -30,41 +59,29 @@ def resolve_season(connection: DuckDBPyConnection, season: str | None, study: st
     return season
 
 
+def read_record(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> Record:
+    """By default the latest season's."""
+    result = connection.execute("FROM models WHERE study = ? AND season = ?", [study, season])
+    for row in result.fetchall():
+        return Record(**{column[0]: value for column, value in zip(result.description, row, strict=True)})
+    return read_record(connection, choose_season(stored_seasons(connection), season, study), study)
+
+
 def read_model(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> CopulaBayesianNetwork:
-    saved = _read_field(connection, "model", season, study)
-
-    from pgmpy_npbn import CopulaBayesianNetwork
-
-    return CopulaBayesianNetwork.from_json(saved)
+    return read_record(connection, season, study).as_network()
 
 
 def read_study(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> Study:
-    """The settings that the model was trained with, whatever npbn.toml says now."""
-    import msgspec
-
-    from warehouse.studies import Study
-
-    return msgspec.json.decode(_read_field(connection, "settings", season, study), type=Study)
-
-
-def read_source(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> str:
-    """Where the model's statistics came from: nba.com, import or simulated."""
-    return str(_read_field(connection, "source", season, study))
+    return read_record(connection, season, study).as_study()
 
 
 def read_players(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> pd.DataFrame:
     """The model's training rows: player_season, player_id, player_name, team, and its variables in its units."""
-    variables = _read_field(connection, "variables", season, study)
-    columns = ", ".join(f"statistics[{place}] AS v{place}" for place in range(1, len(variables) + 1))
+    record = read_record(connection, season, study)
+    columns = ", ".join(f"statistics[{place}] AS v{place}" for place in range(1, len(record.variables) + 1))
     players = connection.execute(
         f"SELECT player_season, player_id, player_name, team, {columns} FROM model_players "
         "WHERE study = ? AND season = ? ORDER BY player_season, player_id",
-        [study, resolve_season(connection, season, study)],
+        [study, record.season],
     ).df()
-    return players.set_axis([*players.columns[:4], *variables], axis="columns")
-
-
-def _read_field(connection: DuckDBPyConnection, field: str, season: str | None, study: str) -> Any:
-    key = [study, resolve_season(connection, season, study)]
-    [(value,)] = connection.execute(f"SELECT {field} FROM models WHERE study = ? AND season = ?", key).fetchall()
-    return value
+    return players.set_axis([*players.columns[:4], *record.variables], axis="columns")

@@ -1,6 +1,6 @@
 """Answering ``whatif`` for a batch of SQL rows, with one call of each model that they name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,15 +10,21 @@ from pgmpy_npbn import CopulaBayesianNetwork
 from pgmpy_npbn.data import FloatArray, Table, require_known
 from pgmpy_npbn.network.prediction import RowPosteriors
 
+_ARGUMENTS = pa.schema(
+    {
+        "season": pa.string(),
+        "variable": pa.string(),
+        "evidence": pa.map_(pa.string(), pa.float64()),
+        "study": pa.string(),
+    }
+)
+
 
 def predict_rows(
-    model_of: Callable[[str, str], CopulaBayesianNetwork],
-    study: pa.ChunkedArray,
-    season: pa.ChunkedArray,
-    variable: pa.ChunkedArray,
-    evidence: pa.ChunkedArray,
+    model_of: Callable[[str, str], CopulaBayesianNetwork], arguments: Sequence[pa.ChunkedArray]
 ) -> pa.Array:
     """A NULL argument gives NULL. A NULL inside the evidence only leaves that variable unknown."""
+    season, variable, evidence, study = _read_arguments(arguments).columns
     questions = pa.table(
         {
             "study": study,
@@ -38,6 +44,17 @@ def predict_rows(
         model = model_of(group["study"], group["season"])
         means[rows] = _means(model, group["variable"], _as_table(maps.take(rows)))
     return pa.array(means, from_pandas=True)
+
+
+def _read_arguments(arguments: Sequence[pa.ChunkedArray]) -> pa.Table:
+    study = arguments[3:] or [pa.repeat("paper", len(arguments[0]))]
+    try:
+        return pa.table([*arguments[:3], *study], _ARGUMENTS.names).cast(_ARGUMENTS)
+    except (ValueError, NotImplementedError):
+        raise ValueError(
+            "whatif takes a season, a variable, a map of numbers and optionally a study, "
+            "as in whatif('2019-20', 'WIN', map {'MIN': 26})."
+        ) from None
 
 
 def _as_table(maps: pa.MapArray) -> Table:

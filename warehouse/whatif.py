@@ -1,10 +1,10 @@
-"""The SQL function ``whatif(season, variable, evidence, study := 'paper')``."""
+"""The SQL function ``whatif(season, variable, evidence[, study])``."""
 
 from __future__ import annotations
 
 import weakref
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
@@ -26,20 +26,12 @@ def register_whatif(connection: DuckDBPyConnection) -> None:
         with owner.cursor() as cursor:  # the connection itself is busy with the query that called us
             return read_model(cursor, season, study)
 
-    def means(study: Any, season: Any, variable: Any, evidence: Any) -> Any:
+    # Only untyped arguments can be optional. A macro could add the default, but cursors would not see it.
+    def whatif(*arguments):  # type: ignore[no-untyped-def]
         from warehouse.predictions import predict_rows
 
-        return predict_rows(model_of, study, season, variable, evidence)
+        return predict_rows(model_of, arguments)
 
     connection.create_function(
-        "npbn_whatif",
-        means,
-        ["VARCHAR", "VARCHAR", "VARCHAR", "MAP(VARCHAR, DOUBLE)"],
-        "DOUBLE",
-        type=PythonUDFType.ARROW,
-        null_handling=FunctionNullHandling.SPECIAL,
-    )
-    connection.execute(
-        "CREATE TEMP MACRO whatif(season, variable, evidence, study := 'paper') "
-        "AS npbn_whatif(study, season, variable, evidence)"
+        "whatif", whatif, None, "DOUBLE", type=PythonUDFType.ARROW, null_handling=FunctionNullHandling.SPECIAL
     )

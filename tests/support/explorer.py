@@ -1,8 +1,8 @@
 """The explorer as a process, a headless Chromium to drive it, and small warehouses to show."""
 
 import shutil
-import subprocess
 from contextlib import contextmanager
+from subprocess import PIPE, Popen
 
 from playwright.sync_api import sync_playwright
 
@@ -16,10 +16,10 @@ HOSTILE_NAME = ' "Ž" <b>O\'Neal & $x$'
 def running_explorer(db):
     """Run `npbn explore` on a free port, and yield its address."""
     command = [*NPBN, "explore", "--port", "0"]
-    with subprocess.Popen(command, env=environment(db=db), stdout=subprocess.PIPE, text=True) as process:
+    with Popen(command, env=environment(db=db), stdout=PIPE, stderr=PIPE, text=True) as process:
         try:
             address = process.stdout.readline().strip()
-            assert address, "the explorer did not start"
+            assert address, process.stderr.read()
             yield address
         finally:
             process.terminate()

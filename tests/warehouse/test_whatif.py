@@ -1,3 +1,4 @@
+import csv
 import gc
 import json
 import subprocess
@@ -37,6 +38,12 @@ def test_whatif_is_the_models_mean_in_any_letter_case(db):
 def test_a_fourth_argument_names_the_study(db, study):
     assert column(db, f"SELECT whatif('2019-20', 'WIN', map {{'OFFRTG': 112}}, {study})") == [
         mean_of(read_model(db, "2019-20", "small"), "WIN", {"OFFRTG": 112})
+    ]
+
+
+def test_cursors_have_it_too(db):
+    assert column(db.cursor(), "SELECT whatif('2019-20', 'WIN', map {'MIN': 26})") == [
+        mean_of(read_model(db, "2019-20"), "WIN", {"MIN": 26})
     ]
 
 
@@ -87,6 +94,10 @@ def test_a_null_argument_gives_null_and_null_evidence_is_unknown(db):
         ("'2019-20', 'WIN', map {'MIN': 1, 'min': 2}", "twice"),
         ("'2019-20', 'WIN', map {'MIN': 'inf'::DOUBLE}", "infinite"),
         ("'2019-20', 'WIN', map {'WIN': 'inf'::DOUBLE}", "infinite"),
+        ("'2019-20', 'WIN', {'MIN': 1}", "a map of numbers"),
+        ("'2019-20', 'WIN', map {'MIN': 'q90'}", "a map of numbers"),
+        ("'2019-20', 'WIN'", "a map of numbers"),
+        ("'2019-20', 'WIN', map {'MIN': 1}, 'paper', 1", "a map of numbers"),
         ("'2019-20', 'WIN', map {'MIN': 1}, 'nope'", "Studies with models: paper, small"),
     ],
 )
@@ -132,8 +143,7 @@ def test_the_command_gives_the_stored_scenario_with_its_interval(demo_db):
     printed = json.loads(npbn("whatif", *arguments, "--format", "json", db=demo_db).stdout)
     with warehouse.connect(demo_db) as connection:
         stored = connection.sql("FROM scenarios WHERE scenario = 'four_factors'").df()
-    # The resamples are the same. Their means are approximated on a grid that depends on the other scenarios.
-    assert printed == [pytest.approx(row, abs=0.005) for row in stored[list(printed[0])].to_dict("records")]
+    assert printed == [pytest.approx(row, abs=1e-9) for row in stored[list(printed[0])].to_dict("records")]
 
 
 def test_the_command_speaks_of_players_and_flags_extrapolation(demo_db):
@@ -143,9 +153,14 @@ def test_the_command_speaks_of_players_and_flags_extrapolation(demo_db):
     assert "players with OFFRTG 150, MIN 26" in result.stdout
     [win] = [line for line in result.stdout.splitlines() if line.startswith("WIN")]
     assert " to +" in win
-    assert "extrapolated" in win
-    assert "no player has OFFRTG 150" in result.stderr
-    assert "MIN" not in result.stderr
+    [flag] = [line for line in result.stdout.splitlines() if "extrapolated" in line.lower()]
+    assert "no player has OFFRTG 150" in flag
+
+
+def test_extrapolation_is_a_column_of_csv_and_a_warning_beside_it(demo_db):
+    result = npbn("whatif", "MIN=26", "--baseline", "OFFRTG=150", "--format", "csv", db=demo_db)
+    assert {row["extrapolated"] for row in csv.DictReader(result.stdout.splitlines())} == {"True"}
+    assert result.stderr.count("Extrapolated: no player has OFFRTG 150") == 1
 
 
 @pytest.mark.parametrize(
@@ -154,6 +169,7 @@ def test_the_command_speaks_of_players_and_flags_extrapolation(demo_db):
         (["OFRTG=121"], "Did you mean 'OFFRTG'"),
         (["OFFRTG", "121"], "NAME=VALUE"),
         (["OFFRTG=high"], "Cannot read 'high'"),
+        (["OFFRTG=110..120"], "`npbn explore` takes ranges"),
         (["MIN=20", "min=30"], "twice"),
         (["MIN=20", "--season", "2001-02"], "It has: 2019-20"),
     ],

@@ -15,7 +15,7 @@ _LOOPBACK = "127.0.0.1"
 def serve(database: Path, port: int) -> None:
     """Print the explorer's address, and answer there until interrupted."""
     shelf = Shelf(database)
-    latest = shelf.exhibit()  # a missing model is reported before there is an address
+    shelf.exhibit()  # a missing model is reported before there is an address
     try:
         server = create_server(create_app(shelf), host=_LOOPBACK, port=port, max_request_body_size=1024)
     except OSError as error:
@@ -24,6 +24,6 @@ def serve(database: Path, port: int) -> None:
     print(f"http://{_LOOPBACK}:{server.effective_port}/", flush=True)  # type: ignore[union-attr]
     logging.getLogger(__name__).info("Open that address in a browser. Ctrl+C stops the explorer.")
     # While the user turns to the browser, read the other seasons, so that switching to one is as quick as any click.
-    for season in latest.seasons[DEFAULT_STUDY]:
+    for season in shelf.seasons()[DEFAULT_STUDY]:
         shelf.exhibit(season=season)
     server.run()

@@ -29,12 +29,14 @@ def create_app(shelf: Shelf) -> Flask:
     def monitors() -> ResponseReturnValue:
         question = Question.from_query(request.args)
         exhibit = shelf.exhibit(question.study, question.season)
-        found = answer(exhibit, question)
+        found, stored, model = answer(exhibit, question), shelf.seasons(), exhibit.subject.model
         page = render(
             "explorer/templates/explorer.html",
             exhibit=exhibit,
             subject=exhibit.subject,
-            question=replace(question, season=exhibit.subject.model.season),
+            question=replace(question, season=model.season),
+            stored=stored,
+            edition=hash((model.study, model.season, model.input_hash, str(stored))),  # changes when the controls would
             answer=found,
             drawing=drawing,
         )
@@ -43,7 +45,7 @@ def create_app(shelf: Shelf) -> Flask:
     @app.get("/pick")
     def pick() -> ResponseReturnValue:
         question = Question.from_query(request.args)
-        has_season = question.season in shelf.exhibit(question.study).seasons[question.study]
+        has_season = question.season in shelf.seasons().get(question.study, [])
         exhibit = shelf.exhibit(question.study, question.season if has_season else None)
         return redirect(carried_over(exhibit, question).address)
 

@@ -3,12 +3,10 @@
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
-
 from pgmpy_npbn.plots.histograms import Monitors
 from warehouse.evidence import readable
-from warehouse.models import read_model
-from warehouse.pages.subject import read_subject
+from warehouse.models import choose_season, stored_seasons
+from warehouse.pages.subject import Subject, read_subject
 from warehouse.storage.reading import open_database
 
 DEFAULT_STUDY = "paper"
@@ -20,14 +18,10 @@ FileVersion = tuple[int, int, int] | None
 class Exhibit:
     """One model, ready for questions."""
 
-    def __init__(self, connection: DuckDBPyConnection, study: str, season: str | None) -> None:
-        self.subject = subject = read_subject(connection, season, study)
-        newest_first = "SELECT study, list(season ORDER BY season DESC) FROM models GROUP BY study ORDER BY study"
-        self.seasons: dict[str, list[str]] = dict(connection.execute(newest_first).fetchall())
-        self.edition = hash((study, subject.model.season, subject.model.input_hash, str(self.seasons)))
-        """Changes whenever the page's controls would."""
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
         order = dict.fromkeys([subject.target.name, *subject.blanket, *subject.variables])
-        self.monitors = Monitors(read_model(connection, season, study), order)
+        self.monitors = Monitors(subject.model.as_network(), order)
 
         players = subject.players.sort_values(["player_name", "player_season"])
         keys, details = players["player_id"].astype(str), players["team"].fillna("")
@@ -53,11 +47,16 @@ class Exhibit:
 class Shelf:
     def __init__(self, database: Path) -> None:
         self._database = database
-        self._read = lru_cache(_KEPT)(self._read_afresh)
+        self._seasons = lru_cache(1)(self._read_seasons)
+        self._exhibit = lru_cache(_KEPT)(self._read_exhibit)
+
+    def seasons(self) -> dict[str, list[str]]:
+        """Each study's seasons, as the database has them now."""
+        return self._seasons(self._version())
 
     def exhibit(self, study: str = DEFAULT_STUDY, season: str | None = None) -> Exhibit:
         """A study's model of a season, by default the latest, as the database has it now."""
-        return self._read(self._version(), study, season)
+        return self._exhibit(self._version(), study, choose_season(self.seasons(), season, study))
 
     def _version(self) -> FileVersion:
         if not self._database.exists():
@@ -65,6 +64,10 @@ class Shelf:
         status = self._database.stat()
         return status.st_ino, status.st_mtime_ns, status.st_size
 
-    def _read_afresh(self, _: FileVersion, study: str, season: str | None) -> Exhibit:
+    def _read_seasons(self, _: FileVersion) -> dict[str, list[str]]:
         with open_database(self._database) as connection:
-            return Exhibit(connection, study, season)
+            return stored_seasons(connection)
+
+    def _read_exhibit(self, _: FileVersion, study: str, season: str) -> Exhibit:
+        with open_database(self._database) as connection:
+            return Exhibit(read_subject(connection, season, study))

@@ -1,7 +1,6 @@
 """The stored model that a page is about. Reading it needs no pgmpy, which is slow to import."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import networkx as nx
 import pandas as pd
@@ -11,7 +10,7 @@ from ingest.variables import VARIABLES
 from pgmpy_npbn.plots import network_svg
 from pgmpy_npbn.plots.network import can_draw
 from pgmpy_npbn.plots.style import decimals_for, signed
-from warehouse.models import read_players, resolve_season
+from warehouse.models import Record, read_players, read_record
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Subject:
-    model: Any
-    """Its row of the `models` table."""
+    model: Record
     variables: dict[str, Variable]
     players: pd.DataFrame
     arcs: pd.DataFrame
@@ -59,10 +57,6 @@ class Subject:
     @property
     def target(self) -> Variable:
         return self.variables[self.model.target]
-
-    @property
-    def period(self) -> str:
-        return " to ".join(dict.fromkeys([self.model.first_season, self.model.season]))
 
     @property
     def pooled(self) -> bool:
@@ -77,21 +71,21 @@ class Subject:
 
 
 def read_subject(connection: DuckDBPyConnection, season: str | None, study: str) -> Subject:
-    season = resolve_season(connection, season, study)
-    (model,) = read_rows(connection, "models", season, study).itertuples()
-    players = read_players(connection, season, study)
-    blankets = read_rows(connection, "markov_blankets", season, study)
+    model = read_record(connection, season, study)
+    players = read_players(connection, model.season, study)
+    members = "SELECT member FROM markov_blankets WHERE study = ? AND season = ? AND variable = ?"
+    blanket = connection.execute(members, [study, model.season, model.target]).fetchall()
     return Subject(
         model=model,
         variables={name: _describe(players[name]) for name in model.variables},
         players=players,
-        arcs=read_rows(connection, "arcs", season, study).sort_values(["parent", "child"]),
-        blanket=sorted(blankets.loc[blankets["variable"] == model.target, "member"]),
+        arcs=read_rows(connection, "arcs", model).sort_values(["parent", "child"]),
+        blanket=sorted(member for (member,) in blanket),
     )
 
 
-def read_rows(connection: DuckDBPyConnection, table: str, season: str, study: str) -> pd.DataFrame:
-    return connection.execute(f"FROM {table} WHERE study = ? AND season = ?", [study, season]).df()
+def read_rows(connection: DuckDBPyConnection, table: str, model: Record) -> pd.DataFrame:
+    return connection.execute(f"FROM {table} WHERE study = ? AND season = ?", [model.study, model.season]).df()
 
 
 def _describe(column: pd.Series) -> Variable:

@@ -13,6 +13,7 @@ def render_report(connection: DuckDBPyConnection, season: str | None, study: str
         "report/templates/report.html",
         subject=subject,
         drivers=sections.drivers(connection, subject),
+        near_misses=sections.near_misses(connection, subject),
         scenarios=sections.scenarios(connection, subject),
         standouts=sections.standouts(connection, subject),
         histories=sections.histories(connection, subject),

@@ -1,5 +1,6 @@
 """What each section of the report says, read from the warehouse's tables."""
 
+import math
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,7 +12,6 @@ _DRIVERS = 8
 _STANDOUTS = 6
 _MISFITS = 5
 _HISTORIES = 9
-_ROUNDING_ERROR = 1e-9
 _NEAR_MISS = 0.5  # the strength from which an arc outside the network is still worth following
 
 
@@ -40,6 +40,11 @@ class Scenario(NamedTuple):
     """The rows of the variables that are left free, those that move most first."""
 
     @property
+    def held(self) -> dict[str, float]:
+        """The part of the baseline that the scenario leaves alone."""
+        return {name: value for name, value in self.baseline.items() if name not in self.evidence}
+
+    @property
     def fixes_target(self) -> bool:
         return self.target.variable in self.baseline | self.evidence
 
@@ -51,7 +56,7 @@ class Scenario(NamedTuple):
     def is_clear(self) -> bool:
         """Whether the target changes, and its interval lies on the same side of zero."""
         changes = [self.target.change_low, self.target.change, self.target.change_high]
-        return bool(min(changes) > _ROUNDING_ERROR or max(changes) < -_ROUNDING_ERROR)
+        return bool(min(changes) > 0 or max(changes) < 0)
 
     @property
     def size(self) -> float:
@@ -61,6 +66,7 @@ class Scenario(NamedTuple):
 class Standouts(NamedTuple):
     above: list[Any]
     below: list[Any]
+    min_games: int
 
 
 class History(NamedTuple):
@@ -76,7 +82,7 @@ class History(NamedTuple):
 def drivers(connection: DuckDBPyConnection, subject: Subject) -> list[Driver]:
     """The variables along which the target moves most."""
     found = []
-    for name, curve in _rows(connection, "response_curves", subject).groupby("driver"):
+    for name, curve in read_rows(connection, "response_curves", subject.model).groupby("driver"):
         # Of percentiles that tie, only the first is stored.
         ends = curve.set_index("percentile").sort_index().reindex([10, 90], method="ffill")
         found.append(Driver(subject.variables[name], *ends["value"], *ends["mean"]))
@@ -85,9 +91,9 @@ def drivers(connection: DuckDBPyConnection, subject: Subject) -> list[Driver]:
 
 
 def scenarios(connection: DuckDBPyConnection, subject: Subject) -> list[Scenario]:
-    answers = _rows(connection, "scenarios", subject)
+    answers = read_rows(connection, "scenarios", subject.model)
     found = []
-    for setting in _rows(connection, "scenario_settings", subject).sort_values("ordinal").itertuples():
+    for setting in read_rows(connection, "scenario_settings", subject.model).sort_values("ordinal").itertuples():
         rows = {row.variable: row for row in answers[answers["scenario"] == setting.scenario].itertuples()}
         free = [row for name, row in rows.items() if name not in setting.evidence]
         found.append(
@@ -102,13 +108,29 @@ def scenarios(connection: DuckDBPyConnection, subject: Subject) -> list[Scenario
     return found
 
 
+def near_misses(connection: DuckDBPyConnection, subject: Subject) -> list[Variable]:
+    """The variables outside the target's Markov blanket that most resampled networks join to it, strongest first."""
+    arcs = read_rows(connection, "arc_strengths", subject.model).sort_values("strength", ascending=False)
+    parents = arcs["parent"][(arcs["child"] == subject.target.name) & (arcs["strength"] > _NEAR_MISS)]
+    return [subject.variables[name] for name in parents if name not in subject.blanket]
+
+
 def standouts(connection: DuckDBPyConnection, subject: Subject) -> Standouts:
-    """The players whose target is least usual among players like them."""
-    players = _rows(connection, "player_expectations", subject).dropna(subset="percentile")
-    players = players.sort_values(["percentile", "player_id"])
-    surplus = players["actual"] - players["expected"]
-    above, below = players[surplus > 0][::-1], players[surplus < 0]
-    return Standouts(list(above.head(_STANDOUTS).itertuples()), list(below.head(_STANDOUTS).itertuples()))
+    """The regulars furthest from players like them. Among all players, the lists would hold luck over a few games."""
+    players = connection.execute(
+        """
+        SELECT player_expectations.*, gp, actual - expected AS surplus
+        FROM player_expectations JOIN player_seasons USING (season, player_id)
+        WHERE study = ? AND season = ?
+        ORDER BY abs(surplus) DESC, player_id
+        """,
+        [subject.model.study, subject.model.season],
+    ).df()
+    min_games = math.ceil(players["gp"].max() / 2)
+    regulars = list(players[players["gp"] >= min_games].itertuples())
+    above = [player for player in regulars if player.surplus > 0]
+    below = [player for player in regulars if player.surplus < 0]
+    return Standouts(above[:_STANDOUTS], below[:_STANDOUTS], min_games)
 
 
 def histories(connection: DuckDBPyConnection, subject: Subject) -> list[History]:
@@ -138,9 +160,5 @@ def histories(connection: DuckDBPyConnection, subject: Subject) -> list[History]
 
 def misfits(connection: DuckDBPyConnection, subject: Subject) -> list[Any]:
     """The pairs that weigh most in the copula test."""
-    pairs = _rows(connection, "copula_pairs", subject)
+    pairs = read_rows(connection, "copula_pairs", subject.model)
     return list(pairs.sort_values("ordinal").head(_MISFITS).itertuples())
-
-
-def _rows(connection: DuckDBPyConnection, table: str, subject: Subject) -> pd.DataFrame:
-    return read_rows(connection, table, subject.model.season, subject.model.study)

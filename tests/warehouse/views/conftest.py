@@ -14,7 +14,7 @@ seasons = "2018-19:"
 
 [studies.unrelated]
 variables = ["WIN", "TO_RATIO"]
-search = { forbidden_arcs = [["TO_RATIO", "WIN"]] }
+search = { n_bootstraps = 0, forbidden_arcs = [["TO_RATIO", "WIN"]] }
 """
 
 

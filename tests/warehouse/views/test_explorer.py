@@ -1,3 +1,4 @@
+import re
 import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -54,7 +55,7 @@ def test_the_monitors_show_the_librarys_answer(client, league_db, written, findi
 
 def test_evidence_beyond_every_player_is_flagged(client):
     page = visit(client, OFFRTG="150", MIN="26")
-    assert "Extrapolated: no player has such OFFRTG," in page.text("headline")
+    assert "Extrapolated: the evidence on OFFRTG lies" in page.text("headline")
     assert (page.text("note-OFFRTG"), page.text("note-MIN")) == ("Beyond every player", "")
 
 
@@ -110,7 +111,8 @@ def test_a_pooled_study_lists_each_players_seasons(client):
     options = visit(client, study="pooled").attributes("option")
     players = [option["value"] for option in options if "_" in option["value"]]
     assert len(set(players)) == 270
-    assert "2018-19) had" in visit(client, **pick(client, study="pooled", player=players[0])).text("headline")
+    headline = visit(client, **pick(client, study="pooled", player=players[0])).text("headline")
+    assert re.search(r"2018-19\) had [\d.]+% on the scale of 2019-20\.", headline)
 
 
 def test_the_network_is_served_as_a_picture(client):

@@ -1,7 +1,9 @@
 import re
+import shutil
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from tests.support.explorer import HOSTILE_NAME
@@ -74,9 +76,7 @@ def test_findings_come_first_and_are_the_models_own(league_db, html):
     assert sections == ["findings", "network", "scenarios", "players", "seasons", "copula"]
     first = r"Players with high ([a-z ]+) \(([\d.]+)\) average ([\d.]+)% of games won"
     noun, value, mean = re.search(first, page.text("findings")).groups()
-    name = {"offensive rating": "OFFRTG", "defensive rating": "DEFRTG"}[
-        noun
-    ]  # the generated wins follow from these two
+    name = {"offensive rating": "OFFRTG", "defensive rating": "DEFRTG"}[noun]  # the generated wins follow these
     model = load_model("2019-20", db=league_db)
     assert float(mean) == pytest.approx(model.query("WIN", {name: float(value)}).summary().at["WIN", "mean"], abs=0.3)
     assert "all 2 stored seasons" in page.text("findings")
@@ -92,9 +92,34 @@ def test_scenarios_show_their_intervals(league_db, html):
     assert "Read backwards: 75% of games won" in Page(html).text("scenarios")
 
 
-def test_the_least_usual_players_are_named_as_text(league_db, html):
-    extremes = "arg_max(player_name, percentile), arg_min(player_name, percentile)"
-    [(best, worst)] = query(league_db, f"SELECT {extremes} FROM player_expectations WHERE {PAPER}")
+def test_a_scenario_says_what_changes_and_what_is_held(html):
+    assert "AGE 35 instead of 26, among players with MIN 26" in Page(html).text("scenarios")
+
+
+def test_only_regulars_stand_out(league_db, tmp_path):
+    db = shutil.copy(league_db, tmp_path / "npbn.duckdb")
+    best = f"SELECT arg_max(player_id, actual - expected) FROM player_expectations WHERE {PAPER}"
+    [(name,)] = query(league_db, f"SELECT DISTINCT player_name FROM player_seasons WHERE player_id = ({best})")
+    for games, is_named in [(41, True), (40, False)]:
+        with duckdb.connect(db) as connection:
+            connection.execute(f"UPDATE player_seasons SET gp = if(player_id = ({best}), {games}, 82)")
+        assert (name in Page(report(db)).text("players")) == is_named
+
+
+def test_an_arc_that_just_misses_the_threshold_is_mentioned(league_db, tmp_path):
+    db = shutil.copy(league_db, tmp_path / "npbn.duckdb")
+    with duckdb.connect(db) as connection:
+        connection.execute("DELETE FROM markov_blankets WHERE member = 'PACE'")
+        connection.execute("UPDATE arc_strengths SET strength = if(parent = 'PACE', 0.69, 0.4)")
+    assert "also join winning to pace, though too few" in Page(report(db)).text("findings")
+
+
+def test_the_players_furthest_off_are_named_as_text(league_db, html):
+    [(best, worst)] = query(
+        league_db,
+        "SELECT arg_max(e.player_name, actual - expected), arg_min(e.player_name, actual - expected) "
+        f"FROM player_expectations e JOIN player_seasons USING (season, player_id) WHERE {PAPER} AND gp >= 41",
+    )
     above, below = Page(html).text("players").split("Below expectation")
     assert best in above
     assert worst in below
@@ -128,11 +153,16 @@ def test_a_study_with_its_own_target(league_db):
 
 
 def test_a_pooled_study(league_db):
-    assert "2018-19 to 2019-20 · 270 player seasons" in Page(report(league_db, study="pooled")).text()
+    text = Page(report(league_db, study="pooled")).text()
+    assert "2018-19 to 2019-20 · 270 player seasons" in text
+    assert "on the scale of 2019-20" in text
+    assert "so far" not in text
 
 
 def test_a_network_without_arcs_claims_nothing(league_db):
-    findings = Page(report(league_db, study="unrelated")).text("findings")
+    page = Page(report(league_db, study="unrelated"))
+    assert "without resampling" in page.text("network")
+    findings = page.text("findings")
     assert "Nothing is reliably linked to winning" in findings
     assert "goes most with" not in findings
 
