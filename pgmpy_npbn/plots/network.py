@@ -172,7 +172,7 @@ def _draw_node(ax: Axes, name: Hashable, box: Box, *, fill: str, edge: str, ink:
 def _draw_arc(ax: Axes, curve: list[Point], correlation: float, coloured: bool) -> None:
     colour, zorder = (style.BLUE, 2) if coloured else (style.GREY, 1)
     width = 0.8 + 2.4 * abs(correlation)
-    dashes = (0, (4.5 / width, 2.2 / width)) if correlation < 0 else "solid"
+    dashes = (0, (4.5 / width, 2.2 / width)) if round(correlation, 2) < 0 else "solid"  # as its label reads
     path = Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1))
     ax.add_artist(PathPatch(path, fill=False, ec=colour, lw=width, ls=dashes, zorder=zorder))
     x, y = curve[-1]

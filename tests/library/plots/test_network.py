@@ -103,3 +103,10 @@ def test_refusals_name_the_cause(graph, target, message):
     with pytest.raises(ValueError, match=message):
         plot_network(graph, target)
     assert plt.get_fignums() == []
+
+
+@pytest.mark.parametrize(("correlation", "label", "dashed"), [(-0.004, "+0.00", False), (-0.006, "−0.01", True)])
+def test_an_arcs_dashes_agree_with_its_label(correlation, label, dashed):
+    table = pd.DataFrame({"parent": ["a"], "child": ["b"], "rank_correlation": [correlation]})
+    svg = network_svg(nx.DiGraph([("a", "b")]), correlations=table)
+    assert (label in svg, "stroke-dasharray" in svg) == (True, dashed)
