@@ -1,12 +1,21 @@
-"""How the search's time and memory grow: ``python -m benchmarks.growth``."""
+"""How time and memory grow with the data, the bootstraps and the seasons: ``python -m benchmarks.growth``."""
 
+import os
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
+from collections.abc import Iterator
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from benchmarks.draw import skewed_network_data
+from ingest.seasons import parse_seasons
 from pgmpy_npbn import NonparanormalHillClimb
+from tests.support.nba_seasons import generated_season
+from tests.support.nba_server import NbaServer
 
 SIZES = [
     (10_000, 20, 200),
@@ -18,7 +27,7 @@ SIZES = [
 ]
 
 
-def measure(n_rows: int, n_columns: int, n_bootstraps: int) -> str:
+def search_row(n_rows: int, n_columns: int, n_bootstraps: int) -> str:
     frame = skewed_network_data(n_rows, n_columns)
     search = NonparanormalHillClimb("bic-g", n_bootstraps=n_bootstraps, show_progress=False)
     search.fit(frame.iloc[:100, :5])
@@ -34,8 +43,31 @@ def measure(n_rows: int, n_columns: int, n_bootstraps: int) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def refresh_rows() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder, NbaServer() as nba:
+        nba.seasons = {name: generated_season(name, n_players=500) for name in parse_seasons("1996-97:2025-26")}
+        Path(folder, "npbn.toml").write_text("request_gap = 0")
+        environment = os.environ | {"NPBN_BASE_URL": nba.url, "NPBN_CONFIG": str(Path(folder, "npbn.toml"))}
+
+        def refresh(job: str, db: str, seasons: str) -> str:
+            command = [sys.executable, "-m", "warehouse.cli", "refresh", "--seasons", seasons, "--db", Path(folder, db)]
+            start = time.perf_counter()
+            child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            if status:
+                raise RuntimeError(f"{command} failed")
+            return f"| {job} | {time.perf_counter() - start:.1f} s | {usage.ru_maxrss * 1024 / 1e6:,.0f} MB |"
+
+        refresh("Warm up", "warm.duckdb", "2025-26")
+        yield refresh("3 seasons", "few.duckdb", "2023-24:2025-26")
+        yield refresh("30 seasons", "all.duckdb", "1996-97:2025-26")
+        nba.seasons["2025-26"] = generated_season("2025-26", n_players=500, seed=1)
+        yield refresh("A night: 1 of the 30 has changed", "all.duckdb", "2025-26")
+
+
 if __name__ == "__main__":
+    print("| refresh | time | peak memory |\n|---|--:|--:|", *refresh_rows(), "", sep="\n")
     print("| data | bootstraps | time | frame | peak memory beside the frame |\n|---|--:|--:|--:|--:|")
     with threadpool_limits(1):
         for size in SIZES:
-            print(measure(*size), flush=True)
+            print(search_row(*size), flush=True)

@@ -19,7 +19,7 @@ from pgmpy_npbn.search.bootstrap import Climber, batch_sizes, bootstrap_votes
 from pgmpy_npbn.search.constraints import read_constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
 from pgmpy_npbn.search.objective import TIE, make_objective
-from pgmpy_npbn.search.resampling import Sample, read_groups
+from pgmpy_npbn.search.resampling import Sample, compile_every_path, read_groups
 
 Seed = int | np.random.Generator | None
 
@@ -202,6 +202,7 @@ class NonparanormalHillClimb(StructureEstimator):
         constraints = read_constraints(table.names, self.expert_knowledge, self.start_dag, self.max_indegree)
         scores = training_scores(table, winsorize=True)
         objective = make_objective(scores, constraints, self.scoring_method.lower(), self.unbiased, self.epsilon)
+        compile_every_path()
         return Climber(Sample(scores), constraints, objective, self.tabu_length, self.n_restarts, self.max_iter)
 
     def _least_strength(self, threshold: float | Literal["auto"]) -> float:

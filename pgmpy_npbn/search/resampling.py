@@ -82,6 +82,14 @@ class Sample:
 
 
 @cache
+def compile_every_path() -> None:
+    """Data decides which kernels a search needs. Using all of them at first spares users a second wait."""
+    counts = draw_counts(np.random.default_rng(0), 1, 3, None)
+    for last in (0.0, np.nan):
+        Sample(np.array([[1.0, 0.0], [0.0, 1.0], [0.0, last]])).covariances(counts)
+
+
+@cache
 def _product_positions(p: int) -> IntArray:
     """Where `_fill_block` puts the product of each two columns."""
     first, second = np.tril_indices(p)

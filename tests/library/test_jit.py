@@ -17,6 +17,20 @@ score_correlations(scores)
 """
 
 
+def test_after_the_first_search_no_other_compiles(tmp_path):
+    start = "import numpy as np, pandas as pd; from pgmpy_npbn import NonparanormalHillClimb as Search\n"
+    start += "data = np.random.default_rng(0).random((80, 50))\n"
+    first = "Search(n_bootstraps=0).fit(data)"
+    others = """if True:
+        for frame in [data[:, :1], data[:, :4], pd.DataFrame(data), np.where(data > 0.9, np.nan, data)[:, :4]]:
+            Search(n_bootstraps=3, n_restarts=1, tabu_length=2, return_type="pdag").fit(frame, np.arange(80) // 2)
+            Search(unbiased=True, max_iter=1e3).climb_resamples(frame, np.ones((80, 2), dtype=int).T)
+    """
+    options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "check": True, "capture_output": True}
+    runs = [subprocess.run([sys.executable, "-c", start + program], **options) for program in (first, others)]
+    assert [b"Compiling" in run.stderr for run in runs] == [True, False]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is moved through XDG_CACHE_HOME")
 @pytest.mark.parametrize(("has_cache_folder", "compiles"), [(True, [True, False]), (False, [True, True])])
 def test_compiling_is_announced_and_cached_where_the_package_is_read_only(tmp_path, has_cache_folder, compiles):
