@@ -27,6 +27,12 @@ class ParametricMargin(Margin):
             raise ValueError(f"its parameters do not give one valid {distribution.dist.name} distribution")
         self.distribution = distribution
         self._is_discrete = isinstance(distribution.dist, stats.rv_discrete)
+        try:
+            self.value([_SCORE_LIMIT])
+        except RuntimeError as error:  # as for zipf and yulesimon
+            raise ValueError(
+                f"scipy cannot compute the far quantiles of {distribution.dist.name}; choose a bounded one"
+            ) from error
 
     def __repr__(self) -> str:
         given = self.distribution

@@ -74,6 +74,11 @@ def without_one_of_our_tables(db):
         connection.execute("DROP TABLE raw_responses")
 
 
+def without_its_version(db):
+    with duckdb.connect(db) as connection:
+        connection.execute("DELETE FROM npbn_schema")
+
+
 def with_damaged_blocks(db):
     """The headers and the catalog are whole, so the file opens."""
     with duckdb.connect(db) as connection:
@@ -84,7 +89,7 @@ def with_damaged_blocks(db):
     db.write_bytes(content)
 
 
-@pytest.mark.parametrize("spoil", [without_one_of_our_tables, with_damaged_blocks])
+@pytest.mark.parametrize("spoil", [without_one_of_our_tables, without_its_version, with_damaged_blocks])
 def test_a_damaged_warehouse_is_named_and_left_alone(stocked, spoil):
     spoil(stocked.db)
     before = stocked.db.read_bytes()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.errors import WarehouseError
+from warehouse.errors import Damaged, WarehouseError
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
@@ -19,6 +19,8 @@ def schema_version(connection: DuckDBPyConnection, path: Path) -> int:
     if ("main", "npbn_schema") not in tables:
         raise WarehouseError(f"{path} is not an npbn warehouse, so it was left alone. Point NPBN_DB at another file.")
     [(version,)] = connection.execute("SELECT max(version) FROM npbn_schema").fetchall()
+    if version is None:
+        raise Damaged(path, "npbn_schema is empty.")
     if version > len(MIGRATIONS):
         raise WarehouseError(
             f"{path} was written by a newer release (schema {version}; this one knows {len(MIGRATIONS)}), "

@@ -74,3 +74,12 @@ def test_random_networks_follow_their_seed_and_pgmpys_arguments():
     assert (model.arc_correlations()["rank_correlation"] > 0.4).all()
     assert CopulaBayesianNetwork.get_random(seed=3) == CopulaBayesianNetwork.get_random(seed=3)
     assert CopulaBayesianNetwork.get_random(seed=3) != CopulaBayesianNetwork.get_random(seed=4)
+
+
+def test_a_margin_whose_far_quantiles_scipy_cannot_find_is_refused_by_name():
+    class Endless(type(stats.geom)):
+        def _isf(self, q, p):
+            raise RuntimeError("updating stopped, endless loop")  # what scipy 1.17 says of zipf
+
+    with pytest.raises(ValueError, match=r"margin of 'claims'.*far quantiles"):
+        CopulaBayesianNetwork.from_experts({"claims": Endless(a=1, name="endless")(0.5)}, {})
