@@ -6,6 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 demo: install
 	@$(BIN)/npbn demo
+	@echo "To have npbn on your path: source $(BIN)/activate"
 
 refresh: install
 	@$(BIN)/npbn refresh $(if $(SEASONS),--seasons $(SEASONS))

@@ -2,7 +2,7 @@
 
 `released/` holds a demo warehouse of every released schema. To add one for a release:
 
-    npbn demo --db /tmp/demo.duckdb && gzip -9n < /tmp/demo.duckdb > tests/warehouse/released/0.1.0.duckdb.gz
+    npbn demo --db demo.duckdb && gzip -9n < demo.duckdb > tests/warehouse/released/0.1.0.duckdb.gz
 """
 
 import gzip
