@@ -10,7 +10,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they go without Numba's reference counting, which would double their run time.
+# Kernels allocate nothing, so they go without Numba's reference counting, which slows a small climb by a quarter.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 

@@ -15,7 +15,7 @@ Counts = NDArray[np.uint8]  # a row is drawn once on average, so 255 times never
 
 _DRAWS_AT_ONCE = 1 << 16
 _PRODUCTS_AT_ONCE = 1 << 16  # half a megabyte, which stays in the processor's cache
-_WIDE = 48  # from this many columns, one product per resample beats one product for all
+_WIDE = 48  # from about here, one product per resample nears the speed of one for all, and needs less memory
 
 
 def read_groups(groups: Any, n_rows: int) -> IntArray | None:
@@ -74,9 +74,10 @@ class Sample:
         totals = np.zeros((len(counts), p + p * (p + 1) // 2))
         step = min(max(_PRODUCTS_AT_ONCE // totals.shape[1], 128), self.n_rows, 2048)
         terms, weights = np.empty((totals.shape[1], step)), np.empty((len(counts), step))
+        columns, counts = _frozen(self._scores.T), _frozen(counts)
         for start in range(0, self.n_rows, step):
             size = min(step, self.n_rows - start)
-            _fill_block(_frozen(self._scores.T), _frozen(counts), start, size, terms, weights)
+            _fill_block(columns, counts, start, size, terms, weights)
             totals += weights[:, :size] @ terms[:, :size].T
         return np.ascontiguousarray(totals[:, :p]), totals.take(_product_positions(p), axis=1)
 
