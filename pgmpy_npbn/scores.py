@@ -65,6 +65,12 @@ def rows_in_common(scores: FloatArray) -> FloatArray:
     return np.asarray(observed.T @ observed + (len(scores) - len(observed)), dtype=np.float64)
 
 
+def penalty_per_row(rows: FloatArray, scoring_method: str) -> FloatArray:
+    """What AIC or BIC charges for an arc, over the ``rows`` that hold both its ends: it is only as sure as those."""
+    rows = np.maximum(rows, MIN_ROWS)
+    return (np.log(rows) / 2 if scoring_method == "bic-g" else 1.0) / rows
+
+
 def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:
     """Apply ``function(mid-ranks, observed count)`` per column. Only 2n - 1 ranks exist, so it is tabulated."""
     n_rows = len(values)

@@ -10,7 +10,7 @@ from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_npbn.data import read_table
 from pgmpy_npbn.other_methods.families import Families
-from pgmpy_npbn.scores import MIN_ROWS, rows_in_common, training_scores
+from pgmpy_npbn.scores import penalty_per_row, rows_in_common, training_scores
 
 
 class NonparanormalScore(BaseStructureScore):
@@ -48,9 +48,7 @@ class NonparanormalScore(BaseStructureScore):
         self._families = Families(table.names, scores)
         self._n_rows = len(scores)
         self._variances = np.nanvar(scores, axis=0)
-        # With gaps, chance lets an arc gain more, in proportion to the rows that lack either of its ends.
-        rows = np.maximum(rows_in_common(scores), MIN_ROWS)
-        self._penalties = (np.log(rows) / 2 if scoring_method == "bic-g" else 1.0) * self._n_rows / rows
+        self._penalties = self._n_rows * penalty_per_row(rows_in_common(scores), scoring_method)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data, self.scoring_method)  # pgmpy's cache of scores cannot be pickled

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
+from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_npbn.data import BoolArray, require_known
 from pgmpy_npbn.search.base import named_arcs
@@ -24,14 +25,15 @@ def read_constraints(
 ) -> Constraints:
     """Check pgmpy's ``ExpertKnowledge`` and ``start_dag`` against the columns and each other, changing neither."""
     index = {name: position for position, name in enumerate(names)}
-    bans = {"is a loop": np.eye(len(names), dtype=bool)}
-    required = _arc_matrix([], index, "required_edges")
-    if knowledge is not None:
-        required = _arc_matrix(knowledge.required_edges, index, "required_edges")
-        bans["is in forbidden_edges"] = _arc_matrix(knowledge.forbidden_edges, index, "forbidden_edges")
-        bans["points to an earlier tier of temporal_order"] = _backward_arcs(knowledge.temporal_order, index)
-        if knowledge.search_space:
-            bans["is outside search_space"] = ~_arc_matrix(knowledge.search_space, index, "search_space")
+    knowledge = knowledge or ExpertKnowledge()
+    required = _arc_matrix(knowledge.required_edges, index, "required_edges")
+    bans = {
+        "is a loop": np.eye(len(names), dtype=bool),
+        "is in forbidden_edges": _arc_matrix(knowledge.forbidden_edges, index, "forbidden_edges"),
+        "points to an earlier tier of temporal_order": _backward_arcs(knowledge.temporal_order, index),
+    }
+    if knowledge.search_space:
+        bans["is outside search_space"] = ~_arc_matrix(knowledge.search_space, index, "search_space")
 
     start = required
     if start_dag is not None:

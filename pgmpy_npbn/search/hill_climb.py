@@ -1,6 +1,6 @@
 """The estimator: bootstrapped hill climbing on normal scores."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from pgmpy_npbn.data import BoolArray, IntArray, Table, labels, read_table
+from pgmpy_npbn.data import BoolArray, IntArray, Table, labels, read_table, require_count
 from pgmpy_npbn.scores import training_scores
 from pgmpy_npbn.search.averaging import Votes, average
 from pgmpy_npbn.search.base import StructureEstimator, as_dag, as_pdag
@@ -22,8 +22,6 @@ from pgmpy_npbn.search.objective import TIE, make_objective
 from pgmpy_npbn.search.resampling import Sample, compile_every_path, read_groups
 
 Seed = int | np.random.Generator | None
-
-_LIMITS = {"n_bootstraps": 1_000_000, "tabu_length": 10_000, "n_restarts": 100_000, "max_indegree": 2**62}
 
 
 class NonparanormalHillClimb(StructureEstimator):
@@ -221,12 +219,11 @@ class NonparanormalHillClimb(StructureEstimator):
         require("start_dag", isinstance(self.start_dag, DAG | None), "a pgmpy DAG")
         require("epsilon", isinstance(self.epsilon, Real) and self.epsilon >= 0, "a number of at least 0")
         require("max_iter", isinstance(self.max_iter, Real) and 0 <= self.max_iter < 2**62, "a number of at least 0")
-        for name, limit in _LIMITS.items():
-            value = getattr(self, name)
-            if value is not None or name != "max_indegree":
-                require(
-                    name, isinstance(value, Integral) and 0 <= int(value) <= limit, f"an integer from 0 to {limit:,}"
-                )
+        require_count("n_bootstraps", self.n_bootstraps, 0, 1_000_000)
+        require_count("tabu_length", self.tabu_length, 0, 10_000)
+        require_count("n_restarts", self.n_restarts, 0, 100_000)
+        if self.max_indegree is not None:
+            require_count("max_indegree", self.max_indegree, 0, 2**62)
         _check_threshold(self.threshold)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray
-from pgmpy_npbn.scores import MIN_ROWS, rows_in_common
+from pgmpy_npbn.scores import MIN_ROWS, penalty_per_row, rows_in_common
 from pgmpy_npbn.search.constraints import Constraints
 
 TIE = 1.49e-8
@@ -40,12 +40,9 @@ def make_objective(
             f"chance. Bring at least {constraints.max_indegree + 3} rows, drop columns, or set a small max_indegree."
         )
 
-    # An arc is only as sure as the rows that hold both its ends, so those are its n.
     rows = rows_in_common(scores)
-    usable = np.maximum(rows, MIN_ROWS)
-    penalty = np.log(usable) / 2 if scoring_method == "bic-g" else 1.0
     allowed = (constraints.allowed & (rows >= MIN_ROWS)) | constraints.required
-    arc_cost = np.ascontiguousarray(np.exp(-2 * penalty / usable) * allowed.T)
+    arc_cost = np.ascontiguousarray(np.exp(-2 * penalty_per_row(rows, scoring_method)) * allowed.T)
 
     size_cost = np.zeros(p)
     freedom = n - 1.0 - np.arange(constraints.max_indegree)
