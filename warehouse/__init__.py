@@ -59,6 +59,8 @@ def load_model(season: str, study: str = "paper", db: str | Path | None = None) 
     >>> warehouse.load_model("2019-20").query(["WIN"], evidence={"OFFRTG": 121}).summary()  # doctest: +SKIP
     """
     from warehouse.models import read_model
+    from warehouse.settings import load_settings
+    from warehouse.storage.reading import open_database
 
-    with connect(db) as connection:
+    with open_database(load_settings(db=db).db) as connection:
         return read_model(connection, season, study)

@@ -35,6 +35,16 @@ class Record(SimpleNamespace):
 
         return msgspec.json.decode(self.settings, type=Study)
 
+    def players(self, connection: DuckDBPyConnection) -> pd.DataFrame:
+        """The model's training rows: player_season, player_id, player_name, team, and its variables in its units."""
+        columns = ", ".join(f"statistics[{place}] AS v{place}" for place in range(1, len(self.variables) + 1))
+        players = connection.execute(
+            f"SELECT player_season, player_id, player_name, team, {columns} FROM model_players "
+            "WHERE study = ? AND season = ? ORDER BY player_season, player_id",
+            [self.study, self.season],
+        ).df()
+        return players.set_axis([*players.columns[:4], *self.variables], axis="columns")
+
 
 def stored_seasons(connection: DuckDBPyConnection) -> dict[str, list[str]]:
     """Each study's seasons that have a model, oldest first."""
@@ -76,12 +86,4 @@ def read_study(connection: DuckDBPyConnection, season: str | None, study: str = 
 
 
 def read_players(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> pd.DataFrame:
-    """The model's training rows: player_season, player_id, player_name, team, and its variables in its units."""
-    record = read_record(connection, season, study)
-    columns = ", ".join(f"statistics[{place}] AS v{place}" for place in range(1, len(record.variables) + 1))
-    players = connection.execute(
-        f"SELECT player_season, player_id, player_name, team, {columns} FROM model_players "
-        "WHERE study = ? AND season = ? ORDER BY player_season, player_id",
-        [study, record.season],
-    ).df()
-    return players.set_axis([*players.columns[:4], *record.variables], axis="columns")
+    return read_record(connection, season, study).players(connection)

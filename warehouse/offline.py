@@ -5,7 +5,6 @@ from pathlib import Path
 from ingest.errors import IngestError
 from ingest.saved import read_files
 from warehouse import clock
-from warehouse.demo_season import simulated_positions, simulated_season
 from warehouse.errors import WarehouseError
 from warehouse.pipeline import Run, start_run
 from warehouse.settings import Settings
@@ -45,6 +44,8 @@ def retrain(settings: Settings, seasons: list[str] | None = None) -> Run:
 
 def demo(settings: Settings) -> Run:
     """Store and train a simulated season."""
+    from warehouse.demo_season import simulated_positions, simulated_season  # loads pgmpy
+
     with start_run(settings, "demo") as run:
         run.accept(simulated_season(), clock.now())
         run.positions = simulated_positions()

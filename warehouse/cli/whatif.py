@@ -37,11 +37,12 @@ def whatif(
 ) -> None:
     """Compare the players who match some evidence with all players, or with a baseline."""
     from warehouse.evidence import describe_evidence, resolve_evidence
-    from warehouse.models import read_players, read_record
+    from warehouse.models import read_record
     from warehouse.storage.reading import open_database
 
     with open_database(settings_for(db, demo).db) as connection:
-        record, players = read_record(connection, season, study), read_players(connection, season, study)
+        record = read_record(connection, season, study)
+        players = record.players(connection)
     before = resolve_evidence(_read_pairs(baseline or [], record.variables), players)
     after = before | resolve_evidence(_read_pairs(evidence, record.variables), players)
 

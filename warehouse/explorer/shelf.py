@@ -7,12 +7,10 @@ from pgmpy_npbn.plots.histograms import Monitors
 from warehouse.evidence import readable
 from warehouse.models import choose_season, stored_seasons
 from warehouse.pages.subject import Subject, read_subject
-from warehouse.storage.reading import open_database
+from warehouse.storage.reading import FileVersion, file_version, open_database
 
 DEFAULT_STUDY = "paper"
 _KEPT = 128
-
-FileVersion = tuple[int, int, int] | None
 
 
 class Exhibit:
@@ -52,17 +50,11 @@ class Shelf:
 
     def seasons(self) -> dict[str, list[str]]:
         """Each study's seasons, as the database has them now."""
-        return self._seasons(self._version())
+        return self._seasons(file_version(self._database))
 
     def exhibit(self, study: str = DEFAULT_STUDY, season: str | None = None) -> Exhibit:
         """A study's model of a season, by default the latest, as the database has it now."""
-        return self._exhibit(self._version(), study, choose_season(self.seasons(), season, study))
-
-    def _version(self) -> FileVersion:
-        if not self._database.exists():
-            return None
-        status = self._database.stat()
-        return status.st_ino, status.st_mtime_ns, status.st_size
+        return self._exhibit(file_version(self._database), study, choose_season(self.seasons(), season, study))
 
     def _read_seasons(self, _: FileVersion) -> dict[str, list[str]]:
         with open_database(self._database) as connection:

@@ -10,7 +10,7 @@ from ingest.variables import VARIABLES
 from pgmpy_npbn.plots import network_svg
 from pgmpy_npbn.plots.network import can_draw
 from pgmpy_npbn.plots.style import decimals_for, signed
-from warehouse.models import Record, read_players, read_record
+from warehouse.models import Record, read_record
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Subject:
 
 def read_subject(connection: DuckDBPyConnection, season: str | None, study: str) -> Subject:
     model = read_record(connection, season, study)
-    players = read_players(connection, model.season, study)
+    players = model.players(connection)
     members = "SELECT member FROM markov_blankets WHERE study = ? AND season = ? AND variable = ?"
     blanket = connection.execute(members, [study, model.season, model.target]).fetchall()
     return Subject(

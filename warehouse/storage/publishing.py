@@ -17,7 +17,7 @@ from duckdb import DuckDBPyConnection
 from filelock import FileLock, Timeout
 
 from warehouse.errors import CannotWrite, WarehouseError
-from warehouse.storage.reading import attach, beside, identifier, literal
+from warehouse.storage.reading import FileVersion, attach, beside, file_version, identifier, literal
 from warehouse.storage.schema import migrate
 
 PATIENCE_SECONDS = 10.0
@@ -57,7 +57,7 @@ class Draft:
         self._path = path
         # Under the same name it gets the same catalog name, which users' views may spell out.
         self._file = beside(path, "draft") / path.name
-        self._original: list[tuple[int, int, int]] = []
+        self._original: tuple[FileVersion, FileVersion] = None, None
         # While we have the old file open, nobody can open it for writing and lose their work to our rename.
         self._hold = ExitStack()
 
@@ -158,9 +158,8 @@ def remove_draft(path: Path) -> None:
     shutil.rmtree(beside(path, "draft"), ignore_errors=True)
 
 
-def _fingerprint(path: Path) -> list[tuple[int, int, int]]:
-    stats = [file.stat() for file in (path, beside(path, "wal")) if file.exists()]
-    return [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
+def _fingerprint(path: Path) -> tuple[FileVersion, FileVersion]:
+    return file_version(path), file_version(beside(path, "wal"))
 
 
 def _copy_permissions(source: Path, target: Path) -> None:

@@ -10,6 +10,8 @@ from duckdb import DuckDBPyConnection
 from warehouse.errors import WarehouseError
 from warehouse.storage.schema import schema_version
 
+FileVersion = tuple[int, int, int] | None
+
 
 def open_database(path: Path) -> DuckDBPyConnection:
     """A read-only connection to the warehouse as it is now."""
@@ -64,6 +66,14 @@ def identifier(name: str) -> str:
 def literal(path: Path) -> str:
     """A path as an SQL string, for the statements that take no parameters."""
     return "'" + str(path).replace("'", "''") + "'"
+
+
+def file_version(path: Path) -> FileVersion:
+    """What changes when a file is written or replaced, or None if there is no file."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def beside(path: Path, suffix: str) -> Path:
