@@ -22,18 +22,6 @@ def hang(http, payload):
     http.server.nba.closing.wait()
 
 
-def wait_for(event):
-    """Answer properly, once the test sets the event."""
-
-    def fault(http, payload):
-        while not event.wait(0.02):
-            if http.server.nba.closing.is_set():
-                return
-        http.send(payload)
-
-    return fault
-
-
 def reset(http, payload):
     http.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     http.rfile.close()

@@ -5,6 +5,7 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy import integrate, stats
 
 from pgmpy_npbn import CopulaBayesianNetwork
+from tests.support.copula_samples import with_gaps
 from tests.support.networks import (
     AWKWARD_SAMPLES,
     RIVER_ARCS,
@@ -15,10 +16,6 @@ from tests.support.networks import (
     river_data,
     tied_to_a_driver,
 )
-
-
-def with_gaps(frame, share=0.3):
-    return frame.mask(np.random.default_rng(0).random(frame.shape) < share)
 
 
 @pytest.mark.parametrize("n_rows", [12, 6000])

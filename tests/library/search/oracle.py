@@ -6,7 +6,8 @@ from collections import deque
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy import stats
+
+from tests.support.copula_samples import winsorized_scores
 
 
 def network_data(seed, n_rows, n_columns, density=0.3):
@@ -20,15 +21,9 @@ def network_data(seed, n_rows, n_columns, density=0.3):
     return pd.DataFrame(np.exp(values / values.std(axis=0)), columns=names).sort_index(axis=1), truth
 
 
-def winsorized(frame):
-    n = len(frame)
-    delta = 1 / (4 * n**0.25 * np.sqrt(np.pi * np.log(n)))
-    return stats.norm.ppf((frame.rank() / (n + 1)).clip(delta, 1 - delta))
-
-
 class Scorer:
     def __init__(self, frame, scoring_method="aic-g", unbiased=False):
-        self.columns = dict(zip(frame, winsorized(frame).T, strict=True))
+        self.columns = dict(zip(frame, winsorized_scores(frame).to_numpy().T, strict=True))
         self.n = len(frame)
         self.penalty = 1 if scoring_method == "aic-g" else np.log(self.n) / 2
         self.unbiased = unbiased

@@ -19,16 +19,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pgmpy_npbn import NonparanormalHillClimb
 from tests.library.search import oracle
+from tests.support.copula_samples import skeleton, winsorized_scores
 
 DATA, TRUTH = oracle.network_data(3, n_rows=600, n_columns=8)
 
 
 def strengths(data=DATA, **options):
     return NonparanormalHillClimb(**{"n_bootstraps": 150, "seed": 0} | options).fit(data).arc_strength_
-
-
-def skeleton(graph):
-    return set(map(frozenset, graph.edges))
 
 
 @parametrize_with_checks(
@@ -114,7 +111,7 @@ def test_strength_with_groups_equals_a_plain_bootstrap_of_whole_groups():
     teams = np.repeat(np.arange(12), 50)
     angles = 2 * np.pi * teams / 12  # the teams' means correlate at sin(0.2), which 12 teams cannot prove
     data = pd.DataFrame(np.column_stack([np.cos(angles), np.sin(angles + 0.2)]) + 0.1 * rng.normal(size=(600, 2)))
-    by_team = oracle.winsorized(data).reshape(12, 50, 2)
+    by_team = winsorized_scores(data).to_numpy().reshape(12, 50, 2)
     r = np.array([np.corrcoef(by_team[rng.integers(12, size=12)].reshape(600, 2).T)[0, 1] for _ in range(4_000)])
     expected = np.mean(-600 * np.log(1 - r**2) > np.log(600))
     search = NonparanormalHillClimb("bic-g", n_bootstraps=4_000, seed=0)
