@@ -28,8 +28,8 @@ from warehouse.cli import new_app, run_app
 from warehouse.cli.options import DbOption
 from warehouse.cli.updates import SeasonsOption
 from warehouse.errors import WarehouseError
-from warehouse.health import read_health
 from warehouse.settings import Settings, load_settings
+from warehouse.storage.health import read_health
 from warehouse.storage.reading import beside
 from warehouse.studies import parse_studies
 

@@ -18,7 +18,7 @@ from benchmarks.table import Row, median_seconds
 from ingest.seasons import parse_seasons
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer, replay
-from warehouse.models import read_players, read_study
+from warehouse.answers.models import read_players, read_study
 from warehouse.storage.reading import open_database
 
 SEASONS = "2000-01:2023-24"

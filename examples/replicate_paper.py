@@ -7,9 +7,9 @@ python examples/replicate_paper.py > docs/replication.md
 import sys
 
 import warehouse
+from warehouse.answers.evidence import resolve_evidence
+from warehouse.answers.models import read_players, read_record
 from warehouse.errors import WarehouseError
-from warehouse.evidence import resolve_evidence
-from warehouse.models import read_players, read_record
 from warehouse.studies.estimator import compare_scenarios
 
 SEASON = "2019-20"

@@ -19,9 +19,9 @@ from tests.support.nba_server import NbaServer
 from tests.support.npbn import environment, npbn, query, wait_until
 from warehouse import clock
 from warehouse.errors import WarehouseError
-from warehouse.health import read_health
 from warehouse.settings import load_settings
 from warehouse.storage.attempts import read_log
+from warehouse.storage.health import read_health
 
 NEW_YORK = ZoneInfo("America/New_York")
 

@@ -32,9 +32,9 @@ def connect(db: str | Path | None = None) -> DuckDBPyConnection:
     >>> import warehouse
     >>> warehouse.connect().sql("SELECT parent FROM arcs WHERE child = 'WIN'").df()  # doctest: +SKIP
     """
+    from warehouse.answers.whatif import register_whatif
     from warehouse.settings import load_settings
     from warehouse.storage.reading import open_database
-    from warehouse.whatif import register_whatif
 
     connection = open_database(load_settings(db=db).db)
     register_whatif(connection)
@@ -58,7 +58,7 @@ def load_model(season: str, study: str = "paper", db: str | Path | None = None) 
     >>> import warehouse
     >>> warehouse.load_model("2019-20").query(["WIN"], evidence={"OFFRTG": 121}).summary()  # doctest: +SKIP
     """
-    from warehouse.models import read_model
+    from warehouse.answers.models import read_model
     from warehouse.settings import load_settings
     from warehouse.storage.reading import open_database
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold
 import warehouse
 from benchmarks.accuracy.gaussian import gaussian_graph
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
-from warehouse.models import read_players, read_study
+from warehouse.answers.models import read_players, read_study
 
 LEVELS = np.arange(1, 100) / 100
 N_FOLDS = 5

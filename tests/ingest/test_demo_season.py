@@ -4,7 +4,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from ingest.checks import check_season
 from ingest.variables import VARIABLES
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
-from warehouse import demo_season
+from warehouse.loading import demo_season
 
 
 @pytest.fixture(scope="module")

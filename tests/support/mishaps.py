@@ -9,7 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-from warehouse import pipeline
+from warehouse.loading import pipeline
 from warehouse.storage import publishing
 
 

@@ -4,8 +4,8 @@ import pytest
 from tests.support.nba_server import NbaServer
 from tests.support.npbn import npbn
 from tests.support.training import studies_of
+from warehouse.answers.evidence import resolve_setting
 from warehouse.errors import WarehouseError
-from warehouse.evidence import resolve_setting
 
 
 def test_the_paper_is_the_only_study_by_default(nba_tiers):

@@ -12,8 +12,8 @@ import warehouse
 from tests.support.nba_seasons import generated_season
 from tests.support.npbn import npbn
 from tests.support.training import column, train, warehouse_of
-from warehouse.models import read_model
-from warehouse.whatif import register_whatif
+from warehouse.answers.models import read_model
+from warehouse.answers.whatif import register_whatif
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from warehouse import clock
 from warehouse.cli.options import DbOption, DemoOption, FormatOption, settings_for
 from warehouse.cli.output import Format, print_rows, printable
 from warehouse.errors import WarehouseError
-from warehouse.health import Health, read_health, utc
+from warehouse.storage.health import Health, read_health, utc
 from warehouse.storage.reading import open_database
 
 ROWS_PER_FETCH = 2048
@@ -69,7 +69,7 @@ def _execute(connection: DuckDBPyConnection, query: str) -> None:
     except duckdb.CatalogException as error:
         if "whatif" not in str(error).lower():
             raise
-        from warehouse.whatif import register_whatif
+        from warehouse.answers.whatif import register_whatif
 
         register_whatif(connection)
         connection.execute(query)

@@ -14,7 +14,7 @@ from warehouse.errors import WarehouseError
 from warehouse.storage.reading import open_database
 
 if TYPE_CHECKING:
-    from warehouse.pipeline import Run
+    from warehouse.loading.pipeline import Run
 
 SeasonsOption = Annotated[str | None, Option("--seasons", help="2019-20, 2000-01:2023-24, or a list with commas.")]
 
@@ -29,7 +29,7 @@ def refresh(
     Without --seasons: every season since 1996-97 that is absent or was unfinished when stored, newest first.
     """
     named = None if seasons is None else parse_seasons(seasons)
-    from warehouse.refresh import refresh
+    from warehouse.loading.refresh import refresh
 
     _summarize(refresh(settings_for(db), named, force))
 
@@ -42,7 +42,7 @@ def import_files(
 ) -> None:
     """Store and train seasons from saved files."""
     named = None if season is None else parse_season(season)
-    from warehouse import offline
+    from warehouse.loading import offline
 
     _summarize(offline.import_files(settings_for(db), files, named, replace))
 
@@ -53,7 +53,7 @@ def retrain(seasons: SeasonsOption = None, db: DbOption = None, demo: DemoOption
     This also drops the studies that npbn.toml no longer has.
     """
     named = None if seasons is None else parse_seasons(seasons)
-    from warehouse import offline
+    from warehouse.loading import offline
 
     _summarize(offline.retrain(settings_for(db, demo), named))
 
@@ -66,7 +66,7 @@ def demo(db: Annotated[Path | None, Option(dir_okay=False, help="Default: beside
     settings = settings_for(db, demo=True)
     if settings.db == settings_for(None).db:
         raise WarehouseError(f"{settings.db} is your real warehouse. Leave out --db, or name another file.")
-    from warehouse import offline
+    from warehouse.loading import offline
 
     print("This season is SIMULATED: its players are invented, and its figures only resemble those of 2019-20.\n")
     _summarize(offline.demo(settings))

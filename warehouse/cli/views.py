@@ -21,7 +21,7 @@ def report(
     if out.exists() and database.exists() and out.samefile(database):
         raise WarehouseError(f"{out} is the database itself. Name another file with --out.")
 
-    from warehouse.report import render_report
+    from warehouse.answers.report import render_report
     from warehouse.storage.reading import open_database
 
     with open_database(database) as connection:
@@ -36,6 +36,6 @@ def explore(
     demo: DemoOption = False,
 ) -> None:
     """Try evidence on the network in your browser. Only this computer can connect."""
-    from warehouse.explorer import serve
+    from warehouse.answers.explorer import serve
 
     serve(settings_for(db, demo).db, port)

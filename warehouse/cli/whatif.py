@@ -36,8 +36,8 @@ def whatif(
     demo: DemoOption = False,
 ) -> None:
     """Compare the players who match some evidence with all players, or with a baseline."""
-    from warehouse.evidence import describe_evidence, resolve_evidence
-    from warehouse.models import read_record
+    from warehouse.answers.evidence import describe_evidence, resolve_evidence
+    from warehouse.answers.models import read_record
     from warehouse.storage.reading import open_database
 
     with open_database(settings_for(db, demo).db) as connection:

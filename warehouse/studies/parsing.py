@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from ingest.errors import IngestError
 from ingest.seasons import parse_seasons
 from ingest.variables import VARIABLES
+from warehouse.answers.evidence import describe_evidence, parse_setting
 from warehouse.errors import WarehouseError
-from warehouse.evidence import describe_evidence, parse_setting
 from warehouse.studies.columns import variable_columns
 from warehouse.studies.study import Scenario, Search, Study
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pgmpy_npbn import CopulaBayesianNetwork, copula_test
 from warehouse import clock
-from warehouse.evidence import resolve_evidence
+from warehouse.answers.evidence import resolve_evidence
 from warehouse.studies import Study
 from warehouse.studies.estimator import LEVEL, compare_scenarios, make_search, search_groups
 from warehouse.training.expectations import player_expectations

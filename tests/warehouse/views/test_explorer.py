@@ -12,8 +12,8 @@ from tests.support.html import Page
 from tests.support.nba_seasons import generated_season
 from tests.support.npbn import npbn, query
 from warehouse import load_model
-from warehouse.explorer.app import create_app
-from warehouse.explorer.shelf import Shelf
+from warehouse.answers.explorer.app import create_app
+from warehouse.answers.explorer.shelf import Shelf
 
 
 def client_of(db):

@@ -10,7 +10,7 @@ from tests.support.explorer import HOSTILE_NAME
 from tests.support.html import Page
 from tests.support.npbn import npbn, query
 from warehouse import load_model
-from warehouse.report import render_report
+from warehouse.answers.report import render_report
 from warehouse.storage.reading import open_database
 
 PAPER = "study = 'paper' AND season = '2019-20'"

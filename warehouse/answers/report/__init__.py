@@ -2,9 +2,9 @@
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.pages import render
-from warehouse.pages.subject import read_subject
-from warehouse.report import charts, sections
+from warehouse.answers.pages import render
+from warehouse.answers.pages.subject import read_subject
+from warehouse.answers.report import charts, sections
 
 
 def render_report(connection: DuckDBPyConnection, season: str | None, study: str) -> str:

@@ -6,7 +6,7 @@ from ingest.errors import IngestError
 from ingest.saved import read_files
 from warehouse import clock
 from warehouse.errors import WarehouseError
-from warehouse.pipeline import Run, start_run
+from warehouse.loading.pipeline import Run, start_run
 from warehouse.settings import Settings
 from warehouse.storage.reading import open_database
 from warehouse.storage.statistics import read_raw
@@ -44,7 +44,7 @@ def retrain(settings: Settings, seasons: list[str] | None = None) -> Run:
 
 def demo(settings: Settings) -> Run:
     """Store and train a simulated season."""
-    from warehouse.demo_season import simulated_positions, simulated_season  # loads pgmpy
+    from warehouse.loading.demo_season import simulated_positions, simulated_season  # loads pgmpy
 
     with start_run(settings, "demo") as run:
         run.accept(simulated_season(), clock.now())

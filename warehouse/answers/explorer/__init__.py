@@ -5,9 +5,9 @@ from pathlib import Path
 
 from waitress.server import create_server
 
+from warehouse.answers.explorer.app import create_app
+from warehouse.answers.explorer.shelf import DEFAULT_STUDY, Shelf
 from warehouse.errors import WarehouseError
-from warehouse.explorer.app import create_app
-from warehouse.explorer.shelf import DEFAULT_STUDY, Shelf
 
 _LOOPBACK = "127.0.0.1"
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from pgmpy_npbn.data import require_known
 from pgmpy_npbn.plots.histograms import Monitor
+from warehouse.answers.evidence import resolve_setting
+from warehouse.answers.explorer.shelf import DEFAULT_STUDY, Exhibit
 from warehouse.errors import WarehouseError
-from warehouse.evidence import resolve_setting
-from warehouse.explorer.shelf import DEFAULT_STUDY, Exhibit
 
 Finding = float | tuple[float | None, float | None]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
-from warehouse.models import read_model
+from warehouse.answers.models import read_model
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -28,7 +28,7 @@ def register_whatif(connection: DuckDBPyConnection) -> None:
 
     # Only untyped arguments can be optional. A macro could add the default, but cursors would not see it.
     def whatif(*arguments):  # type: ignore[no-untyped-def]
-        from warehouse.predictions import predict_rows
+        from warehouse.answers.predictions import predict_rows
 
         return predict_rows(model_of, arguments)
 

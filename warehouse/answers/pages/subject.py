@@ -10,7 +10,7 @@ from ingest.variables import VARIABLES
 from pgmpy_npbn.plots import network_svg
 from pgmpy_npbn.plots.network import can_draw
 from pgmpy_npbn.plots.style import decimals_for, signed
-from warehouse.models import Record, read_record
+from warehouse.answers.models import Record, read_record
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from warehouse.pages.subject import Subject, Variable, read_rows
+from warehouse.answers.pages.subject import Subject, Variable, read_rows
 
 _DRIVERS = 8
 _STANDOUTS = 6

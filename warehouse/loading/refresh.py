@@ -7,7 +7,7 @@ from ingest.client import WHEN_BLOCKED, StatsClient
 from ingest.errors import IngestError, SeasonEmpty, Unreachable
 from ingest.seasons import all_seasons, is_final, may_be_unstarted
 from warehouse import clock
-from warehouse.pipeline import Run, start_run
+from warehouse.loading.pipeline import Run, start_run
 from warehouse.settings import Settings
 from warehouse.storage.downloads import Download, Downloads
 

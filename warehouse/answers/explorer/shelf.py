@@ -4,9 +4,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pgmpy_npbn.plots.histograms import Monitors
-from warehouse.evidence import readable
-from warehouse.models import choose_season, stored_seasons
-from warehouse.pages.subject import Subject, read_subject
+from warehouse.answers.evidence import readable
+from warehouse.answers.models import choose_season, stored_seasons
+from warehouse.answers.pages.subject import Subject, read_subject
 from warehouse.storage.reading import FileVersion, file_version, open_database
 
 DEFAULT_STUDY = "paper"

@@ -6,11 +6,11 @@ from http import HTTPStatus
 from flask import Flask, Response, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
+from warehouse.answers.explorer import drawing
+from warehouse.answers.explorer.question import Question, answer, carried_over
+from warehouse.answers.explorer.shelf import Shelf
+from warehouse.answers.pages import render
 from warehouse.errors import WarehouseError
-from warehouse.explorer import drawing
-from warehouse.explorer.question import Question, answer, carried_over
-from warehouse.explorer.shelf import Shelf
-from warehouse.pages import render
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'unsafe-inline'; img-src 'self' data:; "
