@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from ingest.errors import IngestError, SeasonEmpty, about
 from ingest.responses import Measure, decode_response, require_whole_regular_season
 from ingest.season import RawSeason, SeasonTables
-from ingest.variables import MIN_GAMES, MIN_MINUTES, VARIABLES, Range, Variable
+from ingest.variables import MIN_GAMES, MIN_MINUTES, VARIABLES, Limits, ServedStatistic
 
 MAX_PLAYERS = 5_000  # The fullest season so far had 605.
 
-_GAMES: Range = (0, 100)  # A traded player can pass 82.
-_ATTEMPTS: Range = (0, 10_000)
+_GAMES: Limits = (0, 100)  # A traded player can pass 82.
+_ATTEMPTS: Limits = (0, 10_000)
 _MAX_SHARE_BLANK = 0.1
 _MAX_SHARE_UNMATCHED = 0.1
 _ENOUGH_FOR_A_MEDIAN = 20
@@ -163,7 +163,11 @@ def _require_same_players(players: pd.DataFrame, base: pd.DataFrame) -> None:
 
 
 def _check_variable(
-    values: NDArray[np.float64], label: str, variable: Variable, qualified: NDArray[np.bool_], table: pd.DataFrame
+    values: NDArray[np.float64],
+    label: str,
+    variable: ServedStatistic,
+    qualified: NDArray[np.bool_],
+    table: pd.DataFrame,
 ) -> None:
     known = values[qualified & ~np.isnan(values)]
     if len(known) >= _ENOUGH_FOR_A_MEDIAN:
@@ -213,7 +217,7 @@ def _require_known(values: NDArray[np.float64], label: str, table: pd.DataFrame)
         raise IngestError(f"{label} is missing for {_who(table, np.isnan(values))}.")
 
 
-def _require_within(values: NDArray[np.float64], limits: Range, label: str, table: pd.DataFrame) -> None:
+def _require_within(values: NDArray[np.float64], limits: Limits, label: str, table: pd.DataFrame) -> None:
     low, high = limits
     wrong = (values < low) | (values > high)
     if wrong.any():

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import tenacity
 from nba_api.stats.endpoints import LeagueDashPlayerStats, PlayerIndex
 
+from ingest.calendar import current_season
 from ingest.errors import IngestError, Unreachable
 from ingest.responses import Measure
 from ingest.season import RawSeason
-from ingest.seasons import current_season
 from ingest.transport import CutOff, ErrorStatus, NoAnswer, SingleTry
 
 MAX_RETRY_AFTER = 60  # seconds. Asked to wait for longer, we leave it to the next run.

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from ingest.calendar import parse_season
 from ingest.errors import IngestError, about
 from ingest.responses import Measure, encode_response
 from ingest.saved.columns import read_values, settle_columns
-from ingest.saved.dating import season_named_in, split_by_season
 from ingest.saved.formats import read_sheets
 from ingest.saved.labels import columns_for
 from ingest.saved.layout import find_header, player_cells
 from ingest.saved.matching import match_players
+from ingest.saved.season_labels import season_named_in, split_by_season
 from ingest.saved.tables import advanced_table, base_table, measures_in, require_columns
 from ingest.season import RawSeason
-from ingest.seasons import parse_season
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ingest.calendar import parse_seasons
 from ingest.checks import check_player_index, check_season
 from ingest.client import StatsClient
 from ingest.errors import IngestError, SeasonEmpty
 from ingest.saved import read_files
-from ingest.seasons import parse_seasons
 from ingest.variables import VARIABLES
 from tests.support.nba_server import replay
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from ingest.calendar import all_seasons, current_season, is_final, may_be_unstarted, parse_seasons
 from ingest.errors import IngestError
-from ingest.seasons import all_seasons, current_season, is_final, may_be_unstarted, parse_seasons
 
 
 def day(text):
@@ -67,6 +67,6 @@ def test_an_empty_season_is_believable_until_the_latest_start_on_record():
 
 
 def test_what_quick_commands_import_is_light():
-    modules = "ingest.errors, ingest.season, ingest.seasons, ingest.variables"
+    modules = "ingest.errors, ingest.season, ingest.calendar, ingest.variables"
     code = f"import sys, {modules}; print(sorted({{'numpy', 'pandas', 'requests'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pandas as pd
 
+from ingest.calendar import parse_season
 from ingest.errors import IngestError
 from ingest.saved.columns import text_column
-from ingest.seasons import parse_season
 
 # Two years, but not the start of a date such as 2011-12-25.
 _SEASON_IN_WORDS = re.compile(r"(?<![0-9])([0-9]{4})([-–/_])([0-9]{4}|[0-9]{2})(?![0-9]|\2[0-9]{2}(?![0-9]))")
