@@ -22,7 +22,7 @@ from apscheduler.triggers.interval import IntervalTrigger
 from filelock import FileLock, Timeout
 from typer import Option
 
-from ingest.seasons import parse_seasons
+from ingest.calendar import parse_seasons
 from warehouse import clock
 from warehouse.cli import new_app, run_app
 from warehouse.cli.options import DbOption

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.search import bnlearn_seconds
 from benchmarks.table import Row, median_seconds
-from ingest.seasons import parse_seasons
+from ingest.calendar import parse_seasons
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer, replay
 from warehouse.answers.models import read_players, read_study

@@ -97,7 +97,7 @@ def test_users_own_objects_survive(stocked, tmp_path, references):
 
 def test_a_column_that_a_user_added_to_our_tables_does_not_fail_a_refresh(stocked):
     with duckdb.connect(stocked.db) as connection:
-        for (table,) in connection.execute("SHOW TABLES").fetchall():
+        for (table,) in connection.execute("SELECT table_name FROM duckdb_tables()").fetchall():
             connection.execute(f"ALTER TABLE {table} ADD COLUMN my_note VARCHAR")
         connection.execute("UPDATE player_seasons SET my_note = 'x'")
     stocked.succeed(*REFRESH)

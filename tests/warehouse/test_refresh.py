@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pandas as pd
 import pytest
 
-from ingest.seasons import season_length
+from ingest.calendar import season_length
 from tests.support import nba_faults as faults
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer, replay

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ingest.seasons import parse_season, parse_seasons
+from ingest.calendar import parse_season, parse_seasons
 from warehouse.cli.options import DbOption, DemoOption, settings_for
 from warehouse.cli.output import print_rows, printable
 from warehouse.errors import WarehouseError

@@ -2,10 +2,10 @@
 
 import logging
 
+from ingest.calendar import all_seasons, is_final, may_be_unstarted
 from ingest.checks import check_player_index
 from ingest.client import WHEN_BLOCKED, StatsClient
 from ingest.errors import IngestError, SeasonEmpty, Unreachable
-from ingest.seasons import all_seasons, is_final, may_be_unstarted
 from warehouse import clock
 from warehouse.loading.pipeline import Run, start_run
 from warehouse.settings import Settings

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from ingest.seasons import all_seasons, may_be_unstarted
+from ingest.calendar import all_seasons, may_be_unstarted
 from warehouse.errors import Damaged, WarehouseError
 from warehouse.storage.attempts import Attempt, mark_killed, read_log, stored_attempts
 from warehouse.storage.reading import open_database

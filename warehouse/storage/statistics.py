@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from ingest.calendar import is_final, season_length
 from ingest.season import RawSeason, SeasonTables
-from ingest.seasons import is_final, season_length
 from warehouse.storage.attempts import without_zone
 from warehouse.storage.reading import identifier
 
@@ -87,9 +87,9 @@ def has_positions(connection: DuckDBPyConnection) -> bool:
 def store_positions(connection: DuckDBPyConnection, positions: dict[int, str]) -> None:
     """Give every stored row its player's position. Players missing from `positions` keep the one last known."""
     known = {player: position for player, position in positions.items() if position}
-    connection.execute("DELETE FROM player_positions WHERE player_id IN (SELECT unnest(?::BIGINT[]))", [list(known)])
+    connection.execute("DELETE FROM player_index WHERE player_id IN (SELECT unnest(?::BIGINT[]))", [list(known)])
     connection.execute(
-        "INSERT INTO player_positions (player_id, position) SELECT unnest(?::BIGINT[]), unnest(?::VARCHAR[])",
+        "INSERT INTO player_index (player_id, position) SELECT unnest(?::BIGINT[]), unnest(?::VARCHAR[])",
         [list(known), list(known.values())],
     )
     connection.execute(
