@@ -1,0 +1,51 @@
+"""Real tables of measurements, for the benchmarks of mixtures."""
+
+import io
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from statsmodels import datasets as statsmodels_datasets
+
+from benchmarks.peers import rscript
+
+MAX_ROWS = 2000
+
+
+def development_tables(reference: Path) -> dict[str, pd.DataFrame]:
+    """The tables on which the mixture's settings were chosen. `reference` is the tests' folder of reference data."""
+    bridge = pd.read_csv(reference / "uninet" / "bridge.csv")
+    sachs = pd.read_csv(reference / "sachs" / "sachs.2005.continuous.txt", sep="\t")
+    return {
+        "breast cancer": datasets.load_breast_cancer(as_frame=True).data.iloc[:, :15],
+        "wine": datasets.load_wine(as_frame=True).data,
+        "diabetes": datasets.load_diabetes(as_frame=True).data,
+        "NBA 2019-20": pd.read_csv(reference / "nba" / "variables_2019-20.csv").drop(columns=["PLAYER_ID", "TEAM"]),
+        "Sachs": sachs.sample(MAX_ROWS, random_state=0),
+        "bridge": bridge.iloc[:, :12].sample(MAX_ROWS, random_state=0),
+        "cities": pd.read_csv(reference / "uninet" / "cities.csv").select_dtypes("number"),
+        "stock indices": stock_returns(),
+    }
+
+
+def fresh_tables() -> dict[str, pd.DataFrame]:
+    """Tables that played no part in choosing the settings. Keep it so."""
+    fertility = statsmodels_datasets.fertility.load_pandas().data
+    return {
+        "earthquakes": _from_r("quakes"),
+        "air quality": _from_r("airquality").iloc[:, :4].dropna(),
+        "school districts": statsmodels_datasets.star98.load_pandas().data.iloc[:, :13],
+        "fertility": fertility[[str(year) for year in range(1960, 2011, 10)]].dropna(),
+    }
+
+
+def stock_returns() -> pd.DataFrame:
+    """Daily log returns of the DAX, SMI, CAC and FTSE, 1991 to 1998."""
+    return np.log(_from_r("EuStockMarkets")).diff().dropna()
+
+
+def _from_r(name: str) -> pd.DataFrame:
+    command = [rscript(), "-e", f"write.csv({name}, row.names = FALSE)"]
+    return pd.read_csv(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))

@@ -1,0 +1,109 @@
+"""From bounds on normal scores to a mixture, or to the finding that one Gaussian is enough."""
+
+from numbers import Integral
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.mixture.em import Fits
+from pgmpy_npbn.mixture.families import Families
+from pgmpy_npbn.mixture.rows import sample_rows, widen_repeats
+from pgmpy_npbn.mixture.selection import choose_n_components
+
+MAX_COMPONENTS = 32
+MAX_SCORES = 300
+MAX_PRODUCTS = 10_000
+_MAX_ROWS = 20_000
+_MAX_CELLS = 20_000_000
+_ROWS_PER_COMPONENT = 3
+
+_FIRST_SWEEPS = 30
+_SWEEPS = 3
+_STEPS_PER_ROUND = 4
+_ROUNDS = 4
+_ROUNDS_WITH_INTERVALS = 12
+# A small table is completed several times over, so that the luck of one draw is not fitted.
+_LEAST_COMPLETED_ROWS = 2000
+
+
+class Mixture(NamedTuple):
+    """`dependence` averages several fits of `n_components` each, so it may hold more Gaussians than that."""
+
+    dependence: Dependence
+    n_components: int
+
+
+def check_n_components(n_components: Any) -> None:
+    """Refuse anything but "auto" and a count within the limit."""
+    is_count = isinstance(n_components, Integral) and not isinstance(n_components, bool)
+    if not (
+        1 <= n_components <= MAX_COMPONENTS if is_count else isinstance(n_components, str) and n_components == "auto"
+    ):
+        raise ValueError(
+            f'n_components must be "auto" or a whole number from 1 to {MAX_COMPONENTS}, got {n_components!r}.'
+        )
+
+
+def fit_mixture(
+    bounds: Bounds,
+    parents: IntArray,
+    correlation: FloatArray,
+    n_components: int | Literal["auto"],
+    weights: FloatArray | None = None,
+    seed: int | None = None,
+) -> Mixture | None:
+    """Fit Gaussians on the graph `parents`. None means that one is enough: the one with `correlation`.
+
+    Without a seed, the result is that of seed 0.
+    """
+    check_n_components(n_components)
+    if n_components == 1 or len(parents) == 1:
+        return None
+    families = Families(parents)
+    if families.n_scores > MAX_SCORES or families.n_products > MAX_PRODUCTS:
+        if n_components == "auto":
+            return None
+        raise ValueError(
+            f"A mixture takes at most {MAX_SCORES} variables, and {MAX_PRODUCTS:,} means and covariances within "
+            f"families of a node and its parents. This network has {families.n_scores:,} and {families.n_products:,}. "
+            "Use n_components=1, or a smaller graph."
+        )
+
+    rng = np.random.default_rng(0 if seed is None else seed)
+    limit = min(_MAX_ROWS, _MAX_CELLS // families.n_products)
+    rows, weights = sample_rows(np.ones(len(bounds.low)) if weights is None else weights, limit, rng)
+    bounds = widen_repeats(Bounds(bounds.low[rows], bounds.high[rows]), weights)
+    # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
+    # too, so the choice cannot be swayed by the ties. If not, the gain on them understates the true gain.
+    scores = Dependence.gaussian(correlation).complete(bounds, rng, n_sweeps=_FIRST_SWEEPS)
+    if n_components == "auto":
+        n_components = choose_n_components(families, scores, weights, rng)
+    elif len(rows) < _ROWS_PER_COMPONENT * n_components:
+        raise ValueError(
+            f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "
+            f'{len(rows)}. Use n_components="auto".'
+        )
+    if n_components == 1:
+        return None
+    fits = Fits.of(families, scores, weights, n_components, rng)
+    return Mixture(_refine(fits, bounds, scores, weights, rng), n_components)
+
+
+def _refine(
+    fits: Fits, bounds: Bounds, scores: FloatArray, weights: FloatArray, rng: np.random.Generator
+) -> Dependence:
+    """Alternate EM with mapping the rows through the mixture's own margins, and drawing their intervals under it."""
+    dependence = fits.average(scores, weights)
+    has_intervals = bool((bounds.low < bounds.high).any())
+    if has_intervals:
+        copies = -(-_LEAST_COMPLETED_ROWS // len(scores))
+        rows = np.tile(np.arange(len(scores)), copies)
+        bounds, scores, weights = Bounds(bounds.low[rows], bounds.high[rows]), scores[rows], weights[rows] / copies
+    for _ in range(_ROUNDS_WITH_INTERVALS if has_intervals else _ROUNDS):
+        latent = Bounds(dependence.to_latent(bounds.low), dependence.to_latent(bounds.high))
+        scores = dependence.complete(latent, rng, start=np.clip(scores, latent.low, latent.high), n_sweeps=_SWEEPS)
+        fits = fits.improved(fits.families.products(scores), weights, _STEPS_PER_ROUND)
+        dependence = fits.average(scores, weights)
+    return dependence

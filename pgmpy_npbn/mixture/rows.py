@@ -1,0 +1,41 @@
+"""The rows that a mixture is fitted to."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.dependence import Bounds
+
+# A value that fewer rows share is too light for a component to settle on.
+_LEAST_TIE_SHARE = 0.01
+_LEAST_TIE_ROWS = 4
+
+
+def sample_rows(weights: FloatArray, limit: int, rng: np.random.Generator) -> tuple[IntArray, FloatArray]:
+    """At most `limit` rows, and weights that stand for the whole table and sum to the effective number of rows.
+
+    This is priority sampling (Duffield, Lund and Thorup, 2007), which never passes over a heavy row.
+    """
+    rows = np.flatnonzero(weights)
+    weights = weights[rows]
+    if len(rows) > limit:
+        priorities = weights / (1 - rng.random(len(rows)))
+        order = np.argpartition(-priorities, limit)
+        rows, weights = rows[order[:limit]], np.maximum(weights[order[:limit]], priorities[order[limit]])
+    return rows, weights * weights.sum() / (weights @ weights)
+
+
+def widen_repeats(bounds: Bounds, weights: FloatArray) -> Bounds:
+    """Turn a score that many rows share into the interval that it stands for.
+
+    A column with light ties comes as points. One Gaussian does not mind, but a mixture would model the piles.
+    """
+    low, high = bounds.low.copy(), bounds.high.copy()
+    for lows, highs in zip(low.T, high.T, strict=True):
+        points = np.flatnonzero(lows == highs)
+        values, which, counts = np.unique(lows[points], return_inverse=True, return_counts=True)
+        shares = np.bincount(which, weights[points]) / weights[np.isfinite(lows) | np.isfinite(highs)].sum()
+        repeated = ((shares >= _LEAST_TIE_SHARE) & (counts >= _LEAST_TIE_ROWS))[which]
+        for ends, side in (lows, -0.5), (highs, 0.5):
+            ends[points[repeated]] = ndtri(np.clip(ndtr(values) + side * shares, 0, 1))[which[repeated]]
+    return Bounds(low, high)

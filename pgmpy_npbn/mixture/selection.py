@@ -1,0 +1,52 @@
+"""How many components the rows bear out, by cross-validation."""
+
+import numpy as np
+
+from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.mixture.em import Fits
+from pgmpy_npbn.mixture.families import Families
+
+_LEAST_ROWS = 30
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 4000
+# In log-likelihood per row. A smaller gain is not worth slower answers, however certain it is.
+_LEAST_GAIN = 0.01
+_STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
+_STANDARD_ERRORS_TO_DOUBLE = 1.0
+
+
+def choose_n_components(families: Families, scores: FloatArray, weights: FloatArray, rng: np.random.Generator) -> int:
+    """One, unless more fit held-out rows clearly better. Then they are doubled for as long as that pays."""
+    # Copies of a row stay together, or remembering rows would pass for predicting them.
+    distinct, copy_of = np.unique(scores @ rng.standard_normal(scores.shape[1]), return_inverse=True)
+    if min(len(distinct), weights.sum()) < _LEAST_ROWS:
+        return 1
+    fold = rng.permutation(len(distinct))[copy_of] % _FOLDS
+    tests = [fold == k for k in range(min(_FOLDS, -(-_FOLDS * _ENOUGH_HELD_OUT // len(scores))))]
+    tested = np.concatenate([np.flatnonzero(test) for test in tests])
+
+    def held_out(n_components: int) -> FloatArray:
+        log_densities = []
+        for test in tests:
+            training = scores[~test], weights[~test]
+            dependence = Fits.of(families, *training, n_components, rng).average(*training)
+            log_densities.append(dependence.copula_log_density(Bounds(scores[test], scores[test])))
+        return np.concatenate(log_densities)
+
+    def beats(more: FloatArray, fewer: FloatArray, standard_errors: float) -> bool:
+        shares = weights[tested] / weights[tested].sum()
+        gain = shares @ (more - fewer)
+        error = np.linalg.norm(np.bincount(copy_of[tested], shares * (more - fewer - gain)))
+        return bool(gain > max(_LEAST_GAIN, standard_errors * error))
+
+    # Four come before two, which show neither a U nor both tails, and are for tables too small for four.
+    one, best = held_out(1), held_out(4)
+    if not beats(best, one, _STANDARD_ERRORS_TO_LEAVE_ONE):
+        return 2 if beats(held_out(2), one, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
+    chosen = 4
+    for n_components in 8, 16:
+        if not beats(more := held_out(n_components), best, _STANDARD_ERRORS_TO_DOUBLE):
+            break
+        chosen, best = n_components, more
+    return chosen
