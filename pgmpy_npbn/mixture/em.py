@@ -71,6 +71,8 @@ class Fits:
         claims = responsibilities[kept] * np.sqrt(row_weights)
         claims /= np.linalg.norm(claims, axis=1, keepdims=True)
         n_groups, group = connected_components(claims @ claims.T > _ALIKE, directed=False)
+        if n_groups == 1:  # a user who asks for a mixture gets one
+            n_groups, group = len(weights), np.arange(len(weights))
         members = (group == np.arange(n_groups)[:, None]) * weights
         weights = members.sum(axis=1)
         moments = members @ moments / weights[:, None]

@@ -74,7 +74,7 @@ def fit_mixture(
     rng = np.random.default_rng(0 if seed is None else seed)
     limit = min(_MAX_ROWS, _MAX_CELLS // families.n_products)
     rows, weights = sample_rows(np.ones(len(bounds.low)) if weights is None else weights, limit, rng)
-    bounds = widen_repeats(Bounds(bounds.low[rows], bounds.high[rows]), weights)
+    bounds = widen_repeats(bounds.take(rows), weights)
     # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
     # too, so the choice cannot be swayed by the ties. If not, the gain on them understates the true gain.
     scores = Dependence.gaussian(correlation).complete(bounds, rng, n_sweeps=_FIRST_SWEEPS)
@@ -88,7 +88,8 @@ def fit_mixture(
     if n_components == 1:
         return None
     fits = Fits.of(families, scores, weights, n_components, rng)
-    return Mixture(_refine(fits, bounds, scores, weights, rng), n_components)
+    dependence = _refine(fits, bounds, scores, weights, rng)
+    return Mixture(dependence, n_components) if dependence.n_components > 1 else None
 
 
 def _refine(
@@ -96,13 +97,13 @@ def _refine(
 ) -> Dependence:
     """Alternate EM with mapping the rows through the mixture's own margins, and drawing their intervals under it."""
     dependence = fits.average(scores, weights)
-    has_intervals = bool((bounds.low < bounds.high).any())
+    has_intervals = not bounds.all_exact
     if has_intervals:
         copies = -(-_LEAST_COMPLETED_ROWS // len(scores))
         rows = np.tile(np.arange(len(scores)), copies)
-        bounds, scores, weights = Bounds(bounds.low[rows], bounds.high[rows]), scores[rows], weights[rows] / copies
+        bounds, scores, weights = bounds.take(rows), scores[rows], weights[rows] / copies
     for _ in range(_ROUNDS_WITH_INTERVALS if has_intervals else _ROUNDS):
-        latent = Bounds(dependence.to_latent(bounds.low), dependence.to_latent(bounds.high))
+        latent = dependence.to_latent(bounds)
         scores = dependence.complete(latent, rng, start=np.clip(scores, latent.low, latent.high), n_sweeps=_SWEEPS)
         fits = fits.improved(fits.families.products(scores), weights, _STEPS_PER_ROUND)
         dependence = fits.average(scores, weights)

@@ -31,10 +31,10 @@ def widen_repeats(bounds: Bounds, weights: FloatArray) -> Bounds:
     A column with light ties comes as points. One Gaussian does not mind, but a mixture would model the piles.
     """
     low, high = bounds.low.copy(), bounds.high.copy()
-    for lows, highs in zip(low.T, high.T, strict=True):
+    for lows, highs, missing in zip(low.T, high.T, bounds.missing.T, strict=True):
         points = np.flatnonzero(lows == highs)
         values, which, counts = np.unique(lows[points], return_inverse=True, return_counts=True)
-        shares = np.bincount(which, weights[points]) / weights[np.isfinite(lows) | np.isfinite(highs)].sum()
+        shares = np.bincount(which, weights[points]) / weights[~missing].sum()
         repeated = ((shares >= _LEAST_TIE_SHARE) & (counts >= _LEAST_TIE_ROWS))[which]
         for ends, side in (lows, -0.5), (highs, 0.5):
             ends[points[repeated]] = ndtri(np.clip(ndtr(values) + side * shares, 0, 1))[which[repeated]]
