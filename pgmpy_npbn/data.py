@@ -1,14 +1,18 @@
 """The border: users' frames and arrays in, checked names and floats out."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from pgmpy_npbn.columns import NUMBER, NUMERIC_KINDS, are_whole, is_narrow_float
+from pgmpy_npbn.columns import ColumnType as ColumnType
 
 FloatArray = NDArray[np.float64]
 BoolArray = NDArray[np.bool_]
@@ -17,37 +21,76 @@ IntArray = NDArray[np.int64]
 MAX_VARIABLES = 2_000
 MAX_CELLS = 1_000_000_000
 
-_NUMERIC_KINDS = "biuf"
-_NUMERIC_OBJECTS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of finite floats, with NaN for a missing value. It may share the user's memory: never write.
 
-class Table(NamedTuple):
-    """Named columns of finite floats, with NaN for a missing value. It may share the user's memory: never write."""
+    Labels are held as their codes. Without ``types``, every column holds numbers.
+    """
 
     names: list[Hashable]
     values: FloatArray
+    types: Sequence[ColumnType] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "types", list(self.types) or [NUMBER] * len(self.names))
 
 
-def read_table(data: Any, columns: Iterable[Hashable] | None = None) -> Table:
-    """Read all the columns of a frame or array, or just ``columns``, in that order."""
+def read_table(
+    data: Any, columns: Iterable[Hashable] | None = None, types: Sequence[ColumnType] | None = None
+) -> Table:
+    """Read all the columns of a frame or array, or just ``columns``, in that order.
+
+    ``types`` has one entry per column read, as a fitted network knows them. By default they are recognised.
+    """
+    names = None if columns is None else list(columns)
+    if len(shape := getattr(data, "shape", ())) == 2:  # before anything is converted or copied
+        refuse_oversize(shape[0], shape[1] if names is None else len(names))
     frame = as_frame(data)
     present = frame.columns.tolist()
-    names = present if columns is None else list(columns)
+    names = present if names is None else names
+    refuse_oversize(len(frame), len(names))
     if not frame.columns.is_unique:
         _refuse_repeats(present, names)
     if names != present:
         require_known(names, present, "column")
         frame = frame[names]
-    _refuse_oversize(*frame.shape)
 
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in _NUMERIC_KINDS for dtype in frame.dtypes):
-        frame = pd.DataFrame({index: _as_floats(name, frame.iloc[:, index]) for index, name in enumerate(names)})
-    values = frame.to_numpy(dtype=np.float64)
+    dtypes = frame.dtypes.tolist()
+    if all(map(_is_plain, {*dtypes})) and all(kind.levels is None and _is_plain(kind.dtype) for kind in types or ()):
+        values = frame.to_numpy(dtype=np.float64)
+        if types is None:
+            types = [ColumnType(None, True, *both) for both in zip(dtypes, are_whole(values).tolist(), strict=True)]
+    else:
+        series = [column for _, column in frame.items()]
+        types = types or [ColumnType.of(column) for column in series]
+        values = np.empty(frame.shape, order="F")
+        for out, name, kind, column in zip(values.T, names, types, series, strict=True):
+            out[:] = kind.encode(column, name)
     infinite = np.isinf(values)
     if infinite.any():
         name = names[int(infinite.any(axis=0).argmax())]
         raise ValueError(f"Column {name!r} has infinite values. Replace them with numbers, or with NaN if unknown.")
-    return Table(names, values)
+    return Table(names, values, types)
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
+    """Survey weights scaled to a mean of 1, or None if every row counts alike. A weight may be 0."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError("sample_weight must hold a number for every row.") from None
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight must hold one number per row: its shape is {weights.shape}, not ({n_rows},).")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must be finite and not negative, with no missing values.")
+    if not weights.any():
+        raise ValueError("sample_weight must hold at least one weight above zero.")
+    weights = weights / weights.max()
+    return None if weights.min() == 1 else np.asarray(weights / weights.mean())
 
 
 def require_known(names: Iterable[Hashable], known: Collection[Hashable], what: str = "variable") -> None:
@@ -93,18 +136,9 @@ def labels(names: list[Hashable]) -> pd.Index:
     return pd.Index(names, tupleize_cols=False)
 
 
-def _as_floats(name: Hashable, column: pd.Series) -> FloatArray:
-    if column.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: column {name!r} holds complex numbers.")
-    if column.dtype.kind not in _NUMERIC_KINDS and pd.api.types.infer_dtype(column) not in _NUMERIC_OBJECTS:
-        stray = next((value for value in column.dropna() if not isinstance(value, Real)), None)
-        cause = f"Column {name!r} is not numeric: it " + (
-            f"has type {column.dtype}" if stray is None else f"holds {stray!r}"
-        )
-        if not isinstance(stray, Hashable):  # scikit-learn's checks ask for this type and wording
-            raise TypeError(f"{cause}. The argument must be free of strings and containers, with a number per cell.")
-        raise ValueError(f"{cause}. Drop it, or convert it to numbers.")
-    return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
+def _is_plain(dtype: Any) -> bool:
+    """Whether a cast to float64 is all that this dtype needs."""
+    return isinstance(dtype, np.dtype) and dtype.kind in NUMERIC_KINDS and not is_narrow_float(dtype)
 
 
 def _refuse_repeats(present: list[Hashable], wanted: list[Hashable]) -> None:
@@ -114,7 +148,8 @@ def _refuse_repeats(present: list[Hashable], wanted: list[Hashable]) -> None:
             raise ValueError(f"Column {name!r} appears {times[name]} times. Give each column a name of its own.")
 
 
-def _refuse_oversize(n_rows: int, n_columns: int) -> None:
+def refuse_oversize(n_rows: int, n_columns: int) -> None:
+    """Refuse a table past the limits. Call it before the table is allocated."""
     if n_columns > MAX_VARIABLES:
         raise ValueError(
             f"The data has {n_columns:,} columns, and the limit is {MAX_VARIABLES:,}. Are rows and columns swapped?"

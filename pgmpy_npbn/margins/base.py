@@ -7,24 +7,43 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import BoolArray, FloatArray
+from pgmpy_npbn.columns import NUMBER
+from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray
 from pgmpy_npbn.margins.integrals import Curve
 
 
 class Margin(ABC):
-    """The distribution of one variable, in the data's units.
+    """The distribution of one variable, in the data's units. A label is its code in ``column_type.levels``.
 
     Examples
     --------
-    >>> from pgmpy_npbn.margins import EmpiricalMargin
-    >>> margin = EmpiricalMargin.from_sample([1.0, 2.0, 4.0])
+    >>> from pgmpy_npbn.margins import fit_margin
+    >>> margin = fit_margin([1.0, 2.0, 4.0])
     >>> float(margin.quantile(0.5)), float(margin.cdf(2.0))
     (2.0, 0.5)
     """
 
+    column_type: ColumnType = NUMBER
+
+    @property
+    def n_scores(self) -> int:
+        """How many normal scores stand for one value."""
+        return self.column_type.n_scores
+
+    @property
+    @abstractmethod
+    def levels(self) -> FloatArray | None:
+        """The possible values in rising order if the variable is discrete, and otherwise None."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest possible value, which may be infinite."""
+        return self.range
+
     def quantile(self, u: ArrayLike) -> FloatArray:
-        """The values at the probabilities ``u``."""
-        return self.value(ndtri(read_probabilities(u)))[()]
+        """The values at the probabilities ``u``. Those at 0 and 1 are the `limits`."""
+        u, (low, high) = read_probabilities(u), self.limits
+        return np.where(u == 0, low, np.where(u == 1, high, self.value(ndtri(u))))[()]
 
     def cdf(self, x: ArrayLike) -> FloatArray:
         """The probability of a value of at most ``x``."""
@@ -36,12 +55,19 @@ class Margin(ABC):
         return np.asarray((x < low) | (x > high))
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and all(map(np.array_equal, self.curve, other.curve))
+        return (
+            type(other) is type(self)
+            and self.column_type.levels == other.column_type.levels
+            and all(map(np.array_equal, self._identity(), other._identity()))
+        )
+
+    def _identity(self) -> tuple[FloatArray, ...]:
+        return self.curve
 
     @property
     @abstractmethod
     def range(self) -> tuple[float, float]:
-        """The least and the greatest value."""
+        """The least and the greatest value that was observed."""
 
     @cached_property
     def curve(self) -> Curve:
@@ -68,8 +94,23 @@ class Margin(ABC):
         """The score up to which values are at most ``x``."""
 
     @abstractmethod
-    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The log density at ``x``, and the normal scores that go with that density."""
+    def score_bounds(self, x: ArrayLike) -> tuple[FloatArray, FloatArray]:
+        """What each value says of its scores, as ``(low, high)``, each of shape ``(len(x), n_scores)``.
+
+        The two are equal for a point, apart for a tie, and -inf and inf for NaN.
+        """
+
+    @abstractmethod
+    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The log density at ``x``, and the `score_bounds` that go with it.
+
+        For a tie it is the log of the normal probability between its bounds, and for NaN it is 0.
+        """
+
+
+def as_bounds(low: FloatArray, high: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The ends of one score per value as `Margin.score_bounds` gives them: NaN becomes the whole line."""
+    return np.fmax(low, -np.inf)[:, None], np.fmin(high, np.inf)[:, None]
 
 
 def read_probabilities(given: ArrayLike) -> FloatArray:

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import ndtri_exp
 
 from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.margins.ranks import RankedValues
+from pgmpy_npbn.margins.steps import Steps
 
 _KERNELS_PER_BANDWIDTH = 2
+_LEAST_SHARE = 1e-12
 _LOGISTIC_SCALE_PER_SD = np.sqrt(3) / np.pi
 
 
@@ -16,12 +17,12 @@ class KernelDensity:
     They are narrow where the data is dense and wide in a long tail, so one rule suits any shape and any unit.
     """
 
-    def __init__(self, ranked: RankedValues) -> None:
-        values, scores, n = ranked.values, ranked.mid_scores(), ranked.last[-1]
+    def __init__(self, steps: Steps) -> None:
+        values, scores, n = steps.values, steps.mid_scores(), steps.n
         bandwidth = 0.9 * n**-0.2
         # Values that thinning dropped count half for the kept value on either side.
-        edges = np.concatenate([[0], (ranked.last[:-1] + ranked.first[1:] - 1) / 2, [n]])
-        shares = np.diff(edges) / n
+        edges = np.concatenate([[0], ((steps.end[:-1] + steps.start[1:]) * (n + 1) - 1) / 2, [n]])
+        shares = np.maximum(np.diff(edges.clip(0, n)) / n, _LEAST_SHARE)
         _, kernel = np.unique(np.floor(scores * _KERNELS_PER_BANDWIDTH / bandwidth), return_inverse=True)
         weights = np.bincount(kernel, shares)
         self._centers = np.bincount(kernel, shares * values) / weights

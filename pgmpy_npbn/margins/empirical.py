@@ -1,45 +1,75 @@
-"""The margin of a column of data."""
+"""The margin of a column of data whose values have an order."""
 
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
-from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.margins.base import Margin
+from pgmpy_npbn.columns import NUMBER
+from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray, IntArray
+from pgmpy_npbn.margins.base import Margin, as_bounds
 from pgmpy_npbn.margins.density import KernelDensity
 from pgmpy_npbn.margins.integrals import Curve
 from pgmpy_npbn.margins.ranks import RankedValues, interpolate, interpolate_scores
+from pgmpy_npbn.margins.steps import MAX_KEPT_VALUES, Steps
+from pgmpy_npbn.margins.tails import lower_tail, upper_tail
 
-MAX_KEPT_VALUES = 4096
+# Evidence follows a tail for this many scores. Beyond, it rises ever more slowly, so one wild value cannot rule a row.
+_TAIL_FOLLOWED = 2.001
 
 
 class EmpiricalMargin(Margin):
-    """A margin that interpolates a sorted sample."""
+    """A margin that is level along each of its ``steps``, straight between them, and has tails out to ``limits``."""
 
-    def __init__(self, ranked: RankedValues) -> None:
-        self.ranked = ranked
+    def __init__(
+        self, steps: Steps, limits: tuple[float, float] | None = None, column_type: ColumnType = NUMBER
+    ) -> None:
+        self.steps = Steps.of_ranks(steps) if isinstance(steps, RankedValues) else steps
+        self.column_type = column_type
+        self._limits = limits or self.range
 
     @classmethod
     def from_sample(cls, sample: ArrayLike) -> "EmpiricalMargin":
-        """The margin of a column's observed values. Of a long one it keeps `MAX_KEPT_VALUES`, with their ranks."""
-        return cls(RankedValues.of_sample(np.asarray(sample, dtype=np.float64)).thinned(MAX_KEPT_VALUES))
+        """Superseded by `fit_margin`."""
+        return cls(
+            Steps.of_ranks(RankedValues.of_sample(np.asarray(sample, dtype=np.float64)).thinned(MAX_KEPT_VALUES))
+        )
+
+    @property
+    def ranked(self) -> RankedValues:
+        """Superseded by ``steps``."""
+        first, last = np.rint(np.array([self.steps.start, self.steps.end]) * (self.steps.n + 1)).astype(np.int64)
+        return RankedValues(self.steps.values, first, last)
 
     def __repr__(self) -> str:
-        return f"<EmpiricalMargin of {self.ranked.last[-1]:,} values from {self.range[0]:g} to {self.range[1]:g}>"
+        labels = self.column_type.levels
+        held = f"from {self.range[0]:g} to {self.range[1]:g}" if labels is None else f"in {list(labels)}"
+        return f"<EmpiricalMargin of {self.steps.n:,} values {held}>"
 
     @property
     def range(self) -> tuple[float, float]:
-        return float(self.ranked.values[0]), float(self.ranked.values[-1])
+        return float(self.steps.values[0]), float(self.steps.values[-1])
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self._limits
+
+    @cached_property
+    def levels(self) -> FloatArray | None:
+        return self.steps.values if self.steps.is_atom.all() else None
 
     def _curve(self) -> Curve:
-        return self.ranked.curve()
+        (scores, values), below, above = self._body, *self._tails
+        return Curve.through(np.concatenate([below[0], scores, above[0]]), np.concatenate([below[1], values, above[1]]))
 
     def value(self, scores: ArrayLike) -> FloatArray:
-        return interpolate(scores, self.curve.scores, self.curve.values)
+        if self.levels is None:
+            return interpolate(scores, self.curve.scores, self.curve.values)
+        return np.where(np.isnan(scores), np.nan, self.levels[self._edges[1, :-1].searchsorted(np.asarray(scores))])
 
     def score(self, x: ArrayLike) -> FloatArray:
-        return interpolate_scores(x, self.ranked.values, self._mid_scores)
+        return interpolate_scores(x, *self._points)
 
     def lowest_score(self, x: ArrayLike) -> FloatArray:
         return -_last_score_at(np.negative(x), -self.curve.values[::-1], -self.curve.scores[::-1])
@@ -47,14 +77,85 @@ class EmpiricalMargin(Margin):
     def highest_score(self, x: ArrayLike) -> FloatArray:
         return _last_score_at(np.asarray(x), self.curve.values, self.curve.scores)
 
-    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
-        points = EmpiricalMargin.from_sample(x).ranked.values  # all of a short column, and enough of a long one
-        log_density, scores = KernelDensity(self.ranked).evaluate(points)
-        return interpolate(x, points, log_density), interpolate(x, points, scores)
+    def score_bounds(self, x: ArrayLike) -> tuple[FloatArray, FloatArray]:
+        x = np.asarray(x, dtype=np.float64).ravel()
+        if not self._atoms.size:
+            points = self.score(x)
+            return as_bounds(points, points)
+        step, is_atom = self._find_atoms(x)
+        low, high = self._edges[0].take(step), self._edges[1].take(step)
+        if not is_atom.all():
+            low[~is_atom] = high[~is_atom] = self.score(x[~is_atom])
+        return as_bounds(low, high)
+
+    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        log_density, smooth = np.zeros(len(x)), ~np.isnan(x)
+        if not self._atoms.size:
+            scores = np.full(len(x), np.nan)
+            log_density[smooth], scores[smooth] = self._smooth_log_density(x[smooth])
+            return log_density, *as_bounds(scores, scores)
+        step, is_atom = self._find_atoms(x)
+        log_density[is_atom] = np.log((self.steps.end - self.steps.start)[step[is_atom]])
+        smooth &= ~is_atom
+        if self.levels is None:
+            log_density[smooth] = self._smooth_log_density(x[smooth])[0]
+        else:  # a count that the sample happened to miss is rare, not impossible
+            log_density[smooth] = np.log(0.5 / self.steps.n)
+        return log_density, *self.score_bounds(x)
+
+    def _smooth_log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The log density of the part that is not atoms, and the scores within that part."""
+        if not x.size:
+            return x, x
+        values, start, end, is_atom, n = self.steps
+        skipped = np.cumsum((end - start) * is_atom)
+        rest, kept = 1 - skipped[-1], ~is_atom
+        start, end = (start - skipped)[kept] / rest, (end - skipped)[kept] / rest
+        kernels = KernelDensity(Steps(values[kept], start, end, is_atom[kept], max(round(n * rest), len(start))))
+        points = (
+            RankedValues.of_sample(x).thinned(MAX_KEPT_VALUES).values
+        )  # all of a short column, enough of a long one
+        log_density, scores = kernels.evaluate(points)
+        return interpolate(x, points, log_density) + np.log(rest), interpolate(x, points, scores)
+
+    def _find_atoms(self, x: FloatArray) -> tuple[IntArray, BoolArray]:
+        step = self._atoms.take(self.steps.values[self._atoms].searchsorted(x), mode="clip")
+        return step, self.steps.values.take(step) == x
 
     @cached_property
-    def _mid_scores(self) -> FloatArray:
-        return self.ranked.mid_scores()
+    def _atoms(self) -> IntArray:
+        return np.flatnonzero(self.steps.is_atom)
+
+    @cached_property
+    def _edges(self) -> FloatArray:
+        """The scores at which each step starts, and those at which it ends."""
+        return np.asarray(ndtri([self.steps.start, self.steps.end]))
+
+    @cached_property
+    def _body(self) -> tuple[FloatArray, FloatArray]:
+        """The curve's knots inside the sample."""
+        scores, kept = self._edges.T.ravel(), np.isfinite(self._edges.T)
+        kept[:, 1] &= self.steps.end > self.steps.start
+        return scores[kept.ravel()], self.steps.values.repeat(2)[kept.ravel()]
+
+    @cached_property
+    def _tails(self) -> tuple[tuple[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]:
+        return lower_tail(*self._body, self.limits[0]), upper_tail(*self._body, self.limits[1])
+
+    @cached_property
+    def _points(self) -> tuple[FloatArray, FloatArray]:
+        """Values and the scores that stand for them as evidence."""
+        values, scores = self.steps.values, self.steps.mid_scores()
+        if self.levels is None and self._atoms.size:
+            # A value next to an atom lies next to the atom's interval, not next to its middle.
+            sides = np.nextafter(values[self._atoms], [[-np.inf], [np.inf]]).ravel()
+            edges = self._edges[:, self._atoms].ravel()
+            values, scores = np.append(values, sides[np.isfinite(edges)]), np.append(scores, edges[np.isfinite(edges)])
+        (low, below), (high, above), body = *self._tails, self._body[0]
+        near_low, near_high = low >= body[0] - _TAIL_FOLLOWED, high <= body[-1] + _TAIL_FOLLOWED
+        scores = np.concatenate([scores, low[near_low], high[near_high]])
+        values, first = np.unique(np.concatenate([values, below[near_low], above[near_high]]), return_index=True)
+        return values, scores[first]
 
 
 def _last_score_at(x: FloatArray, values: FloatArray, scores: FloatArray) -> FloatArray:

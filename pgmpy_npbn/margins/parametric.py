@@ -9,10 +9,11 @@ from scipy import stats
 from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.data import BoolArray, FloatArray
-from pgmpy_npbn.margins.base import Margin
+from pgmpy_npbn.margins.base import Margin, as_bounds
 from pgmpy_npbn.margins.integrals import Curve
 
 _SCORE_LIMIT = 8.0  # about where a probability near 1 stops being representable
+_MOST_LEVELS_LISTED = 10_000
 _TABULATED_SCORES = np.linspace(-10, 10, 2001)
 
 
@@ -43,6 +44,17 @@ class ParametricMargin(Margin):
     def range(self) -> tuple[float, float]:
         low, high = self.distribution.support()
         return float(low), float(high)
+
+    @cached_property
+    def levels(self) -> FloatArray | None:
+        """Of an unbounded count, all but the 1e-15 in each tail. None if there are over 10,000."""
+        if not self._is_discrete:
+            return None
+        low, high = self.value([-_SCORE_LIMIT, _SCORE_LIMIT])
+        if high - low > _MOST_LEVELS_LISTED:
+            return None
+        candidates = np.union1d(np.arange(low, high + 1), self.curve.values)  # a table of values may hold fractions
+        return np.asarray(candidates[self.distribution.pmf(candidates) > 0])
 
     def extrapolates(self, x: ArrayLike) -> BoolArray:
         return np.asarray(super().extrapolates(x) | (np.abs(self.score(x)) == _SCORE_LIMIT))
@@ -75,12 +87,24 @@ class ParametricMargin(Margin):
     def highest_score(self, x: ArrayLike) -> FloatArray:
         return self._score(x, share_of_tie=1.0)
 
-    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return (self.distribution.logpmf if self._is_discrete else self.distribution.logpdf)(x), self.score(x)
+    def score_bounds(self, x: ArrayLike) -> tuple[FloatArray, FloatArray]:
+        x = np.asarray(x, dtype=np.float64).ravel()
+        if not self._is_discrete:
+            points = self.score(x)
+            return as_bounds(points, points)
+        values, which = np.unique(x, return_inverse=True)  # scipy is slow per value, and counts repeat
+        points, low, high = self.score(values), self.lowest_score(values), self.highest_score(values)
+        is_tie = (self.distribution.pmf(values) > 0) & (low < high) & (np.abs(points) < _SCORE_LIMIT)
+        return as_bounds(np.where(is_tie, low, points)[which], np.where(is_tie, high, points)[which])
+
+    def log_density(self, x: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        log_density = (self.distribution.logpmf if self._is_discrete else self.distribution.logpdf)(x)
+        return np.where(np.isnan(x), 0.0, log_density), *self.score_bounds(x)
 
     def _score(self, x: ArrayLike, share_of_tie: float) -> FloatArray:
         below, above = self.distribution.cdf(x), self.distribution.sf(x)
         if self._is_discrete:
             tie = self.distribution.pmf(x)
             below, above = np.maximum(below - (1 - share_of_tie) * tie, 0), above + (1 - share_of_tie) * tie
+            below = np.where(np.less_equal(x, self.range[0]), share_of_tie * tie, below)  # exactly 0, not rounding
         return np.asarray(np.where(below < above, ndtri(below), -ndtri(above)))

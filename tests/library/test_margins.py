@@ -4,7 +4,7 @@ from scipy import stats
 
 from pgmpy_npbn import CopulaBayesianNetwork
 from pgmpy_npbn.margins import EmpiricalMargin, ParametricMargin
-from pgmpy_npbn.margins.empirical import MAX_KEPT_VALUES
+from pgmpy_npbn.margins.steps import MAX_KEPT_VALUES
 from pgmpy_npbn.margins.ranks import interpolate
 from tests.support.networks import AWKWARD_SAMPLES, pearson_matrix, tied_to_a_driver
 
