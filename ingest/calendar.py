@@ -23,36 +23,40 @@ def parse_season(text: str) -> str:
         raise IngestError(f"{text!r} is not a season. Write its two consecutive years, as in 2019-20.")
     year = int(match[1])
     if year < FIRST_YEAR:
-        raise IngestError(f"{_name(year)} is too early: NBA.com's advanced statistics start in {_name(FIRST_YEAR)}.")
+        raise IngestError(
+            f"{season_name(year)} is too early: NBA.com's advanced statistics start in {season_name(FIRST_YEAR)}."
+        )
     if year > datetime.now(UTC).year:
-        raise IngestError(f"{_name(year)} lies in the future.")
-    return _name(year)
+        raise IngestError(f"{season_name(year)} lies in the future.")
+    return season_name(year)
 
 
 def parse_seasons(text: str) -> list[str]:
     """Expand ``2019-20``, ``2000-01:2023-24`` or a comma-separated list of those, oldest first."""
     years: set[int] = set()
     for part in text.split(","):
-        bounds = [_first_year(parse_season(season)) for season in part.split(":", 1)]
+        bounds = [start_year(parse_season(season)) for season in part.split(":", 1)]
         if bounds[0] > bounds[-1]:
-            raise IngestError(f"{part.strip()!r} runs backwards. Write {_name(bounds[-1])}:{_name(bounds[0])}.")
+            raise IngestError(
+                f"{part.strip()!r} runs backwards. Write {season_name(bounds[-1])}:{season_name(bounds[0])}."
+            )
         years.update(range(bounds[0], bounds[-1] + 1))
-    return [_name(year) for year in sorted(years)]
+    return [season_name(year) for year in sorted(years)]
 
 
 def current_season(now: datetime) -> str:
     """The latest season that may have started. A new one begins to count on 1 October."""
-    return _name(now.year if now.month >= 10 else now.year - 1)
+    return season_name(now.year if now.month >= 10 else now.year - 1)
 
 
 def all_seasons(now: datetime) -> list[str]:
     """Every season from 1996-97 to the current one, oldest first."""
-    return [_name(year) for year in range(FIRST_YEAR, _first_year(current_season(now)) + 1)]
+    return [season_name(year) for year in range(FIRST_YEAR, start_year(current_season(now)) + 1)]
 
 
 def is_final(season: str, fetched_at: datetime) -> bool:
     """Whether statistics fetched at that time hold the whole regular season, which ends in April or May."""
-    return fetched_at.date() >= _LATE_FINISHES.get(season, date(_first_year(season) + 1, 7, 1))
+    return fetched_at.date() >= _LATE_FINISHES.get(season, date(start_year(season) + 1, 7, 1))
 
 
 def is_whole_season(season: str, minutes: float, fewest_games: int) -> bool:
@@ -65,7 +69,7 @@ def is_whole_season(season: str, minutes: float, fewest_games: int) -> bool:
 
 
 def league_teams(season: str) -> int:
-    return 29 if _first_year(season) < 2004 else 30
+    return 29 if start_year(season) < 2004 else 30
 
 
 def league_games(season: str) -> int:
@@ -80,12 +84,12 @@ def season_length(season: str) -> int:
 
 def may_be_unstarted(season: str, now: datetime) -> bool:
     """Whether an empty answer is believable. The latest start so far, after a lockout, was on 5 February."""
-    return now.date() < date(_first_year(season) + 1, 3, 1)
+    return now.date() < date(start_year(season) + 1, 3, 1)
 
 
-def _name(first_year: int) -> str:
+def season_name(first_year: int) -> str:
     return f"{first_year}-{(first_year + 1) % 100:02d}"
 
 
-def _first_year(season: str) -> int:
+def start_year(season: str) -> int:
     return int(season[:4])

@@ -1,4 +1,4 @@
-"""Asking NBA.com for a season or the player index: paced, and retried when that can help."""
+"""Asking NBA.com for players, teams or the player index: paced, and retried when that can help."""
 
 import logging
 import time
@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 import tenacity
-from nba_api.stats.endpoints import LeagueDashPlayerStats, PlayerIndex
+from nba_api.stats.endpoints import LeagueDashPlayerStats, LeagueDashTeamStats, PlayerIndex
 
 from ingest.calendar import current_season
 from ingest.errors import IngestError, Unreachable
-from ingest.responses import Measure
-from ingest.season import RawSeason
+from ingest.responses import PLAYOFFS, REGULAR_SEASON, Measure, NoTable, SeasonType, require_table
+from ingest.season import RawSeason, RawTeams
 from ingest.transport import CutOff, ErrorStatus, NoAnswer, SingleTry
 
 MAX_RETRY_AFTER = 60  # seconds. Asked to wait for longer, we leave it to the next run.
@@ -22,6 +22,8 @@ WHEN_BLOCKED = (
     "NBA.com often ignores cloud addresses, busy callers and old versions of nba_api. Try again later or from another "
     "network, load saved files with `npbn import`, or see a simulated season with `npbn demo`."
 )
+
+_Request = LeagueDashPlayerStats | LeagueDashTeamStats | PlayerIndex
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ class StatsClient:
     timeout
         Seconds for one whole response.
     retries
-        Further tries after a time-out, a reset, 429 or 5xx.
+        Further tries after a time-out, a reset, 429, 5xx, or an answer that holds no table.
     request_gap
         Seconds between the end of one request and the start of the next.
     proxy
@@ -65,26 +67,34 @@ class StatsClient:
 
     def season(self, season: str) -> RawSeason:
         """Fetch the regular season's Advanced table and Base totals."""
-        return RawSeason(
-            season, "nba.com", self._table(season, "Advanced", "PerGame"), self._table(season, "Base", "Totals")
-        )
+        return self._players(season, REGULAR_SEASON, season)
+
+    def playoffs(self, season: str) -> RawSeason:
+        """Fetch the same two tables for the playoffs, which leave out the play-in."""
+        return self._players(season, PLAYOFFS, f"the {season} playoffs")
+
+    def teams(self, season: str) -> RawTeams:
+        """Fetch the teams' Advanced and Four Factors tables of the regular season."""
+
+        def table(measure: Measure) -> bytes:
+            request = LeagueDashTeamStats(**_question(season, REGULAR_SEASON, measure, "PerGame"))
+            return self._fetch(request, f"the teams' {measure} table of {season}")
+
+        return RawTeams(season, "nba.com", table("Advanced"), table("Four Factors"))
 
     def player_index(self) -> bytes:
         """Fetch the list of all players, past and present."""
         season = current_season(datetime.now(UTC))
         return self._fetch(PlayerIndex(historical_nullable="1", season=season, get_request=False), "the player index")
 
-    def _table(self, season: str, measure: Measure, per_mode: str) -> bytes:
-        request = LeagueDashPlayerStats(
-            season=season,
-            measure_type_detailed_defense=measure,
-            per_mode_detailed=per_mode,
-            league_id_nullable="00",
-            get_request=False,
-        )
-        return self._fetch(request, f"the {measure} table of {season}")
+    def _players(self, season: str, season_type: SeasonType, title: str) -> RawSeason:
+        def table(measure: Measure, per_mode: str) -> bytes:
+            request = LeagueDashPlayerStats(**_question(season, season_type, measure, per_mode))
+            return self._fetch(request, f"the {measure} table of {title}")
 
-    def _fetch(self, request: LeagueDashPlayerStats | PlayerIndex, what: str) -> bytes:
+        return RawSeason(season, "nba.com", table("Advanced", "PerGame"), table("Base", "Totals"))
+
+    def _fetch(self, request: _Request, what: str) -> bytes:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_may_pass),
             stop=tenacity.stop_after_attempt(self._retries + 1),
@@ -101,18 +111,20 @@ class StatsClient:
         self._last_was_answered = True
         return body
 
-    def _try_once(self, request: LeagueDashPlayerStats | PlayerIndex) -> bytes:
+    def _try_once(self, request: _Request) -> bytes:
         time.sleep(max(0.0, self._next_request_at - time.monotonic()))
         try:
             single_try = SingleTry(self._base_url, self._timeout, self._proxy, self._headers)
-            return single_try.fetch(request.endpoint, request.parameters)
+            body = single_try.fetch(request.endpoint, request.parameters)
         finally:
             self._next_request_at = time.monotonic() + self._request_gap
+        require_table(body)
+        return body
 
     def _failure(self, error: IngestError, what: str, tries: int) -> IngestError:
         """Decide whether the fault lies with this one request or ends the run, and word it."""
         server = f"NBA.com ({urlsplit(self._base_url).netloc.rpartition('@')[2]})"
-        cause = f"{error}" if tries == 1 else f"{error}, on the last of {tries} tries"
+        cause = str(error).removesuffix(".") + (f", on the last of {tries} tries" if tries > 1 else "")
         # Silence right after an answer may concern one season only. Silence from the start, or twice running, does not.
         if isinstance(error, NoAnswer) and not self._last_was_answered:
             return Unreachable(f"{server} cannot be reached: {cause}. {WHEN_BLOCKED}")
@@ -127,10 +139,21 @@ class StatsClient:
         return IngestError(f"Could not fetch {what} from {server}: {cause}.")
 
 
+def _question(season: str, season_type: SeasonType, measure: Measure, per_mode: str) -> dict[str, object]:
+    return {
+        "season": season,
+        "season_type_all_star": season_type,
+        "measure_type_detailed_defense": measure,
+        "per_mode_detailed": per_mode,
+        "league_id_nullable": "00",  # Without it, teams are credited with games of other leagues.
+        "get_request": False,
+    }
+
+
 def _may_pass(error: BaseException) -> bool:
     if isinstance(error, ErrorStatus):
         return (error.status in (408, 429) or error.status >= 500) and error.retry_after <= MAX_RETRY_AFTER
-    return isinstance(error, NoAnswer | CutOff)
+    return isinstance(error, NoAnswer | CutOff | NoTable)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

@@ -13,7 +13,7 @@ Source = Literal["nba.com", "import", "simulated"]
 
 @dataclass(frozen=True)
 class RawSeason:
-    """The Advanced and Base tables as JSON in NBA.com's response shape, wherever they came from. Not yet checked."""
+    """The players' two tables of a season or its playoffs, as JSON in NBA.com's response shape. Not yet checked."""
 
     season: str
     source: Source
@@ -31,4 +31,14 @@ class SeasonTables:
     base: pd.DataFrame
     """Season totals. It has no rows when an imported file held only averages."""
     players: pd.DataFrame
-    """``player_id, player_name, team, gp, qualified`` and the 14 variables, which are NaN where unknown."""
+    """``player_id, player_name, team, gp, qualified`` and the variables, which are NaN where unknown."""
+
+
+@dataclass(frozen=True)
+class RawTeams:
+    """The teams' two tables of a regular season, as JSON in NBA.com's response shape. Not yet checked."""
+
+    season: str
+    source: Source
+    advanced: bytes = field(repr=False)
+    four_factors: bytes = field(repr=False)

@@ -10,6 +10,7 @@ from typing import Literal
 
 MIN_GAMES = 10
 MIN_MINUTES = 6
+MIN_PLAYOFF_GAMES = 4
 
 Limits = tuple[float, float]
 

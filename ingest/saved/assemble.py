@@ -94,8 +94,8 @@ def _raw_season(season: str, tables: Collection[_Table]) -> RawSeason:
         return RawSeason(
             season,
             "import",
-            encode_response(advanced_table(advanced), season, "Advanced", "PerGame"),
-            encode_response(base, season, "Base", per_mode),
+            encode_response(advanced_table(advanced), Season=season, MeasureType="Advanced", PerMode="PerGame"),
+            encode_response(base, Season=season, MeasureType="Base", PerMode=per_mode),
         )
 
 

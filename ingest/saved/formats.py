@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ingest.errors import IngestError
-from ingest.responses import decode_response, require_whole_regular_season
+from ingest.responses import decode_response, require_unfiltered
 from ingest.saved.labels import columns_for
 from ingest.saved.layout import MAX_HEADER_ROW
 from ingest.saved.numbers import Cell
@@ -147,7 +147,7 @@ class _Normalized(msgspec.Struct):
 
 def _read_response(text: str) -> Sheet:
     response = decode_response(text)
-    require_whole_regular_season(response.parameters)
+    require_unfiltered(response.parameters)
     for name, allowed in {"MeasureType": ("Advanced", "Base"), "PerMode": ("Totals", "PerGame")}.items():
         if (value := response.parameters.get(name, allowed[0])) not in allowed:
             raise IngestError(f"it is for {name}={value!r}. Save it with {name} set to {' or '.join(allowed)}.")

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ingest.checks import MAX_PLAYERS, check_player_index, check_season
+from ingest.checks import check_index, check_season
+from ingest.checks.columns import MAX_ROWS
 from ingest.errors import IngestError, SeasonEmpty
 from tests.support.nba_seasons import generated_season, response
 
@@ -173,7 +174,7 @@ def test_an_empty_base_table_is_no_unstarted_season(season):
 
 def test_too_many_rows_are_refused():
     with pytest.raises(IngestError, match="limit for one season is 5,000"):
-        players(generated_season("2019-20", n_players=MAX_PLAYERS + 1))
+        players(generated_season("2019-20", n_players=MAX_ROWS + 1))
 
 
 def index(**columns):
@@ -182,7 +183,7 @@ def index(**columns):
 
 def test_the_index_may_repeat_a_player_or_lack_a_position():
     body = index(PERSON_ID=[1, 2, 2, 3, 4], POSITION=["G", "F-C", "F-C", "", None])
-    assert check_player_index(body) == {1: "G", 2: "F-C"}
+    assert check_index(body).set_index("player_id")["position"].dropna().to_dict() == {1: "G", 2: "F-C"}
 
 
 @pytest.mark.parametrize(
@@ -190,4 +191,4 @@ def test_the_index_may_repeat_a_player_or_lack_a_position():
 )
 def test_a_useless_index_is_refused(body, cause):
     with pytest.raises(IngestError, match=f"player index .*{cause}"):
-        check_player_index(body)
+        check_index(body)

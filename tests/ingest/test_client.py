@@ -15,7 +15,7 @@ import brotli
 import pytest
 from nba_api.stats.library.http import NBAStatsHTTP
 
-from ingest.checks import check_player_index, check_season
+from ingest.checks import check_index, check_playoffs, check_season, check_teams
 from ingest.client import StatsClient
 from ingest.errors import IngestError, Unreachable
 from tests.support import nba_faults as faults
@@ -54,8 +54,16 @@ def test_a_season_is_two_requests_with_the_headers_of_nba_api(nba):
     assert nba.requests[0].headers["User-Agent"] == NBAStatsHTTP.headers["User-Agent"]
 
 
+def test_teams_and_playoffs_are_two_requests_each(nba):
+    stats = client(nba.url)
+    assert len(check_teams(stats.teams("2019-20"))) == 30
+    assert check_playoffs(stats.playoffs("2019-20")).players["team"].nunique() == 16
+    tables = ["teams Advanced", "teams Four Factors", "playoffs Advanced", "playoffs Base"]
+    assert [(request.table, request.query["LeagueID"]) for request in nba.requests] == [(name, "00") for name in tables]
+
+
 def test_the_index_includes_past_players(nba):
-    assert check_player_index(client(nba.url).player_index())[1003] == "C"
+    assert check_index(client(nba.url).player_index()).set_index("player_id")["position"][1003] == "C"
     assert nba.requests[0].query["Historical"] == "1"
 
 
@@ -83,17 +91,25 @@ def test_every_compression_that_we_offer_is_read(nba, name, codec):
 
 
 @pytest.mark.parametrize(
-    "fault", [faults.status(500), faults.status(503), faults.status(429), faults.reset, faults.dropped_connection]
+    "fault",
+    [
+        *map(faults.status, [500, 503, 429]),
+        *map(faults.body, [b"{}", b'{"Message":"An error has occurred."}', b'{"resultSets":[]}', b""]),
+        faults.error_page,
+        faults.cut_off_json,
+        faults.reset,
+        faults.dropped_connection,
+    ],
 )
 def test_a_passing_fault_is_retried_with_back_off(nba, pauses, fault):
     nba.fail(fault, times=3)
-    assert check_player_index(client(nba.url, retries=3).player_index())
+    assert len(check_index(client(nba.url, retries=3).player_index())) == 700
     assert pauses == [1, 2, 4]
 
 
 def test_a_time_out_is_retried(nba, pauses):
     nba.fail(faults.hang, times=1)
-    assert check_player_index(client(nba.url, timeout=0.5, retries=20).player_index())
+    assert len(check_index(client(nba.url, timeout=0.5, retries=20).player_index())) == 700
     assert pauses[0] == 1
 
 
@@ -109,6 +125,7 @@ def test_retry_after_is_honoured_as_seconds_or_as_a_date(nba, pauses):
     [
         (faults.status(503), 3, IngestError, "HTTP 503 Service Unavailable, on the last of 3 tries"),
         (faults.dropped_connection, 3, IngestError, "cut off"),
+        (faults.body(b"{}"), 3, IngestError, "not one of NBA.com's tables .*, on the last of 3 tries"),
         (faults.status(404), 1, IngestError, "Advanced table of 2019-20 .* HTTP 404"),
         (faults.status(403), 1, IngestError, "HTTP 403 .*npbn import"),
         (faults.endless_body, 1, IngestError, "limit of 20 MB"),

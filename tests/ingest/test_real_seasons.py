@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ingest.calendar import parse_seasons
-from ingest.checks import check_player_index, check_season
+from ingest.checks import check_index, check_season
 from ingest.client import StatsClient
 from ingest.errors import IngestError, SeasonEmpty
 from ingest.saved import read_files
@@ -53,7 +53,7 @@ def test_every_season_passes_and_imports_as_it_is_fetched(client, imported):
 def test_an_unstarted_season_and_the_index(client):
     with pytest.raises(SeasonEmpty):
         check_season(client.season("2025-26"))
-    assert len(check_player_index(client.player_index())) == 5046 - 49
+    assert check_index(client.player_index())["position"].count() == 5046 - 49
 
 
 @pytest.mark.parametrize(

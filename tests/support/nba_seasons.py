@@ -1,16 +1,22 @@
-"""Generated seasons with NBA.com's column names: plausible, correlated and seeded."""
+"""Generated seasons with NBA.com's column names: plausible, consistent and seeded."""
 
 import json
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
-from ingest.season import RawSeason
+from ingest.calendar import league_teams
+from ingest.season import RawSeason, RawTeams
+from ingest.simulation import N_TEAMS, Games, draw_traits, playoff_schedule, regular_schedule
 
 FIRST_ID = 1001
-N_TEAMS = 30
+WHOLE_LEAGUE = 450
+"""With this many players or more, a season has all of the league's minutes."""
 POSITIONS = ["G", "F", "C", "G-F", "G", "F", "F-C"]
+
+_N_GAMES = 82
 
 
 @dataclass
@@ -18,85 +24,96 @@ class Season:
     name: str
     advanced: pd.DataFrame
     base: pd.DataFrame
+    teams_advanced: pd.DataFrame
+    teams_four_factors: pd.DataFrame
+    roster: pd.DataFrame
+
+    @cached_property
+    def playoffs(self):
+        """Its `advanced` and `base` tables. They are empty until the regular season is over."""
+        rng = np.random.default_rng(int(self.name[:4]))
+        games = Games(self.roster, playoff_schedule(pd.Series(rng.random(N_TEAMS))), rng)
+        return games.tables(None if self.teams_advanced["GP"].max() >= _N_GAMES else 0)
 
     def raw(self, source="nba.com"):
-        advanced = response(self.advanced, Season=self.name, MeasureType="Advanced", PerMode="PerGame")
-        base = response(self.base, Season=self.name, MeasureType="Base", PerMode="Totals")
-        return RawSeason(self.name, source, json.dumps(advanced).encode(), json.dumps(base).encode())
+        return self._players(self, source, "Regular Season")
+
+    def playoffs_raw(self, source="nba.com"):
+        return self._players(self.playoffs, source, "Playoffs")
+
+    def teams_raw(self, source="nba.com"):
+        advanced = self._body(self.teams_advanced, MeasureType="Advanced")
+        return RawTeams(self.name, source, advanced, self._body(self.teams_four_factors, MeasureType="Four Factors"))
+
+    def editable(self):
+        """Drop the columns that the checks compare the variables with, so that a test can change those freely."""
+        self.advanced = self.advanced.drop(columns=["W", "L", "NET_RATING", "TS_PCT"])
+        self.base = self.base.drop(columns=["MIN", "FGM", "FTM", "TOV"])
+        return self
+
+    def _players(self, tables, source, season_type):
+        advanced = self._body(tables.advanced, SeasonType=season_type, MeasureType="Advanced", PerMode="PerGame")
+        base = self._body(tables.base, SeasonType=season_type, MeasureType="Base", PerMode="Totals")
+        return RawSeason(self.name, source, advanced, base)
+
+    def _body(self, table, **parameters):
+        return json.dumps(response(table, Season=self.name, **parameters)).encode()
 
 
 def response(table, **parameters):
     split = json.loads(table.to_json(orient="split"))
-    name = "PlayerIndex" if "PERSON_ID" in table else "LeagueDashPlayerStats"
     return {
         "parameters": {"SeasonType": "Regular Season", **parameters},
-        "resultSets": [{"name": name, "headers": split["columns"], "rowSet": split["data"]}],
+        "resultSets": [{"name": "Table", "headers": split["columns"], "rowSet": split["data"]}],
     }
 
 
 def generated_index(n_players=700):
-    ids = FIRST_ID + np.arange(n_players)
-    return pd.DataFrame({"PERSON_ID": ids, "POSITION": np.resize(POSITIONS, n_players)})
-
-
-def generated_season(name, n_players=150, games=82, seed=0):
-    """A season after `games` games. Every tenth player has too few games to qualify; the others do from game 14."""
-    rng = np.random.default_rng([int(name[:4]), games, seed])
+    """Every fifth player was not drafted."""
     number = np.arange(n_players)
-    team = number % N_TEAMS
+    size = _traits(n_players)["size"]
+    return pd.DataFrame(
+        {
+            "PERSON_ID": FIRST_ID + number,
+            "POSITION": np.resize(POSITIONS, n_players),
+            "PLAYER_FIRST_NAME": "Player",
+            "PLAYER_LAST_NAME": [f"{n:03d}" for n in number],
+            "HEIGHT": [f"{inches // 12}-{inches % 12}" for inches in (78 + 3 * size).round().astype(int)],
+            "WEIGHT": (215 + 20 * size).round().astype(int).astype(str),
+            "DRAFT_NUMBER": np.where(number % 5 == 4, np.nan, 1 + number % 60),
+        }
+    )
 
-    def noise(sd=1.0):
-        return sd * rng.normal(size=n_players).clip(-3, 3)
 
-    def of_team(sd):
-        return sd * rng.normal(size=N_TEAMS).clip(-2.5, 2.5)[team]
+def generated_season(name, n_players=150, games=_N_GAMES, seed=0):
+    """A season after `games` games. Every tenth player has too few games to qualify; the others do from game 14.
 
-    talent, size, age = noise(), noise(), rng.integers(19, 38, n_players)
-    share_played = np.where((number + number // N_TEAMS) % 10 == 9, 0.08, rng.uniform(0.7, 1, n_players))
-    gp = np.ceil(games * share_played).astype(int)
-    minutes = (22 + 6 * talent + noise(3)).clip(6.5, 40).round(1)
-    efg = 0.52 + 0.015 * talent + 0.015 * size + noise(0.04)
-    offence = 108 + of_team(2.5) + 45 * (efg - 0.52) + talent + noise(1.5)
-    defence = 108 + of_team(3) + noise(2)
-    wins = np.round(gp * (0.5 + 0.025 * (offence - defence) + noise(0.05)).clip(0.05, 0.95)).astype(int)
-    assists = 0.12 * np.exp(0.2 * talent - 0.25 * size + noise(0.2))
-    usage = 0.18 * np.exp(0.15 * talent + noise(0.12))
-    fga = np.ceil(gp * minutes * usage * 1.9).astype(int)
-    fta = np.round(fga * 0.25 * np.exp(0.2 * size + noise(0.25))).astype(int)
+    A player has much the same skills in every season, and grows a year older until he starts again at 19.
+    """
+    roster, played = _played(name, n_players, max(games, _N_GAMES), seed)
+    tables = played.tables(games if n_players else 0)
+    listed = league_teams(name)
+    return Season(
+        name, tables.advanced, tables.base, tables.teams_advanced[:listed], tables.four_factors[:listed], roster
+    )
 
-    shared = {
-        "PLAYER_ID": FIRST_ID + number,
-        "PLAYER_NAME": [f"Player {n:03d}" for n in number],
-        "TEAM_ID": 1 + team,
-        "TEAM_ABBREVIATION": [f"T{n:02d}" for n in team],
-        "AGE": age.astype(float),
-        "GP": gp,
-        "W": wins,
-        "L": gp - wins,
-        "W_PCT": (wins / gp).round(3),
-    }
-    advanced = {
-        "MIN": minutes,
-        "OFF_RATING": offence.round(1),
-        "DEF_RATING": defence.round(1),
-        "NET_RATING": (offence - defence).round(1),
-        "AST_PCT": assists.round(3),
-        "AST_RATIO": (16 * (assists / usage / 0.67) ** 0.7 * np.exp(noise(0.1))).round(1),
-        "OREB_PCT": (0.035 * np.exp(0.5 * size + noise(0.25))).round(3),
-        "DREB_PCT": (0.13 * np.exp(0.25 * size + noise(0.15))).round(3),
-        "TM_TOV_PCT": (10 * np.exp(noise(0.2))).round(1),
-        "EFG_PCT": efg.round(3),
-        "TS_PCT": (efg + 0.03 + noise(0.01)).round(3),
-        "USG_PCT": usage.round(3),
-        "PACE": (100 + of_team(2) + noise()).round(2),
-        "FGA": fga,
-    }
-    base = {
-        "MIN": (minutes * gp).round(1),
-        "FGA": fga,
-        "FTA": fta,
-        "OREB": np.round(advanced["OREB_PCT"] * minutes * gp).astype(int),
-        "AST": np.round(assists * minutes * gp * 0.7).astype(int),
-        "PTS": np.round(2 * efg * fga + 0.77 * fta).astype(int),
-    }
-    return Season(name, pd.DataFrame(shared | advanced), pd.DataFrame(shared | base))
+
+@lru_cache(maxsize=8)
+def _played(name, n_players, games, seed):
+    year = int(name[:4])
+    rng = np.random.default_rng([year, seed])
+    number = np.arange(n_players)
+    on_the_fringe = (number + number // N_TEAMS) % 10 == 9
+    traits = 0.93 * _traits(n_players) + 0.37 * draw_traits(n_players, rng)
+    roster = traits.clip(-2.7, 2.7).assign(
+        id=FIRST_ID + number,
+        name=[f"Player {n:03d}" for n in number],
+        age=19 + (np.random.default_rng(1).integers(19, size=n_players) + year) % 19,
+        team=number % N_TEAMS,
+        availability=np.where(on_the_fringe, np.where(number < 60, 0.08, 0.03), rng.uniform(0.7, 1, n_players)),
+    )
+    return roster, Games(roster, regular_schedule(games, rng), rng)
+
+
+def _traits(n_players):
+    return draw_traits(n_players, np.random.default_rng(0))

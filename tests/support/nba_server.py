@@ -17,14 +17,24 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from operator import attrgetter
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.nba_seasons import generated_index, generated_season, response
 
+_TABLES = {
+    "Advanced": attrgetter("advanced"),
+    "Base": attrgetter("base"),
+    "teams Advanced": attrgetter("teams_advanced"),
+    "teams Four Factors": attrgetter("teams_four_factors"),
+    "playoffs Advanced": attrgetter("playoffs.advanced"),
+    "playoffs Base": attrgetter("playoffs.base"),
+}
+
 
 @dataclass(frozen=True)
 class Request:
-    table: str  # 'Advanced', 'Base' or 'index'
+    table: str  # a key of _TABLES, or 'index'
     season: str | None
     query: dict
     headers: dict
@@ -47,6 +57,7 @@ class NbaServer:
     def __init__(self, n_players=150):
         self.n_players = n_players
         self.seasons = {}
+        self.index = generated_index()
         self.requests = []
         self.closing = threading.Event()
         self._rules = []
@@ -88,10 +99,7 @@ class NbaServer:
             rule = next((rule for rule in self._rules if rule.matches(request)), None)
             if rule:
                 rule.times -= 1
-            if request.table == "index":
-                table = generated_index()
-            else:
-                table = getattr(self.season(request.season), request.table.lower())
+            table = self.index if request.table == "index" else _TABLES[request.table](self.season(request.season))
             return response(table, **request.query), rule and rule.fault
 
 
@@ -99,7 +107,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
-        table, season = ("index", None) if url.path.endswith("playerindex") else (query["MeasureType"], query["Season"])
+        if url.path.endswith("playerindex"):
+            table, season = "index", None
+        else:
+            kind = "teams" if url.path.endswith("teamstats") else "playoffs" * (query["SeasonType"] == "Playoffs")
+            table, season = f"{kind} {query['MeasureType']}".strip(), query["Season"]
         request = Request(table, season, query, dict(self.headers), self.path, time.monotonic())
         payload, fault = self.server.nba._prepare(request)
         with suppress(ConnectionError):  # The client hangs up on many faults.

@@ -71,8 +71,8 @@ def simulated_season() -> RawSeason:
     return RawSeason(
         SEASON,
         "simulated",
-        encode_response(advanced, SEASON, "Advanced", "PerGame"),
-        encode_response(base, SEASON, "Base", "Totals"),
+        encode_response(advanced, Season=SEASON, MeasureType="Advanced", PerMode="PerGame"),
+        encode_response(base, Season=SEASON, MeasureType="Base", PerMode="Totals"),
     )
 
 

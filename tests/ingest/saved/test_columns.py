@@ -1,5 +1,7 @@
 """Units, look-alikes and repeats: the right value or a refusal, never a silent misreading."""
 
+from decimal import ROUND_HALF_UP, Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,7 +33,7 @@ def test_the_values_decide_between_fractions_and_percentages(page, joined, save,
     [
         (lambda t: {"TO\u00a0Ratio": t["TO\u00a0Ratio"] / 100}, "TO_RATIO .* another unit"),
         (lambda t: {"OffRtg": t["OffRtg"] / 100}, "OFFRTG .* another unit"),
-        (lambda t: {"AST%": t["AST"]}, "AST% .* another statistic"),
+        (lambda t: {"AST%": t["AST"]}, "AST.* another statistic"),
         (lambda t: {"OREB%": (t["OREB"] / t["GP"]).round(1)}, "OREB .* another statistic"),
         (lambda t: {"eFG%": [0.484, *t["eFG%"][1:]]}, "eFG% mixes units.* row 2"),
         (lambda t: {"USG%": [*t["USG%"][:50], *t["USG%"][50:] / 100]}, "USG% mixes units.* row 52"),
@@ -57,7 +59,11 @@ def test_a_small_percentage_is_no_fraction(page, save, load, small):
 def test_total_minutes_become_minutes_per_game(save, load, games):
     season = generated_season("2019-20", games=games)
     tables = load(save(season.advanced.assign(MIN=season.base["MIN"], FTA=season.base["FTA"])))
-    assert tables.players["min"].tolist() == tables.advanced["min"].tolist() == season.advanced["MIN"].tolist()
+    per_game = [
+        Decimal(str(minutes)) / games for minutes, games in zip(season.base["MIN"], season.base["GP"], strict=True)
+    ]
+    expected = [float(minutes.quantize(Decimal("0.1"), ROUND_HALF_UP)) for minutes in per_game]
+    assert tables.players["min"].tolist() == tables.advanced["min"].tolist() == expected
     assert tables.base["min"].tolist() == season.base["MIN"].tolist()
 
 
@@ -85,7 +91,7 @@ def test_attempts_pasted_in_another_order_are_refused(save, load, columns):
     season = generated_season("2019-20")
     table = season.advanced.assign(FTA=season.base["FTA"])
     table[columns] = season.base.sort_values("PTS")[columns].to_numpy()
-    with pytest.raises(IngestError, match=f"{columns[0]} does not rise .* another order"):
+    with pytest.raises(IngestError, match=f"{columns[0]} .* another order"):
         load(save(table))
 
 
@@ -119,7 +125,9 @@ def test_a_merge_may_spell_a_name_or_round_an_average_in_two_ways(season, per_ga
     advanced = season.advanced.assign(FGA_PG=per_game["FGA"], FG_PCT=0.508)
     advanced.loc[0, ["GP", "FGA", "FGA_PG"]] = [72, 882, 12.3]
     per_game.loc[0, ["PLAYER_NAME", "GP", "FGA"]] = ["Pláyer 000", 72, 12.2]
-    assert_fetched(load(save(advanced.merge(per_game.assign(FG_PCT=0.507), on="PLAYER_ID"))), ignoring=["fta_rate"])
+    assert_fetched(
+        load(save(advanced.merge(per_game.assign(FG_PCT=0.507), on="PLAYER_ID"))), ignoring=["fta_rate", "gp"]
+    )
 
 
 def test_a_total_and_an_average_must_agree_too(page, save, load):

@@ -63,7 +63,9 @@ SAME_TABLE = {
     "pandas' sum of every column": lambda t: pd.concat([t, t.sum().to_frame("Total").T]).to_csv(),
     "players who are rated average": lambda t: t.set_axis(["Average", "Star"] * 30).to_csv(),
     "note with a number": lambda t: text(t) + "Rows,60\n",
-    "division by zero": lambda t: text(t.assign(**{"AST/TO": ["#DIV/0!", "inf", *[1.5] * 58]})),
+    "division by zero": lambda t: text(
+        t.assign(**{"AST/TO": ["#DIV/0!", "inf", *(t["AST\u00a0Ratio"] / t["TO\u00a0Ratio"])[2:]]})
+    ),
     "pasted": pasted,
     "pasted from the first heading on": lambda t: pasted(t, before=""),
     "pasted with hidden headings": lambda t: pasted(t, before="", after="\tGP RANK\tW RANK\tMIN RANK"),
