@@ -24,7 +24,7 @@ def store(connection, *seasons):
     for season in seasons:
         raw = season.raw()
         store_season(connection, Arrival(raw, check_season(raw), clock.now()))
-    store_positions(connection, dict(generated_index().itertuples(index=False)))
+    store_positions(connection, dict(generated_index()[["PERSON_ID", "POSITION"]].itertuples(index=False)))
 
 
 def studies_of(toml):
