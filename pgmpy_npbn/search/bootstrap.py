@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import ThreadpoolController
 
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.search.blas import one_blas_thread
 from pgmpy_npbn.search.climb import climb
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
@@ -79,7 +78,7 @@ def bootstrap_votes(
     """The size and the votes of each batch of resamples, on whichever joblib back end is active."""
     sizes = batch_sizes(n_bootstraps, climber.sample.n_columns)
     seeds = rng.integers(2**63, size=len(sizes))
-    with _thread_pools().limit(limits=1, user_api="blas") if effective_n_jobs(n_jobs) > 1 else nullcontext():
+    with one_blas_thread() if effective_n_jobs(n_jobs) > 1 else nullcontext():
         tasks = (delayed(_vote)(climber, groups, size, seed) for size, seed in zip(sizes, seeds, strict=True))
         yield from Parallel(n_jobs, prefer="threads", return_as="generator_unordered")(tasks)
 
@@ -88,8 +87,3 @@ def _vote(climber: Climber, groups: IntArray | None, size: int, seed: int) -> tu
     rng = np.random.default_rng(seed)
     counts = draw_counts(rng, size, climber.sample.n_rows, groups)
     return size, climber.votes(climber.climb_resamples(counts, rng))
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()  # scanning the loaded libraries takes milliseconds

@@ -1,5 +1,6 @@
 """The estimator: bootstrapped hill climbing on normal scores."""
 
+from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -95,6 +96,8 @@ class NonparanormalHillClimb(StructureEstimator):
         self,
         scoring_method: str = "aic-g",
         *,
+        moves: str = "arcs",
+        ties: str = "midrank",
         unbiased: bool = False,
         n_bootstraps: int = 500,
         threshold: float | Literal["auto"] = 0.7,
@@ -111,6 +114,8 @@ class NonparanormalHillClimb(StructureEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.scoring_method = scoring_method
+        self.moves = moves
+        self.ties = ties
         self.unbiased = unbiased
         self.n_bootstraps = n_bootstraps
         self.threshold = threshold
@@ -126,16 +131,29 @@ class NonparanormalHillClimb(StructureEstimator):
         self.seed = seed
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, groups: Any = None) -> Self:
+    @classmethod
+    def paper(cls, scoring_method: str = "aic-g", **options: Any) -> Self:
+        """Return the search of the paper and of bnlearn, with any of the constructor's options."""
+        return cls(scoring_method, **{"moves": "arcs", "ties": "midrank", "threshold": 0.7} | options)
+
+    def check_options(self, variables: Iterable[Hashable]) -> None:
+        """Raise the ValueError that `fit` would raise about the options, for data with these columns."""
+        self._check_options()
+        read_constraints(list(variables), self.expert_knowledge, self.start_dag, self.max_indegree)
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, sample_weight: Any = None) -> Self:
         """Learn the graph.
 
         Parameters
         ----------
         X : pandas.DataFrame or 2-D array
             A numeric column per variable, with NaN for gaps. An array's columns are named x0, x1, ...
+        y : ignored
         groups : array-like, optional
             A label per row. Whole groups are resampled, which suits rows that are not independent.
         """
+        if sample_weight is not None:
+            raise NotImplementedError("The search takes no weights yet.")
         table = self._read(X)
         climber = self._climber(table)
         group_numbers = read_groups(groups, len(table.values))

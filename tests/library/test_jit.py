@@ -23,7 +23,7 @@ def test_after_the_first_search_no_other_compiles(tmp_path):
     first = "Search(n_bootstraps=0).fit(data)"
     others = """if True:
         for frame in [data[:, :1], data[:, :4], pd.DataFrame(data), np.where(data > 0.9, np.nan, data)[:, :4]]:
-            Search(n_bootstraps=3, n_restarts=1, tabu_length=2, return_type="pdag").fit(frame, np.arange(80) // 2)
+            Search(n_bootstraps=3, n_restarts=1, tabu_length=2, return_type="pdag").fit(frame, groups=np.arange(80) // 2)
             Search(unbiased=True, max_iter=1e3).climb_resamples(frame, np.ones((80, 2), dtype=int).T)
     """
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "check": True, "capture_output": True}

@@ -115,7 +115,7 @@ def test_strength_with_groups_equals_a_plain_bootstrap_of_whole_groups():
     r = np.array([np.corrcoef(by_team[rng.integers(12, size=12)].reshape(600, 2).T)[0, 1] for _ in range(4_000)])
     expected = np.mean(-600 * np.log(1 - r**2) > np.log(600))
     search = NonparanormalHillClimb("bic-g", n_bootstraps=4_000, seed=0)
-    assert search.fit(data, teams).arc_strength_["strength"][0] == pytest.approx(expected, abs=0.03)
+    assert search.fit(data, groups=teams).arc_strength_["strength"][0] == pytest.approx(expected, abs=0.03)
     assert search.fit(data).arc_strength_["strength"][0] > expected + 0.1
 
 
