@@ -1,7 +1,6 @@
 import signal
 import sys
 import tempfile
-import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,8 +8,6 @@ from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
-from apscheduler.schedulers.background import BackgroundScheduler
-from apscheduler.triggers.interval import IntervalTrigger
 
 import scheduler
 from tests.support import nba_faults as faults
@@ -37,7 +34,7 @@ def play(monkeypatch):
             runs.append(f"{clock.now().astimezone(NEW_YORK):%d %H:%M}")
             return succeeds()
 
-        timetable = scheduler.Timetable(load_settings(**settings), refresh, last_success)
+        timetable = scheduler.Timetable(lambda: load_settings(**settings), refresh, last_success)
         for minute in range(hours * 60):
             now = start.astimezone(UTC) + timedelta(minutes=minute)
             monkeypatch.setattr(clock, "now", lambda now=now: now)
@@ -99,44 +96,30 @@ def test_the_schedule_and_its_zone_are_configurable(play):
 @pytest.mark.parametrize("setting", [{"schedule": "25:00"}, {"schedule": "0 5 * * *"}, {"timezone": "Mars/Olympus"}])
 def test_a_wrong_schedule_is_named(setting):
     with pytest.raises(WarehouseError, match=r"is not a time"):
-        scheduler.Timetable(load_settings(**setting), lambda: True, None)
+        scheduler.Schedule(load_settings(**setting))
 
 
 @pytest.mark.parametrize(
-    ("eve", "schedule", "runs"),
+    ("edited", "runs"),
     [
-        (noon(1, 10), "05:00:07", ["11 05:00:07 EST"]),
-        (noon(11, 1), "01:30:07", ["02 01:30:07 EDT"]),  # APScheduler fires at 01:30 EST too
-        (noon(3, 8), "02:30:07", ["09 03:00:00 EDT"]),  # and not until 03:30
+        ('schedule = "20:30"', ["10 20:30"]),
+        ('schedule = "13:00"', []),
+        ('timezone = "Europe/Paris"', ["10 23:00"]),
+        ('schedule = "25:00"', ["11 05:00"]),
+        ("schedule = ", ["11 05:00"]),
     ],
 )
-def test_apschedulers_own_wake_ups_give_one_punctual_run_a_night(monkeypatch, eve, schedule, runs):
-    ran = []
+def test_an_edited_schedule_applies_from_then_on_unless_it_is_wrong(play, tmp_path, monkeypatch, edited, runs):
+    config = tmp_path / "npbn.toml"
+    config.touch()
+    monkeypatch.setenv("NPBN_CONFIG", str(config))
 
-    def refresh():
-        ran.append(f"{clock.now().astimezone(NEW_YORK):%d %H:%M:%S %Z}")
+    def edit_at_two(local):
+        if (local.hour, local.minute) == (14, 0):
+            config.write_text(edited)
         return True
 
-    monkeypatch.setattr(clock, "now", lambda: now)
-    job = scheduler.Timetable(load_settings(schedule=schedule), refresh, eve).add_to(BackgroundScheduler(timezone=UTC))
-    now = eve.astimezone(UTC)
-    for _ in range(24 * 60):
-        job.func()
-        now = job.trigger.get_next_fire_time(now, now).astimezone(UTC)
-
-    assert ran == runs
-
-
-def test_a_wake_up_that_was_slept_through_is_not_skipped():
-    ran = threading.Event()
-    apscheduler = BackgroundScheduler(timezone=UTC)
-    job = scheduler.Timetable(load_settings(), ran.set, None).add_to(apscheduler)
-    job.modify(trigger=IntervalTrigger(days=1, timezone=UTC), next_run_time=datetime.now(UTC) - timedelta(hours=8))
-
-    apscheduler.start()
-
-    assert ran.wait(60)
-    apscheduler.shutdown()
+    assert play(noon(1, 10), 24, noon(1, 10), awake=edit_at_two) == runs
 
 
 @pytest.fixture
@@ -234,5 +217,5 @@ def test_a_refresh_that_hangs_is_ended(nba, db, monkeypatch):
     monkeypatch.setenv("NPBN_BASE_URL", nba.url)
     monkeypatch.setattr(scheduler, "RUN_LIMIT_SECONDS", 1)
 
-    assert scheduler.RefreshProcess(["--db", str(db)])() is False
+    assert scheduler.run_refresh(["--db", str(db)]) is False
     assert "failed" not in outcomes(db)
