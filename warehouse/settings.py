@@ -14,6 +14,7 @@ from msgspec import Meta
 from warehouse.errors import WarehouseError
 
 DAY_SECONDS = 86_400
+DB_LINE = re.compile(r"^[ \t]*db[ \t]*=.*", re.MULTILINE)
 UNUSABLE_IN_PATH = re.compile(r"[?\\\ud800-\udfff]")
 
 
@@ -32,7 +33,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     schedule: str = "05:00"
     timezone: str = "America/New_York"
     retry_delay: Annotated[float, Meta(gt=0, le=DAY_SECONDS)] = 3600.0
+    playoffs: bool = False
     studies: dict[str, Any] = {}
+    file: Path | None = None
+    """The npbn.toml that was read. It is no key or variable itself."""
 
     def __repr__(self) -> str:
         # The proxy and the headers may hold secrets.
@@ -46,16 +50,31 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def load_settings(**options: object) -> Settings:
     """Combine the three sources. An option that is None was not given."""
     file = _find_file()
-    values = {"db": platformdirs.user_data_path("npbn", appauthor=False) / "npbn.duckdb"} | _read_file(file)
-    values |= _read_environment()
+    values = _defaults() | _read_file(file) | _read_environment()
     values |= {name: value for name, value in options.items() if value is not None}
     try:
-        return msgspec.convert(values, Settings, strict=False, dec_hook=_real_path)
+        settings = msgspec.convert(values, Settings, strict=False, dec_hook=_real_path)
     except msgspec.ValidationError as error:
         raise WarehouseError(
             f"A setting is wrong: {str(error).replace('$.', '')}. "
             f"Check {file or 'the options'} and the NPBN_ environment variables."
         ) from None
+    return msgspec.structs.replace(settings, file=file and file.absolute())
+
+
+def locate_database(option: Path | None) -> Path | None:
+    """The database that the settings name, whatever else is wrong with them, so that the failure can be recorded."""
+    db = option or os.environ.get("NPBN_DB")
+    with suppress(OSError, ValueError):
+        if not db and (file := _find_file()):
+            line = DB_LINE.search(file.read_text(encoding="utf-8-sig", errors="replace"))
+            db = line and _parse(line[0], file).get("db")
+        return _real_path(Path, str(db or _defaults()["db"]))
+    return None
+
+
+def _defaults() -> dict[str, Any]:
+    return {"db": platformdirs.user_data_path("npbn", appauthor=False) / "npbn.duckdb"}
 
 
 def _real_path(_: type, value: str | Path) -> Path:
@@ -83,16 +102,22 @@ def _read_file(file: Path | None) -> dict[str, Any]:
     if file is None:
         return {}
     try:
-        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return _parse(file.read_text(encoding="utf-8-sig"), file)
     except (OSError, ValueError) as error:
         raise WarehouseError(f"Cannot read the settings in {file}: {error}") from None
+
+
+def _parse(text: str, file: Path) -> dict[str, Any]:
+    values = tomllib.loads(text)
+    if "file" in values:
+        raise ValueError("`file` is not a setting")
     if isinstance(values.get("db"), str) and not values["db"].startswith("~"):
         values["db"] = file.parent / values["db"]
     return values
 
 
 def _read_environment() -> dict[str, Any]:
-    names = set(Settings.__struct_fields__) - {"studies"}
+    names = set(Settings.__struct_fields__) - {"studies", "file"}
     values: dict[str, Any] = {name: text for name in names if (text := os.environ.get(f"NPBN_{name.upper()}"))}
     for name in values.keys() & {"request_gap", "timeout", "retry_delay"}:
         with suppress(ValueError):  # what is no number is refused later, by name

@@ -29,6 +29,15 @@ def disk_without_a_free_byte():
     disk_full(0)
 
 
+def publish_as(user, db):
+    """Give up root and publish a change. A whole command would import from folders that only root can read."""
+    os.setgid(user)
+    os.setuid(user)
+    with publishing.writer_lock(db), publishing.Draft.of(db) as draft:
+        draft.connection.execute("CREATE TABLE notes AS SELECT 'mine' AS note")
+        draft.publish()
+
+
 def pause_before_publishing(flag):
     """Create the file `flag` when the new database is complete, and go on once the test has deleted it."""
     publish = publishing.Draft.publish

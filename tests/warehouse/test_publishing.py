@@ -1,20 +1,25 @@
 """Whatever happens around a run, the database stays whole and nobody's work is lost."""
 
+import multiprocessing
 import os
+import shutil
 import signal
 import stat
 import subprocess
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import duckdb
 import pytest
 
 import warehouse
-from tests.support import mishaps
+from tests.support import process_faults
 from tests.support.npbn import wait_until
 from tests.support.service import client
 
 REFRESH = ("refresh", "--seasons", "2020-21")
+USER = 65534
 
 
 @pytest.fixture
@@ -24,7 +29,7 @@ def paused(tmp_path):
     commands = []
 
     def start(service):
-        commands.append(service.start(*REFRESH, prepare=partial(mishaps.pause_before_publishing, flag)))
+        commands.append(service.start(*REFRESH, prepare=partial(process_faults.pause_before_publishing, flag)))
         wait_until(flag.exists)
         return lambda: flag.unlink() or commands[-1].finish()
 
@@ -107,7 +112,7 @@ def test_a_column_that_a_user_added_to_our_tables_does_not_fail_a_refresh(stocke
 def test_a_writer_that_stays_is_named_and_loses_nothing(stocked):
     with client(stocked.db, read_only=False) as writer:
         writer.ask("CREATE TABLE notes AS SELECT 'mine' AS note")
-        result = stocked.run(*REFRESH, prepare=mishaps.impatient)
+        result = stocked.run(*REFRESH, prepare=process_faults.impatient)
         status = stocked.run("status", "--check")
 
     assert result.returncode == status.returncode == 1
@@ -163,7 +168,7 @@ def test_a_file_that_appears_during_the_first_run_is_kept(service, paused):
 def test_a_second_run_is_turned_away_while_the_first_finishes(stocked, paused):
     go_on = paused(stocked)
 
-    second = stocked.run("refresh", "--seasons", "2021-22", prepare=mishaps.impatient)
+    second = stocked.run("refresh", "--seasons", "2021-22", prepare=process_faults.impatient)
 
     assert second.returncode == 1
     assert "Another npbn run" in second.stderr
@@ -195,7 +200,7 @@ def test_a_log_whose_database_is_gone_is_not_replayed_into_a_new_one(stocked):
 
 @pytest.mark.parametrize(("when", "seasons"), [("before", ["2019-20"]), ("after", ["2019-20", "2020-21"])])
 def test_kill_9_at_the_rename_leaves_a_whole_database(stocked, when, seasons):
-    assert stocked.run(*REFRESH, prepare=partial(mishaps.killed_at_rename, when)).returncode == -signal.SIGKILL
+    assert stocked.run(*REFRESH, prepare=partial(process_faults.killed_at_rename, when)).returncode == -signal.SIGKILL
 
     assert stocked.seasons("player_seasons") == stocked.seasons("models") == seasons
     assert stocked.run("status", "--check").returncode == (when == "before")
@@ -206,12 +211,12 @@ def test_kill_9_at_the_rename_leaves_a_whole_database(stocked, when, seasons):
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_kill_9_never_hides_a_crashed_writers_work(stocked, when):
     crash_a_writer(stocked.db)
-    assert stocked.run(*REFRESH, prepare=partial(mishaps.killed_at_rename, when)).returncode == -signal.SIGKILL
+    assert stocked.run(*REFRESH, prepare=partial(process_faults.killed_at_rename, when)).returncode == -signal.SIGKILL
     assert stocked.query("FROM notes") == [("mine",)]
 
 
 def test_sigterm_inside_duckdb_ends_the_run_cleanly(stocked):
-    assert stocked.run(*REFRESH, prepare=mishaps.terminated_inside_duckdb).returncode == -signal.SIGTERM
+    assert stocked.run(*REFRESH, prepare=process_faults.terminated_inside_duckdb).returncode == -signal.SIGTERM
     assert stocked.litter() == ["npbn.duckdb.downloads"]  # for the next run to resume from
     assert "The last refresh was interrupted" in stocked.succeed("status").stdout
 
@@ -220,7 +225,7 @@ def test_sigterm_inside_duckdb_ends_the_run_cleanly(stocked):
 def test_a_full_disk_leaves_the_old_database(stocked, share_of_database):
     before = stocked.db.read_bytes()
 
-    result = stocked.run(*REFRESH, prepare=partial(mishaps.disk_full, int(len(before) * share_of_database)))
+    result = stocked.run(*REFRESH, prepare=partial(process_faults.disk_full, int(len(before) * share_of_database)))
 
     assert result.returncode == 1
     assert "File too large" in result.stderr
@@ -234,7 +239,7 @@ def test_a_full_disk_leaves_the_old_database(stocked, share_of_database):
 def test_a_run_with_no_room_for_its_own_record_is_seen_by_the_monitor(stocked):
     before = stocked.db.read_bytes()
 
-    assert stocked.run(*REFRESH, prepare=mishaps.disk_without_a_free_byte).returncode == 1
+    assert stocked.run(*REFRESH, prepare=process_faults.disk_without_a_free_byte).returncode == 1
 
     assert stocked.db.read_bytes() == before
     status = stocked.run("status", "--check")
@@ -246,14 +251,14 @@ def test_a_run_with_no_room_for_its_own_record_is_seen_by_the_monitor(stocked):
 
 
 def test_a_refused_rename_is_retried(stocked):
-    stocked.succeed(*REFRESH, prepare=partial(mishaps.rename_refused, 1))
+    stocked.succeed(*REFRESH, prepare=partial(process_faults.rename_refused, 1))
     assert stocked.seasons() == ["2019-20", "2020-21"]
 
 
 def test_a_rename_that_stays_refused_fails_with_the_cause(stocked):
     crash_a_writer(stocked.db)
 
-    result = stocked.run(*REFRESH, prepare=partial(mishaps.rename_refused, 10**6))
+    result = stocked.run(*REFRESH, prepare=partial(process_faults.rename_refused, 10**6))
 
     assert result.returncode == 1
     assert "Access is denied" in result.stderr
@@ -271,6 +276,35 @@ def test_a_symbolic_link_and_the_files_permissions_are_kept(stocked, tmp_path):
     assert link.is_symlink()
     assert stocked.seasons() == ["2019-20", "2020-21"]
     assert stat.S_IMODE(stocked.db.stat().st_mode) == 0o640
+
+
+@pytest.fixture
+def users_service(stocked):
+    """The warehouse and its folder belong to a user who is not root."""
+    if os.geteuid():
+        pytest.skip("only root can play two users")
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own folders admit nobody else
+        stocked.db, stocked.config = (Path(shutil.copy(file, folder)) for file in (stocked.db, stocked.config))
+        for path in (folder, stocked.db, stocked.config):
+            os.chown(path, USER, USER)
+        yield stocked
+
+
+def test_whatever_a_run_as_root_leaves_belongs_to_the_services_user(users_service):
+    users_service.run(*REFRESH, prepare=partial(process_faults.killed_at_rename, "before"))
+
+    left = {path.name.removeprefix("npbn.duckdb."): path.stat().st_uid for path in users_service.db.parent.rglob("*")}
+    assert left.keys() >= {"lock", "runs.jsonl", "draft", "downloads"}
+    assert set(left.values()) == {USER}
+
+
+def test_a_lock_file_that_belongs_to_root_shuts_nobody_out(users_service):
+    users_service.db.with_suffix(".duckdb.lock").touch(0o644)
+
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        pool.apply(process_faults.publish_as, (USER, users_service.db))
+
+    assert users_service.query("FROM notes") == [("mine",)]
 
 
 @pytest.mark.parametrize("name", ['it\'s "odd" v1.2.db', "main.duckdb", "memory.duckdb", "models"])

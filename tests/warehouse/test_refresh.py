@@ -223,6 +223,16 @@ def test_an_interrupted_backfill_resumes(service, stop):
     assert service.litter() == []
 
 
+def test_a_corrupt_download_is_fetched_again(service):
+    interrupt_backfill(service)
+    [file] = service.db.with_suffix(".duckdb.downloads").iterdir()
+    file.write_bytes(file.read_bytes()[:10] + b"\xff" * 100)  # gzip's header, then a block of no known type
+
+    service.succeed("refresh")
+
+    assert service.nba.seasons_requested() == ["1997-98", "1996-97"]
+
+
 def test_a_named_season_is_fetched_even_if_an_interrupted_run_had_it(service):
     interrupt_backfill(service)
     service.nba.fail(faults.status(500))

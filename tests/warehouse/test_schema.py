@@ -6,6 +6,7 @@
 """
 
 import gzip
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -14,6 +15,7 @@ import pytest
 import warehouse
 from tests.support.npbn import query
 from warehouse.storage import schema
+from warehouse.storage.health import read_health
 from warehouse.storage.publishing import Draft, writer_lock
 
 RELEASED = sorted((Path(__file__).parent / "released").glob("*.duckdb.gz"))
@@ -33,6 +35,54 @@ def test_a_released_warehouse_and_its_model_still_work(service, release):
 
     assert answer.summary().loc["WIN", "mean"] == pytest.approx(stored, abs=0.01)
     assert "paper trained" in service.succeed("retrain").stdout
+
+
+def rows_by_table(connection):
+    tables = connection.execute(
+        "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY 1"
+    )
+    selects = [f"SELECT {', '.join(columns)} FROM {table} ORDER BY ALL" for table, columns in tables.fetchall()]
+    return {select: connection.execute(select).fetchall() for select in selects if "npbn_schema" not in select}
+
+
+def test_an_older_warehouse_is_read_as_it_is_and_migrates_with_everything_in_it(service):
+    unpack(RELEASED[0], service.db)
+    with duckdb.connect(service.db) as connection:
+        connection.execute("""
+            CREATE TABLE notes AS SELECT 'mine' AS note; CREATE VIEW guards AS FROM player_positions;
+            CREATE INDEX by_child ON arcs (child); CREATE UNIQUE INDEX by_season ON models (study, season)
+        """)
+        rows = rows_by_table(connection)
+    before = service.db.read_bytes()
+
+    assert "529" in service.succeed("sql", "SELECT count(rel_net) FROM player_stats").stdout
+    assert "simulated" in service.succeed("status").stdout
+    with warehouse.connect(service.db) as connection, pytest.raises(duckdb.Error, match="read-only"):
+        connection.execute("DELETE FROM notes")
+    assert service.db.read_bytes() == before
+
+    with writer_lock(service.db), Draft.of(service.db) as draft:
+        draft.publish()
+
+    with duckdb.connect(service.db) as connection:
+        assert connection.execute("SELECT max(version) FROM npbn_schema").fetchall() == [(len(schema.MIGRATIONS),)]
+        assert {select: connection.execute(select).fetchall() for select in rows} == rows
+        assert connection.execute("SELECT count(*) FROM duckdb_indexes()").fetchall() == [(2,)]
+
+
+def test_a_users_table_that_has_one_of_our_new_names_is_named_and_stays_readable(service):
+    unpack(RELEASED[0], service.db)
+    with duckdb.connect(service.db) as connection:
+        connection.execute("CREATE TABLE team_seasons AS SELECT 'mine' AS note")
+    before = service.db.read_bytes()
+
+    for command in (["retrain"], ["status", "--check"]):
+        result = service.run(*command)
+        assert result.returncode == 1
+        assert "Rename yours" in result.stdout + result.stderr
+        assert "team_seasons" in result.stdout + result.stderr
+    assert "mine" in service.succeed("sql", "FROM team_seasons").stdout
+    assert service.db.read_bytes() == before
 
 
 def test_a_released_migration_is_never_edited(tmp_path, demo_db):
@@ -83,13 +133,29 @@ def with_damaged_blocks(db):
     """The headers and the catalog are whole, so the file opens."""
     with duckdb.connect(db) as connection:
         blocks = connection.execute("SELECT block_id FROM pragma_storage_info('player_seasons')").fetchall()
+    damage_blocks(db, {block for (block,) in blocks} - {-1})
+
+
+def damage_blocks(db, blocks):
     content = bytearray(db.read_bytes())
-    for (block,) in set(blocks) - {(-1,)}:
+    for block in blocks:
         content[3 * 4096 + block * 2**18 + 100] ^= 0xFF
     db.write_bytes(content)
 
 
-@pytest.mark.parametrize("spoil", [without_one_of_our_tables, without_its_version, with_damaged_blocks])
+def cut_short(db, share):
+    db.write_bytes(db.read_bytes()[: int(share * db.stat().st_size)])
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        without_one_of_our_tables,
+        without_its_version,
+        with_damaged_blocks,
+        *(partial(cut_short, share=share) for share in (0, 0.01, 0.5, 0.9)),
+    ],
+)
 def test_a_damaged_warehouse_is_named_and_left_alone(stocked, spoil):
     spoil(stocked.db)
     before = stocked.db.read_bytes()
@@ -98,7 +164,26 @@ def test_a_damaged_warehouse_is_named_and_left_alone(stocked, spoil):
         result = stocked.run(*command)
         assert result.returncode == 1
         assert "Restore a backup" in result.stdout + result.stderr
+        assert "disk" not in result.stdout + result.stderr
     assert stocked.db.read_bytes() == before
+    assert stocked.nba.requests == []
+
+
+def test_the_monitor_notices_damage_in_any_block_that_holds_rows(stocked):
+    with duckdb.connect(stocked.db) as connection:
+        connection.execute("CREATE SCHEMA mine; CREATE TABLE mine.noise AS SELECT random() FROM range(100000)")
+    with duckdb.connect(stocked.db, read_only=True) as connection:
+        tables = connection.execute("SELECT schema_name || '.' || table_name FROM duckdb_tables()").fetchall()
+        used = "SELECT block_id FROM pragma_storage_info('{}') WHERE block_id >= 0"
+        blocks = {block for (table,) in tables for (block,) in connection.execute(used.format(table)).fetchall()}
+    whole = stocked.db.read_bytes()
+    assert len(blocks) > 10
+    assert read_health(stocked.db).unreadable is None
+
+    for block in blocks:
+        stocked.db.write_bytes(whole)
+        damage_blocks(stocked.db, [block])
+        assert "Restore a backup" in read_health(stocked.db).unreadable
 
 
 @pytest.mark.parametrize(
@@ -107,7 +192,6 @@ def test_a_damaged_warehouse_is_named_and_left_alone(stocked, spoil):
         (from_a_newer_release, "newer release"),
         (from_another_program, "not an npbn warehouse"),
         (lambda db: db.write_text("a,b\n1,2\n"), "not a valid DuckDB"),
-        (lambda db: db.write_bytes(db.read_bytes()[:20_000]), "Cannot open"),
     ],
 )
 def test_a_file_that_we_do_not_understand_is_left_alone(stocked, spoil, cause):

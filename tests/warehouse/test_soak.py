@@ -6,8 +6,8 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from tests.support import mishaps
 from tests.support import nba_faults as faults
+from tests.support import process_faults
 from tests.support.nba_seasons import generated_season
 from tests.support.service import Service, client
 
@@ -49,12 +49,12 @@ class Nights:
         return command.finish().returncode
 
     def killed_at_the_rename(self):
-        prepare = partial(mishaps.killed_at_rename, self.rng.choice(["before", "after"]))
+        prepare = partial(process_faults.killed_at_rename, self.rng.choice(["before", "after"]))
         return self.service.run("refresh", prepare=prepare).returncode
 
     def full_disk(self):
         return self.service.run(
-            "refresh", prepare=partial(mishaps.disk_full, self.rng.randint(10**5, 10**7))
+            "refresh", prepare=partial(process_faults.disk_full, self.rng.randint(10**5, 10**7))
         ).returncode
 
     def two_at_once(self):
@@ -71,7 +71,7 @@ class Nights:
     def writer(self):
         with client(self.service.db, read_only=False) as writer:
             self._write_note(writer)
-            return self.service.run("refresh", prepare=mishaps.impatient).returncode
+            return self.service.run("refresh", prepare=process_faults.impatient).returncode
 
     def crashed_writer(self):
         with client(self.service.db, read_only=False) as writer:

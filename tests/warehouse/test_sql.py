@@ -63,6 +63,13 @@ def test_json_is_valid_for_awkward_values(stocked):
         "EXPLAIN ANALYZE COPY arcs TO '{db}'",
         "EXPLAIN (ANALYZE) COPY arcs TO '{db}'",
         "SELECT 1; COPY arcs TO '{db}'",
+        "WITH x AS (COPY (SELECT 1) TO '{db}') SELECT 1",
+        "with x as materialized (/* a */ copy\u00a0arcs -- b\n to '{db}') from x",
+        "WITH x AS (COPY arcs TO '{db}') PIVOT (SELECT season, child FROM arcs) ON child",
+        "EXPLAIN (ANALYZE) WITH x AS (COPY arcs TO '{db}') SELECT 1",
+        "CALL enable_logging(storage = 'file', storage_path = '{db}.csv')",
+        "FROM enable_profiling(save_location = '{db}.json')",
+        "PRAGMA profiling_output = '{db}.json'",
         "ATTACH '{db}.other'",
         "EXPORT DATABASE '{db}.export'",
         "",
@@ -86,6 +93,8 @@ def test_only_a_query_is_run(stocked, statement):
         ("PRAGMA table_info('arcs')", "rank_correlation"),
         ("PIVOT (SELECT season, child FROM arcs) ON child", "WIN"),
         ("explain FROM arcs", "arcs"),
+        ("EXPLAIN (ANALYZE) FROM arcs", "Total Time"),
+        ("SELECT 'COPY a TO b; c' AS copy /* copy this to */", "COPY a TO b; c"),
     ],
 )
 def test_queries_of_every_kind_run(stocked, query, expected):

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 
+import pytest
+
 from tests.support import nba_faults as faults
 from tests.support.npbn import npbn
 from warehouse.storage import attempts
@@ -48,6 +50,19 @@ def test_only_new_statistics_clear_a_failed_refresh(stocked):
 
     stocked.succeed("refresh", "--seasons", "2019-20")
     stocked.succeed("status", "--check")
+
+
+@pytest.mark.parametrize("mistake", ["timeout = 0", "timeot = 1", "timeout = = 1"])
+@pytest.mark.parametrize("db_is_in_the_file", [False, True])
+def test_a_refresh_that_fails_on_its_settings_leaves_a_record(stocked, mistake, db_is_in_the_file):
+    stocked.config.write_text(f"{mistake}\ndb = 'data/npbn.duckdb'")
+    assert stocked.run("refresh", db="" if db_is_in_the_file else stocked.db).returncode == 1
+    stocked.config.write_text("")
+
+    status = stocked.run("status", "--check")
+
+    assert status.returncode == 1
+    assert "npbn.toml" in status.stdout.partition("The last refresh failed")[2]
 
 
 def test_the_database_alone_is_a_whole_backup(stocked, tmp_path):

@@ -1,6 +1,5 @@
 """The commands that only read: `npbn sql` and `npbn status`."""
 
-import re
 import signal
 import textwrap
 from datetime import timedelta
@@ -16,12 +15,11 @@ from warehouse.cli.options import DbOption, DemoOption, FormatOption, settings_f
 from warehouse.cli.output import Format, print_rows, printable
 from warehouse.errors import WarehouseError
 from warehouse.storage.health import Health, read_health, utc
+from warehouse.storage.queries import is_explain, require_query
 from warehouse.storage.reading import open_database
 
 ROWS_PER_FETCH = 2048
 RUNS_SHOWN = 5
-LEADING_COMMENTS = re.compile(r"\A(\s|--.*|/\*(?s:.*?)\*/)*")
-EXPLAIN = re.compile(r"explain(\s+analy[sz]e)?\b", re.IGNORECASE)
 
 
 def sql(
@@ -33,33 +31,18 @@ def sql(
     """Run a read-only query."""
     # DuckDB may not get round to Python's Ctrl-C handler during a long query, and there is nothing to clean up.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    query = LEADING_COMMENTS.sub("", query)
     with open_database(settings_for(db, demo).db) as connection:
         try:
-            _require_query(connection, query)
+            require_query(connection, query)
+            connection.execute("SET lock_configuration = true")  # some settings name a file to write
             _execute(connection, query)
             rows = chain.from_iterable(iter(lambda: connection.fetchmany(ROWS_PER_FETCH), []))
-            if EXPLAIN.match(query) and format == Format.table:
+            if is_explain(query) and format == Format.table:
                 print(*(printable(plan, keep_lines=True) for _, plan in rows))
             else:
                 print_rows([name for name, *_ in connection.description], rows, format)
         except duckdb.Error as error:
             raise WarehouseError(str(error)) from error
-
-
-def _require_query(connection: DuckDBPyConnection, query: str) -> None:
-    """A read-only connection still lets COPY, EXPORT and ATTACH write files, the database's own among them."""
-    explain = EXPLAIN.match(query)
-    statements = connection.extract_statements(query[explain.end() :] if explain else query)
-    if len(statements) != 1:
-        raise WarehouseError(f"Give exactly one query, not {len(statements)}.")
-    kind = statements[0].type.name
-    is_pivot = kind == "MULTI" and re.match(r"[\s(]*(pivot|select|from|with)\b", statements[0].query, re.IGNORECASE)
-    if kind not in ("SELECT", "PRAGMA", "CALL") and not is_pivot:
-        raise WarehouseError(
-            "`npbn sql` is read-only, and runs only queries. To save a result, add `--format csv > FILE`; "
-            "to add tables or views, open the database in a DuckDB client."
-        )
 
 
 def _execute(connection: DuckDBPyConnection, query: str) -> None:

@@ -11,6 +11,8 @@ from ingest.calendar import parse_season, parse_seasons
 from warehouse.cli.options import DbOption, DemoOption, settings_for
 from warehouse.cli.output import print_rows, printable
 from warehouse.errors import WarehouseError
+from warehouse.settings import Settings, locate_database
+from warehouse.storage.attempts import Attempt, log_attempt
 from warehouse.storage.reading import open_database
 
 if TYPE_CHECKING:
@@ -31,7 +33,19 @@ def refresh(
     named = None if seasons is None else parse_seasons(seasons)
     from warehouse.loading.refresh import refresh
 
-    _summarize(refresh(settings_for(db), named, force))
+    _summarize(refresh(_settings_of_refresh(db, named), named, force))
+
+
+def _settings_of_refresh(db: Path | None, seasons: list[str] | None) -> Settings:
+    """Nobody watches the nightly run, so one that fails on its settings must leave a record for the monitor too."""
+    try:
+        return settings_for(db)
+    except WarehouseError as error:
+        if path := locate_database(db):
+            attempt = Attempt.start("refresh", seasons)
+            attempt.stop([str(error)])
+            log_attempt(path, attempt)
+        raise
 
 
 def import_files(

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -22,7 +21,7 @@ from warehouse.settings import Settings
 from warehouse.storage import attempts, statistics
 from warehouse.storage.attempts import Attempt, Command
 from warehouse.storage.publishing import PATIENCE_SECONDS, Draft, remove_draft, writer_lock
-from warehouse.storage.reading import attach
+from warehouse.storage.reading import open_current, require_intact
 from warehouse.storage.statistics import Arrival, StoredSeason
 from warehouse.storage.studies import store_studies, stored_studies
 from warehouse.studies import Study, parse_studies
@@ -110,7 +109,7 @@ def _log_progress(model: ModelOutcome) -> None:
 @contextmanager
 def start_run(settings: Settings, command: Command, requested: list[str] | None = None) -> Iterator[Run]:
     """Become the warehouse's only writer. However the run ends, the log of attempts shows it."""
-    run = Run(settings, Attempt(uuid.uuid4().hex, command, requested, clock.now()))
+    run = Run(settings, Attempt.start(command, requested))
     with ExitStack() as locked:
         try:
             settings.db.parent.mkdir(parents=True, exist_ok=True)
@@ -129,9 +128,7 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             raise
         finally:
             if run.attempt.outcome == "running":
-                run.attempt.finished_at = clock.now()
-                run.attempt.outcome = "failed" if run.errors else "interrupted"
-                run.attempt.error = "\n".join(run.errors) or attempts.INTERRUPTED
+                run.attempt.stop(run.errors)
             attempts.log_attempt(settings.db, run.attempt)
 
 
@@ -164,11 +161,9 @@ def _stopping_at_signals(db: Path) -> Iterator[None]:
 def _look_at_warehouse(run: Run) -> None:
     """Learn what is stored. A file that cannot be published to fails here, before any work."""
     db = run.settings.db
-    if not db.exists():
-        return
-    connection, version = attach(db, PATIENCE_SECONDS)
-    with connection:
-        if version:
+    if connection := open_current(db, PATIENCE_SECONDS):
+        with connection:
+            require_intact(connection, db)
             run.stored = statistics.stored_seasons(connection)
             run.has_positions = statistics.has_positions(connection)
             run.study_settings = stored_studies(connection)

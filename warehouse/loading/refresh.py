@@ -82,7 +82,7 @@ def _accept(run: Run, download: Download, force: bool) -> None:
     players, season = arrival.tables.players, download.raw.season
     for what, new, old in [
         ("players", len(players), stored.players),
-        ("games played", players["gp"].sum(), stored.games),
+        ("games played", players["gp"].sum(), stored.appearances),
     ]:
         if new < LEAST_SHARE_OF_STORED * old:
             raise IngestError(

@@ -4,15 +4,17 @@ A run that cannot publish must still be seen, so the log comes first.
 """
 
 import os
+import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 import msgspec
 from duckdb import DuckDBPyConnection
 
-from warehouse.storage.reading import beside
+from warehouse import clock
+from warehouse.storage.files import beside, give_to_owner
 
 KEPT_IN_LOG = 200
 INTERRUPTED = "The process was stopped or killed before it had finished."
@@ -33,6 +35,16 @@ class Attempt(msgspec.Struct):
     seasons: list[str] = []
     error: str | None = None
 
+    @classmethod
+    def start(cls, command: Command, requested: list[str] | None) -> "Attempt":
+        return cls(uuid.uuid4().hex, command, requested, clock.now())
+
+    def stop(self, errors: list[str]) -> None:
+        """End without having published."""
+        self.finished_at = clock.now()
+        self.outcome = "failed" if errors else "interrupted"
+        self.error = "\n".join(errors) or INTERRUPTED
+
 
 _COLUMNS = ", ".join(Attempt.__struct_fields__)
 
@@ -43,27 +55,27 @@ def log_attempt(db: Path, attempt: Attempt) -> None:
         with _log(db).open("ab") as log:
             # The line break comes first, so that a line cut short by a crash spoils no other.
             log.write(b"\n" + msgspec.json.encode(attempt))
+        give_to_owner(_log(db), db)
     except OSError:
-        if attempt.outcome == "failed":
+        if (attempt.command, attempt.outcome) == ("refresh", "failed"):
             with suppress(OSError):
-                marker = _markers(db)[attempt.command]
-                marker.touch()
-                os.utime(marker, (attempt.started_at.timestamp(),) * 2)
+                _marker(db).touch()
+                give_to_owner(_marker(db), db)
+                os.utime(_marker(db), (attempt.started_at.timestamp(),) * 2)
 
 
 def read_log(db: Path) -> list[Attempt]:
     """Each attempt's latest state, in the order in which they got there."""
     attempts: dict[str, Attempt] = {}
     for line in _log(db).read_bytes().splitlines() if _log(db).exists() else []:
-        with suppress(msgspec.DecodeError):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
             attempt = msgspec.json.decode(line, type=Attempt)
             attempts.pop(attempt.run_id, None)
             attempts[attempt.run_id] = attempt
-    for command, marker in _markers(db).items():
-        with suppress(FileNotFoundError):
-            at = datetime.fromtimestamp(marker.stat().st_mtime, UTC)
-            run_id = f"{command}-{at.isoformat()}"
-            attempts[run_id] = Attempt(run_id, command, None, at, at, "failed", error=UNLOGGED)
+    with suppress(FileNotFoundError):
+        at = datetime.fromtimestamp(_marker(db).stat().st_mtime, UTC)
+        run_id = f"refresh-{at.isoformat()}"
+        attempts[run_id] = Attempt(run_id, "refresh", None, at, at, "failed", error=UNLOGGED)
     return list(attempts.values())
 
 
@@ -82,9 +94,9 @@ def tidy_log(db: Path) -> None:
     shorter = beside(db, "runs.new")
     with suppress(OSError):
         shorter.write_bytes(msgspec.json.Encoder().encode_lines(attempts))
+        give_to_owner(shorter, db)
         shorter.replace(_log(db))
-        for marker in _markers(db).values():
-            marker.unlink(missing_ok=True)
+        _marker(db).unlink(missing_ok=True)
 
 
 def store_attempts(connection: DuckDBPyConnection, attempts: list[Attempt]) -> None:
@@ -116,6 +128,6 @@ def _log(db: Path) -> Path:
     return beside(db, "runs.jsonl")
 
 
-def _markers(db: Path) -> dict[Command, Path]:
-    """Empty files, which fit on a full disk. Each stands for a failed run that the log had no room for."""
-    return {command: beside(db, f"{command}-failed") for command in get_args(Command)}
+def _marker(db: Path) -> Path:
+    """An empty file, which fits on a full disk. It stands for a failed refresh, the run that nobody watches."""
+    return beside(db, "refresh-failed")

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import zlib
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
@@ -10,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ingest.season import RawSeason
-from warehouse.storage.reading import beside
+from warehouse.storage.files import beside, give_to_owner
 
 
 class Download(msgspec.Struct):
@@ -22,16 +23,21 @@ class Downloads:
     """What one server has sent for one database."""
 
     def __init__(self, db: Path, base_url: str) -> None:
+        self._db = db
         self._folder = beside(db, "downloads")
         self._server = hashlib.sha256(base_url.encode()).hexdigest()[:8]  # the address may hold a password
 
     def save(self, download: Download) -> None:
-        self._folder.mkdir(exist_ok=True)
-        self._file(download.raw.season).write_bytes(gzip.compress(msgspec.msgpack.encode(download), compresslevel=1))
+        with suppress(OSError):  # it only saves a later run some requests
+            self._folder.mkdir(exist_ok=True)
+            give_to_owner(self._folder, self._db)
+            file = self._file(download.raw.season)
+            file.write_bytes(gzip.compress(msgspec.msgpack.encode(download), compresslevel=1))
+            give_to_owner(file, self._db)
 
     def find(self, season: str) -> Download | None:
-        # A file that a crash cut short fails gzip's checksum, and the season is fetched again.
-        with suppress(OSError, EOFError, msgspec.DecodeError):
+        """None if the file is absent, cut short or corrupt, so that the season is fetched again."""
+        with suppress(OSError, EOFError, zlib.error, msgspec.DecodeError):
             return msgspec.msgpack.decode(gzip.decompress(self._file(season).read_bytes()), type=Download)
         return None
 

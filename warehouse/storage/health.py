@@ -7,9 +7,10 @@ from pathlib import Path
 import duckdb
 
 from ingest.calendar import all_seasons, may_be_unstarted
-from warehouse.errors import Damaged, WarehouseError
+from warehouse.errors import Damaged, NoWarehouse, WarehouseError
 from warehouse.storage.attempts import Attempt, mark_killed, read_log, stored_attempts
-from warehouse.storage.reading import open_database
+from warehouse.storage.publishing import is_being_written
+from warehouse.storage.reading import open_current, require_intact
 from warehouse.storage.statistics import StoredSeason, stored_seasons
 
 
@@ -61,14 +62,14 @@ class Health:
 def read_health(db: Path) -> Health:
     health = Health()
     logged = read_log(db)
-    if any(attempt.outcome == "running" for attempt in logged):
-        from warehouse.storage.publishing import is_being_written
-
-        if not is_being_written(db):
-            logged = read_log(db)  # the run may have ended well in the meantime
-            mark_killed(logged)
+    if any(attempt.outcome == "running" for attempt in logged) and not is_being_written(db):
+        logged = read_log(db)  # the run may have ended well in the meantime
+        mark_killed(logged)
     try:
-        with open_database(db) as connection:
+        if (connection := open_current(db)) is None:
+            raise NoWarehouse(db)
+        with connection:
+            require_intact(connection, db)
             health.seasons = stored_seasons(connection)
             studies = connection.execute("SELECT season, list(study ORDER BY study) FROM models GROUP BY ALL")
             health.studies = dict(studies.fetchall())

@@ -6,7 +6,6 @@ never block us or see half a change, and a crash leaves the old file whole.
 
 import os
 import shutil
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,11 +13,11 @@ from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
-from filelock import FileLock, Timeout
 
 from warehouse.errors import CannotWrite, WarehouseError
-from warehouse.storage.reading import FileVersion, attach, beside, file_version, identifier, literal
-from warehouse.storage.schema import migrate
+from warehouse.storage.files import FileVersion, Locked, beside, file_version, give_to_owner, hold_lock
+from warehouse.storage.reading import attach, literal
+from warehouse.storage.schema import identifier, migrate
 
 PATIENCE_SECONDS = 10.0
 # DuckDB 1.x clients cannot open the default format of later versions.
@@ -28,23 +27,19 @@ STORAGE_VERSION = "v1.0.0"
 @contextmanager
 def writer_lock(path: Path) -> Iterator[None]:
     """Be the only writer of `path`, and clear up after one that was killed."""
-    lock = FileLock(beside(path, "lock"))
     try:
-        lock.acquire(timeout=PATIENCE_SECONDS)
-    except Timeout:
+        with hold_lock(path, "lock", PATIENCE_SECONDS):
+            remove_draft(path)
+            yield
+    except Locked:
         raise WarehouseError(f"Another npbn run is writing {path}. Try again when it has finished.") from None
-    try:
-        remove_draft(path)
-        yield
-    finally:
-        lock.release()
 
 
 def is_being_written(path: Path) -> bool:
     try:
-        with FileLock(beside(path, "lock"), blocking=False):
+        with hold_lock(path, "lock"):
             return False
-    except OSError:  # the lock is held, or we may only read and have to trust the log
+    except (Locked, OSError):  # if we may not even read the lock, we have to trust the log
         return True
 
 
@@ -87,6 +82,7 @@ class Draft:
     def _copy(self) -> int:
         """Copy the database, if there is one, and return its schema's version."""
         self._file.parent.mkdir(mode=0o700)
+        give_to_owner(self._file.parent, self._path)
         wal = beside(self._path, "wal")
         if wal.exists() and self._path.exists():
             self._checkpoint_crashed_writer()
@@ -135,7 +131,8 @@ class Draft:
     def _rename_into_place(self) -> None:
         _flush(self._file)
         if self._path.exists():
-            _copy_permissions(self._path, self._file)
+            shutil.copymode(self._path, self._file)
+        give_to_owner(self._file, self._path)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while _fingerprint(self._path) == self._original:
             try:
@@ -160,15 +157,6 @@ def remove_draft(path: Path) -> None:
 
 def _fingerprint(path: Path) -> tuple[FileVersion, FileVersion]:
     return file_version(path), file_version(beside(path, "wal"))
-
-
-def _copy_permissions(source: Path, target: Path) -> None:
-    shutil.copymode(source, target)
-    if sys.platform != "win32":
-        stat = source.stat()
-        with suppress(PermissionError):  # members may set the group, but only root the owner
-            os.chown(target, -1, stat.st_gid)
-            os.chown(target, stat.st_uid, -1)
 
 
 def _flush(path: Path) -> None:

@@ -1,29 +1,70 @@
 """Open the published database."""
 
 import re
+import shutil
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from warehouse.errors import WarehouseError
-from warehouse.storage.schema import schema_version
+from warehouse.errors import Damaged, NameTaken, NoWarehouse, WarehouseError
+from warehouse.storage.files import FileVersion as FileVersion
+from warehouse.storage.files import beside
+from warehouse.storage.files import file_version as file_version
+from warehouse.storage.schema import identifier as identifier
+from warehouse.storage.schema import is_current, migrate, schema_version
 
-FileVersion = tuple[int, int, int] | None
+_NO_DAMAGE = re.compile("Cannot open file|Could not set lock|newer version|Out of Memory")
 
 
 def open_database(path: Path) -> DuckDBPyConnection:
     """A read-only connection to the warehouse as it is now."""
-    if path.exists():
-        connection, version = attach(path)
-        if version:
-            return connection
-        connection.close()
-    raise WarehouseError(
-        f"There is no warehouse at {path} yet. Fill it with `npbn refresh` or `npbn import`, "
-        "or run `npbn demo` and add --demo to read simulated data."
-    )
+    try:
+        connection = open_current(path)
+    except NameTaken:  # the tables that it has can still be read
+        return attach(path)[0]
+    if connection is None:
+        raise NoWarehouse(path)
+    return connection
+
+
+def open_current(path: Path, patience: float = 0) -> DuckDBPyConnection | None:
+    """A read-only connection that shows this release's schema, or None if nothing is stored yet."""
+    if not path.exists():
+        return None
+    connection, version = attach(path, patience)
+    if is_current(version):
+        return connection
+    with connection:
+        return _migrated_copy(path) if version else None
+
+
+def _migrated_copy(path: Path) -> DuckDBPyConnection:
+    """Only a run may change the file. Until one has, readers get a copy, so none has to know an older schema."""
+    with TemporaryDirectory(prefix="npbn-", ignore_cleanup_errors=True) as folder:  # an open file outlives its name
+        copy = Path(shutil.copyfile(path, Path(folder, path.name)))
+        if beside(path, "wal").exists():
+            shutil.copyfile(beside(path, "wal"), beside(copy, "wal"))
+        connection, version = attach(copy, read_only=False)
+        with connection:
+            try:
+                migrate(connection, version)
+            except duckdb.Error as error:
+                raise Damaged(path, error) from error
+        return attach(copy)[0]
+
+
+def require_intact(connection: DuckDBPyConnection, path: Path) -> None:
+    """Read every value. DuckDB verifies a block's checksum only when it reads the block."""
+    try:
+        for schema, table in connection.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall():
+            connection.execute(
+                f"SELECT max(hash(*COLUMNS(*))) FROM {identifier(schema)}.{identifier(table)}"
+            ).fetchall()
+    except duckdb.Error as error:
+        raise Damaged(path, error) from error
 
 
 def attach(path: Path, patience: float = 0, read_only: bool = True) -> tuple[DuckDBPyConnection, int]:
@@ -37,6 +78,9 @@ def attach(path: Path, patience: float = 0, read_only: bool = True) -> tuple[Duc
         # Without the in-memory database, cursors start in the warehouse too.
         connection.execute(f"USE {identifier(name)}.main; DETACH npbn_start")
         return connection, schema_version(connection, path)
+    except duckdb.Error as error:
+        connection.close()
+        raise Damaged(path, error) from error
     except BaseException:
         connection.close()
         raise
@@ -50,6 +94,8 @@ def _attach_when_free(connection: DuckDBPyConnection, path: Path, deadline: floa
         except duckdb.Error as error:
             holder = re.search(r"\(PID (\d+)\)", str(error))
             if holder is None:
+                if not _NO_DAMAGE.search(str(error)):
+                    raise
                 raise WarehouseError(f"Cannot open {path}, so it was left alone. {error}") from error
             if time.monotonic() >= deadline:
                 raise WarehouseError(
@@ -59,23 +105,6 @@ def _attach_when_free(connection: DuckDBPyConnection, path: Path, deadline: floa
             time.sleep(0.1)
 
 
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def literal(path: Path) -> str:
     """A path as an SQL string, for the statements that take no parameters."""
     return "'" + str(path).replace("'", "''") + "'"
-
-
-def file_version(path: Path) -> FileVersion:
-    """What changes when a file is written or replaced, or None if there is no file."""
-    if not path.exists():
-        return None
-    status = path.stat()
-    return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def beside(path: Path, suffix: str) -> Path:
-    """A file that belongs to the database, such as npbn.duckdb.lock."""
-    return path.with_name(f"{path.name}.{suffix}")

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import duckdb
 from duckdb import DuckDBPyConnection
 
-from warehouse.errors import Damaged, WarehouseError
+from warehouse.errors import Damaged, NameTaken, WarehouseError
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
@@ -29,10 +30,31 @@ def schema_version(connection: DuckDBPyConnection, path: Path) -> int:
     return int(version)
 
 
+def is_current(version: int) -> bool:
+    return version == len(MIGRATIONS)
+
+
 def migrate(connection: DuckDBPyConnection, version: int = 0) -> None:
     """Bring a database that is at `version` up to date."""
+    if is_current(version):
+        return
+    # DuckDB does not alter a table that has an index, and users may have added some.
+    indexes = connection.execute("SELECT schema_name, index_name, sql FROM duckdb_indexes()").fetchall()
+    for schema, name, _ in indexes:
+        connection.execute(f"DROP INDEX {identifier(schema)}.{identifier(name)}")
     connection.begin()  # one write to disk instead of one per statement
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
-        connection.execute(script.read_text(encoding="utf-8"))
+        try:
+            connection.execute(script.read_text(encoding="utf-8"))
+        except duckdb.CatalogException as error:
+            if "already exists" in str(error):
+                raise NameTaken(error) from error
+            raise
         connection.execute("INSERT INTO npbn_schema (version, name) VALUES (?, ?)", [number, script.stem])
     connection.commit()
+    for *_, definition in indexes:
+        connection.execute(definition)
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

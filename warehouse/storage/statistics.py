@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from ingest.calendar import is_final, season_length
+from ingest.calendar import is_final, is_whole_season
 from ingest.season import RawSeason, SeasonTables
 from warehouse.storage.attempts import without_zone
-from warehouse.storage.reading import identifier
+from warehouse.storage.schema import identifier
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,22 +31,36 @@ class StoredSeason(NamedTuple):
     players: int
     qualified: int
     games: int
+    """The most that any player has played."""
+    appearances: int
+    """The sum of all players' games."""
     final: bool
 
 
 def stored_seasons(connection: DuckDBPyConnection) -> dict[str, StoredSeason]:
     rows = connection.execute(
         """
-        SELECT season, r.source, fetched_at, count(*), count(*) FILTER (qualified), sum(gp), max(gp)
+        SELECT season, r.source, fetched_at, coalesce(sum(gp * min), 0), min(gp),
+            count(*), count(*) FILTER (qualified), max(gp), sum(gp)
         FROM raw_responses r JOIN player_seasons USING (season) GROUP BY ALL ORDER BY season
         """
     ).fetchall()
     seasons = {}
-    for season, source, at, players, qualified, games, most_games in rows:
-        # A file may have been saved long before it was imported, so it has to show that the season was over.
-        final = is_final(season, at) and (source != "import" or most_games >= season_length(season))
-        seasons[season] = StoredSeason(source, at.replace(tzinfo=UTC), players, qualified, games, final)
+    for season, source, at, minutes, fewest_games, players, qualified, games, appearances in rows:
+        # A file may be old or hold a selection, so it has to show that it is the whole league at the season's end.
+        final = is_final(season, at) and (source != "import" or is_whole_season(season, minutes, fewest_games))
+        seasons[season] = StoredSeason(source, at.replace(tzinfo=UTC), players, qualified, games, appearances, final)
     return seasons
+
+
+def unfinished_note(connection: DuckDBPyConnection, season: str) -> str | None:
+    """The sentence that goes with every figure of a season that is not final, or None if it is."""
+    stored = stored_seasons(connection).get(season)
+    if stored is None or stored.final:
+        return None
+    state = "unfinished or only part of the league" if stored.source == "import" else "unfinished"
+    games = f"{stored.games} game{'s' * (stored.games != 1)}"
+    return f"{season} is {state}: figures as of {stored.fetched_at:%Y-%m-%d}, after up to {games}."
 
 
 def read_raw(connection: DuckDBPyConnection, season: str) -> RawSeason:
