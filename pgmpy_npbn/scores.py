@@ -20,6 +20,12 @@ def winsorizing_bound(n: int) -> float:
     return float(1 / (4 * n**0.25 * math.sqrt(math.pi * math.log(n)))) if n > 1 else 0.0
 
 
+def winsorized(scores: FloatArray, n: int) -> FloatArray:
+    """The normal scores of a column of ``n`` values, with their tails clipped."""
+    bound = winsorizing_bound(n)
+    return np.asarray(scores.clip(ndtri(bound), ndtri(1 - bound)))
+
+
 def mid_ranks(values: FloatArray) -> FloatArray:
     """Rank each column among its observed values, from 1. Ties share their mean rank, and NaN stays."""
     return _map_ranks(values, lambda ranks, _: ranks)
@@ -29,39 +35,37 @@ def normal_scores(values: FloatArray, winsorize: bool = False) -> FloatArray:
     """Replace each value by the normal quantile of ``mid-rank / (n + 1)`` in its column. NaN stays."""
 
     def score(ranks: FloatArray, n: int) -> FloatArray:
-        bound = winsorizing_bound(n) if winsorize else 0.0
-        return np.asarray(ndtri(np.clip(ranks / (n + 1), bound, 1 - bound)))
+        scores = np.asarray(ndtri(ranks / (n + 1)))
+        return winsorized(scores, n) if winsorize else scores
 
     return _map_ranks(values, score)
 
 
-def training_scores(table: Table, winsorize: bool = False) -> FloatArray:
-    """The normal scores of a table, after refusing columns whose dependence cannot be learned."""
+def refuse_unlearnable(table: Table) -> None:
+    """Refuse columns whose dependence cannot be learned: too short, constant, or copies of each other."""
     _refuse_uninformative(table)
     _refuse_monotone_copies(table)
+
+
+def training_scores(table: Table, winsorize: bool = False) -> FloatArray:
+    """The normal scores of a table, after refusing columns whose dependence cannot be learned."""
+    refuse_unlearnable(table)
     return normal_scores(table.values, winsorize)
 
 
 def score_correlations(scores: FloatArray) -> FloatArray:
-    """The Pearson matrix of normal scores; with gaps, its estimate by EM."""
-    if np.isnan(scores).any():
-        from pgmpy_npbn.gaps import GappedScores  # loads Numba
+    """The Pearson matrix of normal scores; with missing values, its estimate by EM."""
+    from pgmpy_npbn.latent.matrices import standardized
+    from pgmpy_npbn.latent.missing import fit_gaussian
 
-        covariance = GappedScores(scores).covariance
-    else:
-        mean = scores.mean(axis=0)  # near 0, so nothing cancels and no centred copy is needed
-        covariance = scores.T @ scores / len(scores) - np.outer(mean, mean)
-    scale = np.sqrt(np.diag(covariance))
-    correlations: FloatArray = covariance / np.outer(scale, scale)
-    np.fill_diagonal(correlations, 1.0)
-    return correlations
+    return standardized(fit_gaussian(scores).covariance)
 
 
 def rows_in_common(scores: FloatArray) -> FloatArray:
     """For each pair of columns, the number of rows in which both are observed."""
-    gaps = np.isnan(scores)
-    partial = gaps.any(axis=1)
-    observed = (~gaps[partial]).astype(np.float64)
+    missing = np.isnan(scores)
+    partial = missing.any(axis=1)
+    observed = (~missing[partial]).astype(np.float64)
     return np.asarray(observed.T @ observed + (len(scores) - len(observed)), dtype=np.float64)
 
 
@@ -80,14 +84,14 @@ def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatAr
     step = max(1, _CELLS_SORTED_AT_ONCE // max(n_rows, 1))
     for start in range(0, len(columns) if n_rows else 0, step):
         block = np.ascontiguousarray(columns[start : start + step])
-        gaps = np.isnan(block)
-        block = np.where(gaps, np.inf, block) if gaps.any() else block  # NaN would leave numpy's fast sort
+        missing = np.isnan(block)
+        block = np.where(missing, np.inf, block) if missing.any() else block  # NaN would leave numpy's fast sort
         orders = block.argsort(axis=1)
         slots = _rank_slots(np.take_along_axis(block, orders, axis=1))
-        for out, order, slot, n in zip(result[start:], orders, slots, n_rows - gaps.sum(axis=1), strict=False):
+        for out, order, slot, n in zip(result[start:], orders, slots, n_rows - missing.sum(axis=1), strict=False):
             if n != tabulated:
                 tabulated, table = n, np.append(function(np.arange(2, 2 * n + 1) / 2, int(n)), np.nan)
-            out[order] = table.take(slot, mode="clip")  # gaps sort last, and so take the NaN
+            out[order] = table.take(slot, mode="clip")  # missing values sort last, and so take the NaN
     return result.T.reshape(values.shape)
 
 

@@ -1,0 +1,70 @@
+"""A tied column as a step function of its hidden normal score."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from pgmpy_npbn.data import FloatArray
+
+N_TERMS = 48
+
+_GRID = np.linspace(-5, 5, 101)
+_EDGES_MERGED_WITHIN = 0.1
+
+
+def interval_means(low: FloatArray, high: FloatArray) -> FloatArray:
+    """The mean of a standard normal variable between each pair of bounds."""
+    probabilities = np.where(low > 0, ndtr(-low) - ndtr(-high), ndtr(high) - ndtr(low))
+    means = (_density(low) - _density(high)) / np.maximum(probabilities, np.finfo(float).tiny)
+    return np.asarray(means.clip(low, high))
+
+
+class StepFunction(NamedTuple):
+    """It takes ``values[k]`` between ``edges[k - 1]`` and ``edges[k]``, in a share ``reach`` of the rows."""
+
+    edges: FloatArray
+    values: FloatArray
+    reach: float = 1.0
+
+    @classmethod
+    def of_bounds(cls, low: FloatArray, high: FloatArray, reach: float) -> "StepFunction":
+        """The function that gives each interval its mean, and each point itself."""
+        # Sorting by both ends at once, since a point may lie on an interval's end.
+        cells = np.unique(np.column_stack([low, high]).view(np.complex128))
+        low, high = cells.real, cells.imag
+        wide = low < high
+        edges = np.where(wide[:-1], high[:-1], np.where(wide[1:], low[1:], (high[:-1] + low[1:]) / 2))
+        values = low.copy()
+        values[wide] = interval_means(low[wide], high[wide])
+        return cls(edges, values, reach)
+
+    def rises(self) -> FloatArray:
+        """The height of each step, in standard deviations."""
+        probabilities = np.diff(ndtr(self.edges), prepend=0, append=1)
+        variance = probabilities @ (self.values - probabilities @ self.values) ** 2
+        return np.asarray(np.diff(self.values) / math.sqrt(max(variance, 1e-24)))
+
+    def hermite_coefficients(self) -> FloatArray:
+        """Its correlation with each Hermite polynomial of the hidden score, from degree 1."""
+        weights = self.rises() * _density(self.edges) * math.sqrt(self.reach)
+        coefficients = np.empty(N_TERMS)
+        before, polynomial = np.zeros_like(self.edges), np.ones_like(self.edges)
+        for degree in range(N_TERMS):
+            norm = math.sqrt(degree + 1)
+            coefficients[degree] = weights @ polynomial / norm
+            before, polynomial = polynomial, (self.edges * polynomial - math.sqrt(degree) * before) / norm
+        return coefficients
+
+    def revealed_share(self, variance: float) -> float:
+        """Of the ``variance`` that the other scores leave to this one, the share that knowing its step removes."""
+        kept = np.unique(np.round(self.edges / _EDGES_MERGED_WITHIN), return_index=True)[1]
+        centers = math.sqrt(max(1 - variance, 0)) * _GRID[:, None]
+        edges = (np.r_[-np.inf, self.edges[kept], np.inf] - centers) / math.sqrt(variance)
+        shares = (np.diff(_density(edges)) ** 2 / np.maximum(np.diff(ndtr(edges)), 1e-12)).sum(axis=1)
+        return float(self.reach * np.average(shares, weights=_density(_GRID)))
+
+
+def _density(scores: FloatArray) -> FloatArray:
+    return np.asarray(np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi))

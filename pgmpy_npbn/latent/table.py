@@ -1,0 +1,151 @@
+"""A table as bounds on normal scores, and the matrices that a search reads from it."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray, Table
+from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.latent.matrices import standardized
+from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
+from pgmpy_npbn.latent.steps import StepFunction, interval_means
+from pgmpy_npbn.margins import fit_margin, is_tied
+from pgmpy_npbn.scores import normal_scores, refuse_unlearnable, winsorized
+
+if TYPE_CHECKING:
+    from pgmpy_npbn.latent.ties import Ties
+
+
+class ScoreTable:
+    """What each row says about each normal score: a point, an interval for a tie, or nothing.
+
+    ``nodes`` gives the table's column for each score, since an unordered category has several. Every matrix is over
+    the scores. ``weights`` has a mean of 1.
+    """
+
+    def __init__(self, bounds: Bounds, nodes: IntArray, weights: FloatArray | None = None) -> None:
+        self.bounds, self.nodes, self.weights = bounds, nodes, weights
+        self.n_rows, self.n_scores = bounds.low.shape
+
+    @classmethod
+    def of(cls, table: Table, weights: FloatArray | None = None, ties: str = "auto", winsorize: bool = False) -> Self:
+        """Rank a table, after refusing columns whose dependence cannot be learned."""
+        if ties not in ("auto", "midrank"):
+            raise ValueError(f"ties must be 'auto' or 'midrank', got {ties!r}.")
+        refuse_unlearnable(table)
+        needs_margin = [
+            weights is not None or kind.n_scores > 1 or (ties == "auto" and is_tied(column, weights))
+            for column, kind in zip(table.values.T, table.types, strict=True)
+        ]
+        points = normal_scores(table.values, winsorize)
+        if not any(needs_margin):
+            return cls(Bounds.of_scores(points), np.arange(len(table.names)))
+
+        lows, highs = [], []
+        for position, (column, kind) in enumerate(zip(table.values.T, table.types, strict=True)):
+            missing = np.isnan(column[:, None])
+            if needs_margin[position]:
+                low, high = fit_margin(column, kind, weights, ties).score_bounds(column)
+                if winsorize and ((low == high) | missing).all():
+                    low = high = winsorized(low, int((~missing).sum()))
+            else:
+                low = high = points[:, [position]]
+            lows.append(np.where(missing, -np.inf, low))
+            highs.append(np.where(missing, np.inf, high))
+        nodes = np.repeat(np.arange(len(lows)), [low.shape[1] for low in lows])
+        return cls(Bounds(np.hstack(lows), np.hstack(highs)), nodes, weights)
+
+    @cached_property
+    def tied(self) -> BoolArray:
+        """Whether some row knows the score by an interval only."""
+        return np.asarray((self._bounded & ~self.bounds.exact).any(axis=0))
+
+    @cached_property
+    def observed(self) -> BoolArray:
+        """``[row, score]``: whether the score's column has a value."""
+        if len(self.nodes) == len(np.unique(self.nodes)):
+            return self._bounded
+        return np.asarray(self._bounded @ (self.nodes[:, None] == self.nodes))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        return bool(self.observed.all())
+
+    @cached_property
+    def scores(self) -> FloatArray:
+        """One number per cell: the point, the interval's mean, or NaN for a missing value."""
+        low, high = self.bounds
+        if self.is_complete and not self.tied.any():
+            return low
+        scores = np.where(self.observed, low, np.nan)
+        intervals = self.observed & (low < high)
+        scores[intervals] = interval_means(low[intervals], high[intervals])
+        return scores
+
+    @cached_property
+    def moments(self) -> Gaussian:
+        """The mean and covariance of `scores`, which ties have weakened."""
+        return fit_gaussian(self.scores, self.weights)
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        """That of the hidden scores."""
+        return np.asarray(self.without_ties(self.moments.covariance[None])[0])
+
+    @cached_property
+    def correlation(self) -> FloatArray:
+        """That of the hidden scores. The scores of one category are taken to be uncorrelated."""
+        return standardized(self.covariance)
+
+    def without_ties(self, covariances: FloatArray) -> FloatArray:
+        """The hidden scores' covariances, from a batch of covariances of `scores`."""
+        return self._ties.latent_correlations(covariances) if self.tied.any() else covariances
+
+    @cached_property
+    def effective_size(self) -> float:
+        """The number of rows of equal weight that would be worth as much (Kish)."""
+        return self.n_rows if self.weights is None else float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+
+    @cached_property
+    def rows_in_common(self) -> FloatArray:
+        """For each pair, `effective_size` of the rows that have both."""
+        if self.is_complete:
+            return np.full((self.n_scores, self.n_scores), float(self.effective_size))
+        observed = self.observed.astype(np.float64)
+        if self.weights is None:
+            return observed.T @ observed
+        weighted = observed * self.weights[:, None]
+        return np.asarray((weighted.T @ observed) ** 2 / np.maximum(weighted.T @ weighted, np.finfo(float).tiny))
+
+    @cached_property
+    def effective_rows(self) -> FloatArray:
+        """For each pair, the complete rows without ties that would say as much about it, given the other scores."""
+        if not self.tied.any():
+            return self.rows_in_common
+        variances = 1 / np.linalg.inv(self.correlation + 1e-9 * np.eye(self.n_scores)).diagonal()
+        shares = np.ones(self.n_scores)
+        for score, steps in self._steps.items():
+            shares[score] = steps.revealed_share(variances[score])
+        return self.rows_in_common * np.outer(shares, shares)
+
+    @cached_property
+    def _bounded(self) -> BoolArray:
+        return ~self.bounds.missing
+
+    @cached_property
+    def _steps(self) -> dict[int, StepFunction]:
+        weights = np.ones(self.n_rows) if self.weights is None else self.weights
+        steps = {}
+        for score in np.flatnonzero(self.tied).tolist():
+            rows = self._bounded[:, score]
+            # A category's later scores are free in the rows that an earlier score has decided.
+            reach = weights[rows].sum() / weights[self.observed[:, score]].sum()
+            steps[score] = StepFunction.of_bounds(self.bounds.low[rows, score], self.bounds.high[rows, score], reach)
+        return steps
+
+    @cached_property
+    def _ties(self) -> "Ties":
+        from pgmpy_npbn.latent.ties import Ties  # loads Numba
+
+        return Ties(self._steps, self.nodes, self.moments.covariance, self.rows_in_common)

@@ -1,0 +1,100 @@
+"""The correlations of hidden normal scores, from the weaker ones that their tied values show.
+
+Two functions of normal scores that correlate by ρ themselves correlate by Σ a_k b_k ρ^k, where a and b are their
+Hermite coefficients (Mehler's formula). Each pair's series is solved for ρ.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.jit import kernel, subroutine
+from pgmpy_npbn.latent.matrices import floored, standardized
+from pgmpy_npbn.latent.steps import N_TERMS, StepFunction
+
+_LIMIT = 0.999
+_TOLERANCE = 1e-7
+
+
+class Ties:
+    """How the ties of one table weaken its correlations. ``covariance`` is that of the whole sample's tied scores."""
+
+    def __init__(
+        self, steps: Mapping[int, StepFunction], nodes: IntArray, covariance: FloatArray, rows: FloatArray
+    ) -> None:
+        size = len(nodes)
+        self._coefficients, largest_rise = np.zeros((size, N_TERMS)), np.zeros(size)
+        self._coefficients[:, 0] = 1
+        for score, function in steps.items():
+            self._coefficients[score] = function.hermite_coefficients()
+            largest_rise[score] = function.rises().max(initial=0)
+        # Half a row of doubt. Without it, two rare values that never meet would correlate by -1.
+        self._doubt = np.outer(largest_rise, largest_rise) / (2 * np.maximum(rows, 1))
+        self._siblings = (nodes[:, None] == nodes) & ~np.eye(size, dtype=bool)
+        self._untied = np.setdiff1d(np.arange(size), list(steps))
+
+        # What the ties show, plus independent noise for what they hide, scaled to about the sampling error.
+        shown = self._coefficients[:, 0].clip(max=1)
+        shape = standardized(covariance) * np.outer(shown, shown) + np.diag(1 - shown**2)
+        self._floor = shape / np.sqrt(max(np.median(rows), 25))
+
+    def latent_correlations(self, covariances: FloatArray) -> FloatArray:
+        """A positive definite matrix for each in a batch. Pairs without ties keep their correlations."""
+        latent = invert_mehler(standardized(covariances), self._coefficients, self._doubt)
+        latent[:, self._siblings] = 0
+        # Estimates that were made pair by pair can contradict each other.
+        raised = floored(latent, self._floor)
+        # Only the tied scores give way: they keep their new regression on the untied ones, which go back.
+        untied = self._untied
+        block = raised[:, untied[:, None], untied]
+        slopes = np.linalg.solve(block + 1e-12 * np.eye(len(untied)), raised[:, untied])
+        return standardized(raised - slopes.mT @ (block - latent[:, untied[:, None], untied]) @ slopes)
+
+
+def invert_mehler(observed: FloatArray, coefficients: FloatArray, doubt: FloatArray) -> FloatArray:
+    """For a batch of correlation matrices, each pair's ρ. ``doubt`` is added to the series' first term."""
+    latent = np.array(observed, order="C")
+    _invert_pairs(latent, np.array(coefficients, order="C"), np.array(doubt, order="C"), np.empty(N_TERMS))
+    return latent
+
+
+@kernel
+def _invert_pairs(matrices: FloatArray, coefficients: FloatArray, doubt: FloatArray, series: FloatArray) -> None:
+    for first in range(len(coefficients)):
+        for second in range(first):
+            n_terms = 1
+            for term in range(len(series)):
+                series[term] = coefficients[first, term] * coefficients[second, term]
+                if series[term] != 0:
+                    n_terms = term + 1
+            series[0] += doubt[first, second]
+            if series[0] != 1:
+                for index in range(len(matrices)):
+                    latent = _solve(series, n_terms, matrices[index, first, second])
+                    matrices[index, first, second] = matrices[index, second, first] = latent
+
+
+@subroutine
+def _solve(series: FloatArray, n_terms: int, observed: float) -> float:
+    """Newton's method, which falls back on halving where the series is flat."""
+    low, high = -_LIMIT, _LIMIT
+    latent = min(max(observed / max(series[0], 1e-12), low), high)
+    while n_terms > 1 and high - low > _TOLERANCE:
+        excess, slope, power = -observed, 0.0, 1.0
+        for term in range(n_terms):
+            slope += (term + 1) * series[term] * power
+            power *= latent
+            excess += series[term] * power
+            if abs(power) < _TOLERANCE:
+                break
+        if abs(excess) <= _TOLERANCE * slope:
+            break
+        if excess > 0:
+            high = latent
+        else:
+            low = latent
+        latent -= excess / slope
+        if not low < latent < high:
+            latent = (low + high) / 2
+    return latent
