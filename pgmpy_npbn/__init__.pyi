@@ -1,11 +1,11 @@
+from .alternatives.graphical_lasso import NonparanormalGraphicalLasso as NonparanormalGraphicalLasso
+from .alternatives.independence import RankFisherZ as RankFisherZ
+from .alternatives.pruning import SaturatedPruning as SaturatedPruning
+from .alternatives.structure_score import NonparanormalScore as NonparanormalScore
 from .network.model import CopulaBayesianNetwork as CopulaBayesianNetwork
 from .network.posterior import Posterior as Posterior
-from .other_methods.graphical_lasso import NonparanormalGraphicalLasso as NonparanormalGraphicalLasso
-from .other_methods.independence import RankFisherZ as RankFisherZ
-from .other_methods.pruning import SaturatedPruning as SaturatedPruning
-from .other_methods.structure_score import NonparanormalScore as NonparanormalScore
-from .other_methods.transformer import NormalScoreTransformer as NormalScoreTransformer
 from .search.hill_climb import NonparanormalHillClimb as NonparanormalHillClimb
+from .transformer import NormalScoreTransformer as NormalScoreTransformer
 from .uncertainty.intervals import scenario_intervals as scenario_intervals
 from .validation import copula_test as copula_test
 from .validation import d_calibration as d_calibration

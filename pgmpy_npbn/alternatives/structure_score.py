@@ -9,7 +9,7 @@ import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_npbn.data import read_table
-from pgmpy_npbn.other_methods.families import Families
+from pgmpy_npbn.alternatives.families import Families
 from pgmpy_npbn.scores import penalty_per_row, rows_in_common, training_scores
 
 

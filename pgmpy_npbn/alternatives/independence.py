@@ -8,7 +8,7 @@ import numpy as np
 from pgmpy.ci_tests import _BaseCITest
 
 from pgmpy_npbn.data import read_table
-from pgmpy_npbn.other_methods.families import Families
+from pgmpy_npbn.alternatives.families import Families
 from pgmpy_npbn.scores import training_scores
 
 
