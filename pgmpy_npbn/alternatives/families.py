@@ -5,22 +5,22 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from pgmpy_npbn.data import FloatArray, require_known
-from pgmpy_npbn.scores import score_correlations
+from pgmpy_npbn.latent import ScoreTable
 
 
 class Families:
-    """The correlations of named columns of normal scores."""
+    """The correlations of named variables' normal scores."""
 
-    def __init__(self, names: list[Hashable], scores: FloatArray) -> None:
-        self._positions = {name: position for position, name in enumerate(names)}
+    def __init__(self, names: list[Hashable], table: ScoreTable) -> None:
+        self._scores = {name: np.flatnonzero(table.nodes == node).tolist() for node, name in enumerate(names)}
         # The ridge keeps the factors defined when columns are collinear, as one-hot columns are.
-        self._correlations = score_correlations(scores) + 1e-12 * np.eye(len(names))
+        self._correlations = table.correlation + 1e-12 * np.eye(table.n_scores)
 
-    def positions(self, names: Sequence[Hashable]) -> list[int]:
-        require_known(names, self._positions)
-        return [self._positions[name] for name in names]
+    def scores(self, names: Sequence[Hashable]) -> list[int]:
+        """Where these variables' scores are. An unordered category has several."""
+        require_known(names, self._scores)
+        return [score for name in names for score in self._scores[name]]
 
-    def loadings(self, family: list[int]) -> list[float]:
-        """The last variable's weight on what each earlier one adds, then its residual standard deviation."""
-        loadings: list[float] = np.linalg.cholesky(self._correlations.take(family, 0).take(family, 1))[-1].tolist()
-        return loadings
+    def loadings(self, family: list[int]) -> FloatArray:
+        """Per score, its weight on what each earlier one adds, then its residual standard deviation."""
+        return np.asarray(np.linalg.cholesky(self._correlations.take(family, 0).take(family, 1)))

@@ -16,7 +16,7 @@ from pgmpy_npbn.correlations import (
     to_rank,
 )
 from pgmpy_npbn.data import BoolArray, FloatArray, require_known, require_level
-from pgmpy_npbn.scores import score_correlations, training_scores
+from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.search.base import StructureEstimator, as_dag
 from pgmpy_npbn.validation.determinant import (
     central_band,
@@ -45,6 +45,9 @@ class SaturatedPruning(StructureEstimator):
         The share of the simulated determinants in the central band. A higher level prunes more.
     n_simulations : int, default=1000
     seed : int or None, default=0
+    ties : {"auto", "midrank"}, default="auto"
+        With "auto", a value that many rows share stands for an interval of the normal score. With "midrank" it
+        stands for one score, as in UniNet.
 
     Attributes
     ----------
@@ -74,22 +77,37 @@ class SaturatedPruning(StructureEstimator):
         level: float = 0.9,
         n_simulations: int = 1000,
         seed: int | None = 0,
+        ties: str = "auto",
     ) -> None:
         self.order = order
         self.level = level
         self.n_simulations = n_simulations
         self.seed = seed
+        self.ties = ties
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Select the graph from a frame or array of at most 200 columns. ``y`` is ignored."""
+        """Select the graph and return the estimator. ``y`` is ignored.
+
+        ``X`` has at most 200 columns, and no unordered category.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from pgmpy_npbn import SaturatedPruning
+        >>> SaturatedPruning().fit(load_iris().data).causal_graph_.has_edge("x2", "x3")
+        True
+        """
         require_level(self.level)
         check_n_simulations(self.n_simulations)
         table = self._read(X)
         if len(table.names) > MAX_VARIABLES:
             raise ValueError(f"Pruning takes at most {MAX_VARIABLES} variables, got {len(table.names)}.")
         saturated = self._saturated_graph(table.names)
-        scores = training_scores(table)
-        n_rows, pearson = rows_for_determinant(scores), score_correlations(scores)
+        for name, kind in zip(table.names, table.types, strict=True):
+            if kind.n_scores > 1:
+                raise ValueError(f"Pruning needs rank correlations, and {name!r} has no order. Drop it or order it.")
+        scores = ScoreTable.of(table, ties=self.ties)
+        n_rows, pearson = rows_for_determinant(scores.effective_rows), scores.correlation
         log_dnr = float(log_determinant(to_rank(pearson)))
         removed_at = _removal_steps(saturated, pearson)
         seed = np.random.SeedSequence(self.seed)

@@ -10,7 +10,8 @@ from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_npbn.data import read_table
 from pgmpy_npbn.alternatives.families import Families
-from pgmpy_npbn.scores import penalty_per_row, rows_in_common, training_scores
+from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.scores import penalty_per_row
 
 
 class NonparanormalScore(BaseStructureScore):
@@ -19,9 +20,12 @@ class NonparanormalScore(BaseStructureScore):
     Parameters
     ----------
     data : pandas.DataFrame or numpy.ndarray
-        A numeric column per variable. Gaps are allowed here, but pgmpy's searches refuse them. Those read only the
-        names from the frame that they are given, so give them ``data.fillna(0)``.
+        A column per variable. Missing values are allowed here, but pgmpy's searches refuse them. Those read only the
+        names from the frame that they are given, so give them ``data.isna()``.
     scoring_method : {"bic-g", "aic-g"}, default="bic-g"
+    ties : {"auto", "midrank"}, default="auto"
+        With "auto", a value that many rows share stands for an interval of the normal score. With "midrank" it
+        stands for one score, as in huge.
 
     Examples
     --------
@@ -36,29 +40,31 @@ class NonparanormalScore(BaseStructureScore):
 
     _tags = {"name": "nonparanormal", "supported_datatype": "continuous"}  # noqa: RUF012
 
-    def __init__(self, data: Any, scoring_method: str = "bic-g") -> None:
+    def __init__(self, data: Any, scoring_method: str = "bic-g", ties: str = "auto") -> None:
         if scoring_method not in ("aic-g", "bic-g"):
             raise ValueError(f"scoring_method must be 'aic-g' or 'bic-g', got {scoring_method!r}.")
         table = read_table(data)
-        scores = training_scores(table, winsorize=True)
+        scores = ScoreTable.of(table, ties=ties, winsorize=True)
         # The base class would list each column's distinct values, which only discrete scores need.
         super().__init__(pd.DataFrame())
         self.data, self.variables = data, table.names
-        self.scoring_method = scoring_method
+        self.scoring_method, self.ties = scoring_method, ties
         self._families = Families(table.names, scores)
-        self._n_rows = len(scores)
-        self._variances = np.nanvar(scores, axis=0)
-        self._penalties = self._n_rows * penalty_per_row(rows_in_common(scores), scoring_method)
+        self._n_rows = scores.n_rows
+        self._variances = scores.covariance.diagonal()
+        self._penalties = self._n_rows * penalty_per_row(scores.effective_rows, scoring_method)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.data, self.scoring_method)  # pgmpy's cache of scores cannot be pickled
+        return type(self), (self.data, self.scoring_method, self.ties)  # pgmpy's cache of scores cannot be pickled
 
     def _local_score(self, variable: Hashable, parents: Iterable[Hashable]) -> float:
-        family = self._families.positions([*parents, variable])
-        if len(family) + 2 > self._n_rows:
+        given, own = self._families.scores(list(parents)), self._families.scores([variable])
+        if len(given) + len(own) + 2 > self._n_rows:
             return -math.inf  # so many parents would fit perfectly by chance
-        child = family[-1]
-        variance = self._variances[child] * self._families.loadings(family)[-1] ** 2
-        log_likelihood = -self._n_rows / 2 * (math.log(2 * math.pi * variance) + 1)
-        # The diagonal entry counts twice: for the mean and for the variance.
-        return float(log_likelihood - self._penalties[child, [*family, child]].sum())
+        residual_sds = self._families.loadings(given + own).diagonal()[len(given) :].tolist()
+        total = 0.0
+        for score, sd in zip(own, residual_sds, strict=True):
+            log_likelihood = -self._n_rows / 2 * (math.log(2 * math.pi * self._variances[score] * sd**2) + 1)
+            # The diagonal entry counts twice: for the mean and for the variance.
+            total += log_likelihood - self._penalties[score, [*given, score, score]].sum()
+        return float(total)

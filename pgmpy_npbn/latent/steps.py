@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.data import FloatArray
 
@@ -39,6 +39,12 @@ class StepFunction(NamedTuple):
         values = low.copy()
         values[wide] = interval_means(low[wide], high[wide])
         return cls(edges, values, reach)
+
+    @classmethod
+    def of_sample(cls, ordered: FloatArray) -> "StepFunction":
+        """The quantile function of sorted values."""
+        starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+        return cls(ndtri(starts / len(ordered)), ordered[np.r_[0, starts]])
 
     def rises(self) -> FloatArray:
         """The height of each step, in standard deviations."""

@@ -123,11 +123,15 @@ class ScoreTable:
         """For each pair, the complete rows without ties that would say as much about it, given the other scores."""
         if not self.tied.any():
             return self.rows_in_common
-        variances = 1 / np.linalg.inv(self.correlation + 1e-9 * np.eye(self.n_scores)).diagonal()
+        shares = self.revealed_shares(1 / np.linalg.inv(self.correlation + 1e-9 * np.eye(self.n_scores)).diagonal())
+        return self.rows_in_common * np.outer(shares, shares)
+
+    def revealed_shares(self, variances: FloatArray) -> FloatArray:
+        """Per score that has this much variance left, the share of it that a row's value removes."""
         shares = np.ones(self.n_scores)
         for score, steps in self._steps.items():
             shares[score] = steps.revealed_share(variances[score])
-        return self.rows_in_common * np.outer(shares, shares)
+        return shares
 
     @cached_property
     def _bounded(self) -> BoolArray:

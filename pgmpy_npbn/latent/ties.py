@@ -52,10 +52,19 @@ class Ties:
         return standardized(raised - slopes.mT @ (block - latent[:, untied[:, None], untied]) @ slopes)
 
 
-def invert_mehler(observed: FloatArray, coefficients: FloatArray, doubt: FloatArray) -> FloatArray:
+def mehler(latent: FloatArray, coefficients: FloatArray) -> FloatArray:
+    """The correlations of functions of scores, given the scores' own and a row of Hermite coefficients for each."""
+    correlations = np.zeros_like(latent)
+    for term in coefficients.T[::-1]:
+        correlations = (correlations + np.outer(term, term)) * latent
+    np.fill_diagonal(correlations, 1)
+    return correlations
+
+
+def invert_mehler(observed: FloatArray, coefficients: FloatArray, doubt: FloatArray | float = 0.0) -> FloatArray:
     """For a batch of correlation matrices, each pair's ρ. ``doubt`` is added to the series' first term."""
     latent = np.array(observed, order="C")
-    _invert_pairs(latent, np.array(coefficients, order="C"), np.array(doubt, order="C"), np.empty(N_TERMS))
+    _invert_pairs(latent, np.array(coefficients, order="C"), np.zeros(latent.shape[1:]) + doubt, np.empty(N_TERMS))
     return latent
 
 

@@ -43,7 +43,7 @@ def _correlation_matrix(given: pd.DataFrame | FloatArray, which: str) -> FloatAr
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"The {which} argument must be a square correlation matrix, but its shape is {matrix.shape}.")
     if not (np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)):
-        raise ValueError(f"The {which} matrix must be symmetric, with ones on its diagonal and no gaps.")
+        raise ValueError(f"The {which} matrix must be symmetric, with ones on its diagonal and no missing values.")
     if np.linalg.eigvalsh(matrix)[0] <= 0:
         raise ValueError(f"The {which} matrix is not positive definite, so no distribution has these correlations.")
     return matrix

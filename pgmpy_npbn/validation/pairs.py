@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import optimize, stats
 
 from pgmpy_npbn.data import FloatArray, IntArray, read_table
-from pgmpy_npbn.scores import normal_scores, training_scores
+from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
 from pgmpy_npbn.validation.copulas import gaussian_copula, joint_counts, rivals
 from pgmpy_npbn.validation.determinant import check_n_simulations
-from pgmpy_npbn.validation.ties import arrange, has_ties, latent_correlation, thin
+from pgmpy_npbn.validation.ties import arrange, has_ties, hermite_coefficients, pattern_of, thin
 
 MIN_SHARED_ROWS = 20
 MAX_VARIABLES = 200
@@ -24,13 +24,14 @@ _SIMULATED_ROWS, _MAX_SIMULATED_ROWS = 400, 4000
 _OTHER_VALUES, _MIN_OTHER_VALUES = 200, 10
 _SAMPLES_PER_BLOCK = 50
 _ROWS_FOR_HINT = 2000
+_ROWS_FOR_TIES = 20_000
 _COLUMNS = ["first", "second", "n_rows", "statistic", "p_value", "better_fit", "hint"]
 
 
 def pair_tests(data: pd.DataFrame | FloatArray, n_simulations: int = 500, seed: int | None = 0) -> pd.DataFrame:
     """Test each pair of variables against a Gaussian copula, and say what fits better where it fails.
 
-    The statistic sums, over the rows, the squared gap between the empirical and the fitted copula. Its p-value comes
+    The statistic sums, over the rows, the squared difference between the empirical and the fitted copula. Its p-value comes
     from a parametric bootstrap that keeps each variable's ties.
 
     Parameters
@@ -68,7 +69,8 @@ def pair_tests(data: pd.DataFrame | FloatArray, n_simulations: int = 500, seed: 
     table = read_table(data)
     if len(table.names) > MAX_VARIABLES:
         raise ValueError(f"pair_tests takes at most {MAX_VARIABLES} variables, got {len(table.names)}. Pass a subset.")
-    columns = np.ascontiguousarray(training_scores(table).T)
+    refuse_unlearnable(table)
+    columns = np.ascontiguousarray(table.values.T)
     present = ~np.isnan(columns)
     complete = {i: _Ranked.of(column) for i, column in enumerate(columns) if present[i].all()}
     bootstrap = _Bootstrap(n_simulations, np.random.SeedSequence(seed))
@@ -78,6 +80,9 @@ def pair_tests(data: pd.DataFrame | FloatArray, n_simulations: int = 500, seed: 
         shared = present[i] & present[j]
         names = table.names[i], table.names[j]
         row = {"first": names[0], "second": names[1], "n_rows": int(shared.sum())}
+        if unordered := [table.names[k] for k in (i, j) if table.types[k].n_scores > 1]:
+            rows.append(row | {"hint": f"not tested: {unordered[0]} has no order"})
+            continue
         if shared.sum() < MIN_SHARED_ROWS:
             rows.append(row | {"hint": f"not tested: fewer than {MIN_SHARED_ROWS} rows have both"})
             continue
@@ -89,7 +94,7 @@ def pair_tests(data: pd.DataFrame | FloatArray, n_simulations: int = 500, seed: 
 
 @dataclass(frozen=True)
 class _Ranked:
-    """One variable of a pair, without gaps."""
+    """One variable of a pair, without missing values."""
 
     # Ties share their highest rank, because only there does a copula say anything about tied values.
     ranks: IntArray
@@ -107,13 +112,23 @@ class _Ranked:
         ranks = stats.rankdata(column, "max").astype(np.int64)
         return cls(ranks, scores, pattern, has_ties(pattern), len(counts), 1 - counts.max() / len(column))
 
+    @cached_property
+    def coefficients(self) -> FloatArray:
+        return hermite_coefficients([pattern_of(self.pattern, min(len(self.pattern), _ROWS_FOR_TIES))])
+
 
 def _fit_correlations(first: _Ranked, second: _Ranked, second_scores: FloatArray) -> FloatArray:
     """The Gaussian copula's parameter for each line of `second_scores`, an arrangement of the second's scores."""
     centred = first.scores - first.scores.mean()
     spread = len(centred) * first.scores.std() * second.scores.std()
     observed = np.clip(second_scores @ centred / spread, -0.9999, 0.9999)
-    return latent_correlation(observed, first.pattern, second.pattern) if first.tied or second.tied else observed
+    if not (first.tied or second.tied):
+        return observed
+    from pgmpy_npbn.latent.ties import invert_mehler  # loads Numba
+
+    matrices = np.multiply.outer(np.atleast_1d(observed), np.ones((2, 2)))
+    latent = invert_mehler(matrices, np.vstack([first.coefficients, second.coefficients]))
+    return latent[:, 1, 0].reshape(np.shape(observed))
 
 
 def _pseudo_observations(first_ranks: IntArray, second_ranks: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
