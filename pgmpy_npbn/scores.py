@@ -115,11 +115,12 @@ def _refuse_uninformative(table: Table) -> None:
         raise ValueError(f"Too few rows: the data has {n_rows} sample(s), and at least {MIN_ROWS} are needed.")
     observed = n_rows - np.isnan(table.values).sum(axis=0)
     lows, highs = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
-    for name, count, low, high in zip(table.names, observed, lows, highs, strict=True):
+    for name, kind, count, low, high in zip(table.names, table.types, observed, lows, highs, strict=True):
         if count < MIN_ROWS:
             raise ValueError(f"Too few rows: column {name!r} has {count} values, and at least {MIN_ROWS} are needed.")
         if low == high:
-            raise ValueError(f"Column {name!r} is constant (always {low:g}), so it depends on nothing. Drop it.")
+            value = f"{low:g}" if kind.levels is None else repr(kind.levels[int(low)])
+            raise ValueError(f"Column {name!r} is constant (always {value}), so it depends on nothing. Drop it.")
 
 
 def _refuse_monotone_copies(table: Table) -> None:
@@ -133,7 +134,9 @@ def _refuse_monotone_copies(table: Table) -> None:
     for first, second in np.argwhere(np.triu(suspects, 1)):
         pair = values[:, [first, second]]
         pair = pair[~np.isnan(pair).any(axis=1)]
-        if len(pair) >= min(len(values), _ROWS_THAT_PROVE_A_COPY) and _ranks_agree(pair):
+        # In a part of the rows, two columns that are mostly one value can agree by chance.
+        telling_rows = len(pair) + 1 - np.unique(pair[:, 0], return_counts=True)[1].max(initial=1)
+        if (len(pair) == len(values) or telling_rows >= _ROWS_THAT_PROVE_A_COPY) and _ranks_agree(pair):
             raise ValueError(
                 f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
                 "they put the rows in the same or the opposite order. Drop one of them."

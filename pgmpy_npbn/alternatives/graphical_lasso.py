@@ -15,6 +15,7 @@ from sklearn.covariance import graphical_lasso
 from pgmpy_npbn.data import FloatArray, IntArray, Table, labels, read_table
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
+from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.scores import MIN_ROWS
 
 
@@ -58,7 +59,7 @@ class NonparanormalGraphicalLasso(BaseEstimator):
     [('x0', 'x1')]
     """
 
-    def __init__(self, alpha: float | None = None, max_iter: int = 500, ties: str = "auto") -> None:
+    def __init__(self, alpha: float | None = None, max_iter: int = 500, ties: Ties = "auto") -> None:
         self.alpha = alpha
         self.max_iter = max_iter
         self.ties = ties

@@ -9,11 +9,12 @@ import numpy as np
 from pgmpy.ci_tests import _BaseCITest
 from scipy.special import chdtrc, ndtri
 
-from pgmpy_npbn.data import FloatArray, read_table
 from pgmpy_npbn.alternatives.families import Families
+from pgmpy_npbn.data import FloatArray, read_table
 from pgmpy_npbn.dependence.normal import regress
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
+from pgmpy_npbn.margins import Ties
 
 _RESAMPLES = 200
 
@@ -55,7 +56,7 @@ class RankFisherZ(_BaseCITest):
 
     _tags = {"name": "rank_fisher_z", "data_types": ("continuous",)}  # noqa: RUF012
 
-    def __init__(self, data: Any, ties: str = "auto") -> None:
+    def __init__(self, data: Any, ties: Ties = "auto") -> None:
         super().__init__(use_cache=False)
         self.data, self.ties = data, ties
         table = read_table(data)

@@ -17,6 +17,7 @@ from pgmpy_npbn.correlations import (
 )
 from pgmpy_npbn.data import BoolArray, FloatArray, require_known, require_level
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.search.base import StructureEstimator, as_dag
 from pgmpy_npbn.validation.determinant import (
     central_band,
@@ -77,7 +78,7 @@ class SaturatedPruning(StructureEstimator):
         level: float = 0.9,
         n_simulations: int = 1000,
         seed: int | None = 0,
-        ties: str = "auto",
+        ties: Ties = "auto",
     ) -> None:
         self.order = order
         self.level = level

@@ -4,13 +4,13 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
-from pgmpy_npbn.data import read_table
 from pgmpy_npbn.alternatives.families import Families
+from pgmpy_npbn.data import read_table
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.scores import penalty_per_row
 
 
@@ -40,7 +40,7 @@ class NonparanormalScore(BaseStructureScore):
 
     _tags = {"name": "nonparanormal", "supported_datatype": "continuous"}  # noqa: RUF012
 
-    def __init__(self, data: Any, scoring_method: str = "bic-g", ties: str = "auto") -> None:
+    def __init__(self, data: Any, scoring_method: str = "bic-g", ties: Ties = "auto") -> None:
         if scoring_method not in ("aic-g", "bic-g"):
             raise ValueError(f"scoring_method must be 'aic-g' or 'bic-g', got {scoring_method!r}.")
         table = read_table(data)

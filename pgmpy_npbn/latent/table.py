@@ -10,11 +10,11 @@ from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
 from pgmpy_npbn.latent.steps import StepFunction, interval_means
-from pgmpy_npbn.margins import fit_margin, is_tied
+from pgmpy_npbn.margins import Ties, fit_margin, is_tied, require_ties
 from pgmpy_npbn.scores import normal_scores, refuse_unlearnable, winsorized
 
 if TYPE_CHECKING:
-    from pgmpy_npbn.latent.ties import Ties
+    from pgmpy_npbn.latent.ties import TieCorrection
 
 
 class ScoreTable:
@@ -29,32 +29,29 @@ class ScoreTable:
         self.n_rows, self.n_scores = bounds.low.shape
 
     @classmethod
-    def of(cls, table: Table, weights: FloatArray | None = None, ties: str = "auto", winsorize: bool = False) -> Self:
+    def of(cls, table: Table, weights: FloatArray | None = None, ties: Ties = "auto", winsorize: bool = False) -> Self:
         """Rank a table, after refusing columns whose dependence cannot be learned."""
-        if ties not in ("auto", "midrank"):
-            raise ValueError(f"ties must be 'auto' or 'midrank', got {ties!r}.")
+        require_ties(ties)
         refuse_unlearnable(table)
         needs_margin = [
-            weights is not None or kind.n_scores > 1 or (ties == "auto" and is_tied(column, weights))
+            weights is not None or kind.levels is not None or (ties == "auto" and is_tied(column, weights))
             for column, kind in zip(table.values.T, table.types, strict=True)
         ]
-        points = normal_scores(table.values, winsorize)
         if not any(needs_margin):
-            return cls(Bounds.of_scores(points), np.arange(len(table.names)))
+            return cls(Bounds.of_scores(normal_scores(table.values, winsorize)), np.arange(len(table.names)))
 
-        lows, highs = [], []
-        for position, (column, kind) in enumerate(zip(table.values.T, table.types, strict=True)):
-            missing = np.isnan(column[:, None])
-            if needs_margin[position]:
-                low, high = fit_margin(column, kind, weights, ties).score_bounds(column)
-                if winsorize and ((low == high) | missing).all():
-                    low = high = winsorized(low, int((~missing).sum()))
-            else:
-                low = high = points[:, [position]]
-            lows.append(np.where(missing, -np.inf, low))
-            highs.append(np.where(missing, np.inf, high))
-        nodes = np.repeat(np.arange(len(lows)), [low.shape[1] for low in lows])
-        return cls(Bounds(np.hstack(lows), np.hstack(highs)), nodes, weights)
+        columns = []
+        for name, column, kind, by_margin in zip(table.names, table.values.T, table.types, needs_margin, strict=True):
+            if not by_margin:
+                columns.append(Bounds.of_scores(normal_scores(column[:, None], winsorize)))
+                continue
+            bounds = Bounds(*fit_margin(column, kind, weights, ties, name=name).score_bounds(column))
+            if winsorize and (bounds.exact | bounds.missing).all():
+                points = np.where(bounds.exact, bounds.low, np.nan)
+                bounds = Bounds.of_scores(winsorized(points, int(bounds.exact.sum())))
+            columns.append(bounds)
+        nodes = np.repeat(np.arange(len(columns)), [kind.n_scores for kind in table.types])
+        return cls(Bounds(*(np.hstack(side) for side in zip(*columns, strict=True))), nodes, weights)
 
     @cached_property
     def tied(self) -> BoolArray:
@@ -100,7 +97,7 @@ class ScoreTable:
 
     def without_ties(self, covariances: FloatArray) -> FloatArray:
         """The hidden scores' covariances, from a batch of covariances of `scores`."""
-        return self._ties.latent_correlations(covariances) if self.tied.any() else covariances
+        return self._correction.latent_correlations(covariances) if self.tied.any() else covariances
 
     @cached_property
     def effective_size(self) -> float:
@@ -149,7 +146,7 @@ class ScoreTable:
         return steps
 
     @cached_property
-    def _ties(self) -> "Ties":
-        from pgmpy_npbn.latent.ties import Ties  # loads Numba
+    def _correction(self) -> "TieCorrection":
+        from pgmpy_npbn.latent.ties import TieCorrection  # loads Numba
 
-        return Ties(self._steps, self.nodes, self.moments.covariance, self.rows_in_common)
+        return TieCorrection(self._steps, self.nodes, self.moments.covariance, self.rows_in_common)

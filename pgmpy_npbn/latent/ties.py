@@ -17,7 +17,7 @@ _LIMIT = 0.999
 _TOLERANCE = 1e-7
 
 
-class Ties:
+class TieCorrection:
     """How the ties of one table weaken its correlations. ``covariance`` is that of the whole sample's tied scores."""
 
     def __init__(

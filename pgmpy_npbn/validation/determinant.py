@@ -14,6 +14,7 @@ from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import fit_gaussian
 from pgmpy_npbn.latent.ties import invert_mehler, mehler
+from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.scores import mid_ranks
 from pgmpy_npbn.validation.ties import arrange, has_ties, hermite_coefficients, pattern_of
 
@@ -65,7 +66,7 @@ def copula_test(
     level: float = 0.9,
     seed: int | None = 0,
     *,
-    ties: str = "auto",
+    ties: Ties = "auto",
 ) -> CopulaTest:
     """Test whether a Gaussian copula explains the data's rank correlations.
 
@@ -234,7 +235,9 @@ class _FittedCopula:
         # The samples of a long table are shorter than it is. Their bias falls as 1 / n, and their spread as 1 / √n.
         share = self._score_patterns.shape[1] / self._n_rows
         if share < 1:
-            limit = self._log_ratio(*(mehler(root @ root, series) for series in (self._rank_series, self._score_series)))
+            limit = self._log_ratio(
+                *(mehler(root @ root, series) for series in (self._rank_series, self._score_series))
+            )
             center, reach = limit + (center - limit) * share, reach * np.sqrt(share)
         return center - reach, center + reach
 

@@ -31,8 +31,8 @@ _COLUMNS = ["first", "second", "n_rows", "statistic", "p_value", "better_fit", "
 def pair_tests(data: pd.DataFrame | FloatArray, n_simulations: int = 500, seed: int | None = 0) -> pd.DataFrame:
     """Test each pair of variables against a Gaussian copula, and say what fits better where it fails.
 
-    The statistic sums, over the rows, the squared difference between the empirical and the fitted copula. Its p-value comes
-    from a parametric bootstrap that keeps each variable's ties.
+    The statistic sums, over the rows, the squared difference between the empirical and the fitted copula. Its p-value
+    comes from a parametric bootstrap that keeps each variable's ties.
 
     Parameters
     ----------

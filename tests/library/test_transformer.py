@@ -49,7 +49,16 @@ def test_columns_out_of_order_are_refused(names):
         NormalScoreTransformer().fit(data).transform(data[names[::-1]])
 
 
-@pytest.mark.parametrize(("value", "message"), [(np.nan, "no values"), (np.inf, "infinite"), ("a", "not numeric")])
+def test_an_ordered_category_keeps_its_order_in_new_rows():
+    sizes = pd.DataFrame({"size": pd.Categorical(["S", "M", "L"], categories=["S", "M", "L"], ordered=True)})
+    found = NormalScoreTransformer(winsorize=False).fit(sizes).transform(pd.DataFrame({"size": ["L", "S"]}))
+    np.testing.assert_allclose(found[:, 0], [0.6745, -0.6745], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [(np.nan, "no values"), (np.inf, "infinite"), (pd.Timestamp(0), "not numeric"), (list("abcde") * 10, "no order")],
+)
 def test_a_bad_column_is_named(value, message):
     with pytest.raises(ValueError, match=f"'bad'.*{message}"):
         NormalScoreTransformer().fit(chain(50, 2).assign(bad=value))

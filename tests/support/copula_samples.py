@@ -31,3 +31,9 @@ def skeleton(graph):
 def path(names):
     """The skeleton of a chain."""
     return {frozenset(pair) for pair in pairwise(names)}
+
+
+def tied(frame):
+    """Of every four normal columns, make one yes/no, one ordinal and one half zeros."""
+    kinds = [lambda x: (x > 0.8) * 1.0, lambda x: x.round().clip(-1, 2), lambda x: x.clip(lower=0) ** 2, np.exp]
+    return pd.DataFrame({name: kinds[index % 4](frame[name]) for index, name in enumerate(frame)})
