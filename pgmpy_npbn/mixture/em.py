@@ -16,10 +16,14 @@ _STARTS = 4
 _STEPS = 20
 # Softened responsibilities overfit less, and let components that the data does not need run together.
 _TEMPER = 0.9
-# A covariance is shrunk toward a blend of the components' mean covariance and this share of the overall one.
+# A covariance is shrunk toward the components' mean covariance, blended with a share of the overall one.
+# That prior weighs as many rows as there are scores, up to a limit.
+_MOST_PRIOR_ROWS = 6
 _OVERALL_SHARE = 0.1
 # Each component also holds this many typical rows, so that none is ever empty.
 _TYPICAL_ROWS = 0.3
+# Full James-Stein pooling, at 1, erases differences before EM has had time to grow them.
+_POOLING = 0.4
 _STACKING_STEPS = 5
 _LEAST_START_SHARE = 0.05
 _LEAST_ROWS = 1.0
@@ -28,14 +32,14 @@ _ALIKE = 0.99
 
 @dataclass(frozen=True)
 class Fits:
-    """A mixture per start, each as its components' weights (starts, K) and moments (starts, K, products).
+    """A mixture per start, each as its components' weights (starts, K) and loadings (starts, K, ...).
 
     The rows' weights must sum to the effective number of rows, against which the shrinkage is weighed.
     """
 
     families: Families
     weights: FloatArray
-    moments: FloatArray
+    loadings: FloatArray
 
     @classmethod
     def of(
@@ -66,7 +70,7 @@ class Fits:
         responsibilities, log_densities = _normalise(self._log_densities(self.families.products(scores)))
         shares = _stack(log_densities, row_weights)
         kept = (shares[:, None] >= _LEAST_START_SHARE) & (responsibilities @ row_weights >= _LEAST_ROWS)
-        weights, moments = (shares[:, None] * self.weights)[kept], self.moments[kept]
+        weights, loadings = (shares[:, None] * self.weights)[kept], self.loadings[kept]
 
         claims = responsibilities[kept] * np.sqrt(row_weights)
         claims /= np.linalg.norm(claims, axis=1, keepdims=True)
@@ -75,12 +79,12 @@ class Fits:
             n_groups, group = len(weights), np.arange(len(weights))
         members = (group == np.arange(n_groups)[:, None]) * weights
         weights = members.sum(axis=1)
-        moments = members @ moments / weights[:, None]
-        return Dependence(weights / weights.sum(), self.families.means(moments), self.families.covariances(moments))
+        loadings = members @ loadings / weights[:, None]
+        return Dependence(weights / weights.sum(), *self.families.means_and_covariances(loadings))
 
     def _log_densities(self, products: FloatArray, power: float = 1.0) -> FloatArray:
         """Each component's weighted log density, as (starts, K, rows)."""
-        coefficients = self.families.log_density_coefficients(self.moments.reshape(self.weights.size, -1))
+        coefficients = self.families.log_density_coefficients(self.loadings)
         coefficients[:, 0] += np.log(self.weights).ravel()
         return np.asarray((power * coefficients) @ products).reshape(*self.weights.shape, -1)
 
@@ -97,8 +101,20 @@ class Fits:
         covariances = moments - at_mean
         within = (weights * covariances).sum(axis=1, keepdims=True)
         target = within + _OVERALL_SHARE * (overall - families.point_moments(overall) - within)
-        shrinkage = families.n_scores / (rows + families.n_scores)
-        return cls(families, weights[..., 0], moments + shrinkage * (target - covariances))
+        prior_rows = min(families.n_scores, _MOST_PRIOR_ROWS)
+        own = families.regress(moments + prior_rows / (rows + prior_rows) * (target - covariances))
+        return cls(families, weights[..., 0], _pool(families, own, families.regress(overall), rows))
+
+
+def _pool(families: Families, own: FloatArray, common: FloatArray, rows: FloatArray) -> FloatArray:
+    """Move each node's regressions toward a common one, as far as chance explains their differences (James-Stein).
+
+    So a curve between two columns does not cost the noise of fitting every other column once per component.
+    """
+    chi_squared = 2 * (rows * (families.log_noise(common) - families.log_noise(own))).sum(axis=1, keepdims=True)
+    by_chance = _POOLING * (own.shape[1] - 1) * families.sizes
+    pooling = by_chance / np.maximum(chi_squared, np.maximum(by_chance, 1e-9))
+    return np.asarray(own + np.repeat(pooling, families.sizes, axis=-1) * (common - own))
 
 
 def _normalise(log_densities: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -17,6 +17,7 @@ MAX_SCORES = 300
 MAX_PRODUCTS = 10_000
 _MAX_ROWS = 20_000
 _MAX_CELLS = 20_000_000
+_MAX_OPEN_CELLS = 200_000
 _ROWS_PER_COMPONENT = 3
 
 _FIRST_SWEEPS = 30
@@ -72,14 +73,16 @@ def fit_mixture(
         )
 
     rng = np.random.default_rng(0 if seed is None else seed)
-    limit = min(_MAX_ROWS, _MAX_CELLS // families.n_products)
-    rows, weights = sample_rows(np.ones(len(bounds.low)) if weights is None else weights, limit, rng)
+    all_weights = np.ones(len(bounds.low)) if weights is None else weights
+    rows, weights = sample_rows(all_weights, _affordable_rows(bounds, families), rng)
     bounds = widen_repeats(bounds.take(rows), weights)
     # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
     # too, so the choice cannot be swayed by the ties. If not, the gain on them understates the true gain.
     scores = Dependence.gaussian(correlation).complete(bounds, rng, n_sweeps=_FIRST_SWEEPS)
     if n_components == "auto":
-        n_components = choose_n_components(families, scores, weights, rng)
+        # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
+        handicap = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
+        n_components = choose_n_components(families, scores, weights, handicap, rng)
     elif len(rows) < _ROWS_PER_COMPONENT * n_components:
         raise ValueError(
             f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "
@@ -90,6 +93,13 @@ def fit_mixture(
     fits = Fits.of(families, scores, weights, n_components, rng)
     dependence = _refine(fits, bounds, scores, weights, rng)
     return Mixture(dependence, n_components) if dependence.n_components > 1 else None
+
+
+def _affordable_rows(bounds: Bounds, families: Families) -> int:
+    """How many rows fit in memory and can be completed in a few seconds."""
+    spread_out = bounds.take(np.s_[:: len(bounds.low) // 1000 + 1])
+    n_open = (~spread_out.exact).sum(axis=1).mean()
+    return int(min(_MAX_ROWS, _MAX_CELLS / families.n_products, _MAX_OPEN_CELLS / max(n_open, 1)))
 
 
 def _refine(

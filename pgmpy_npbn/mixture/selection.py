@@ -16,8 +16,13 @@ _STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
 _STANDARD_ERRORS_TO_DOUBLE = 1.0
 
 
-def choose_n_components(families: Families, scores: FloatArray, weights: FloatArray, rng: np.random.Generator) -> int:
-    """One, unless more fit held-out rows clearly better. Then they are doubled for as long as that pays."""
+def choose_n_components(
+    families: Families, scores: FloatArray, weights: FloatArray, handicap: float, rng: np.random.Generator
+) -> int:
+    """One, unless more fit held-out rows clearly better. Then they are doubled for as long as that pays.
+
+    `handicap` is added to one Gaussian's log-likelihood per row.
+    """
     # Copies of a row stay together, or remembering rows would pass for predicting them.
     distinct, copy_of = np.unique(scores @ rng.standard_normal(scores.shape[1]), return_inverse=True)
     if min(len(distinct), weights.sum()) < _LEAST_ROWS:
@@ -41,7 +46,7 @@ def choose_n_components(families: Families, scores: FloatArray, weights: FloatAr
         return bool(gain > max(_LEAST_GAIN, standard_errors * error))
 
     # Four come before two, which show neither a U nor both tails, and are for tables too small for four.
-    one, best = held_out(1), held_out(4)
+    one, best = held_out(1) + handicap, held_out(4)
     if not beats(best, one, _STANDARD_ERRORS_TO_LEAVE_ONE):
         return 2 if beats(held_out(2), one, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
     chosen = 4
