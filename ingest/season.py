@@ -30,6 +30,8 @@ class SeasonTables:
     advanced: pd.DataFrame
     base: pd.DataFrame
     """Season totals. It has no rows when an imported file held only averages."""
+    averages: pd.DataFrame
+    """The Base table per game, if that is how it was imported. Otherwise it has no rows."""
     players: pd.DataFrame
     """``player_id, player_name, team, gp, qualified`` and the variables, which are NaN where unknown."""
 

@@ -154,7 +154,7 @@ STATISTICS: dict[str, Statistic] = {
     "GP": Statistic("Games played", "games"),
     "MINUTES": Statistic("Total minutes", "in the season"),
     "TS": Statistic("True shooting", PERCENT, (0, 150), better="higher"),
-    "THREE_RATE": Statistic("Share of shots from three", PERCENT, _SHARE),
+    "THREE_RATE": Statistic("Three-point rate", "threes per shot", (0, 1)),
     "NET_RATING": Statistic("Net rating", _RATING, _ANY, better="higher", of_team=True),
     "REL_NET": Statistic("Net rating above his team's", _RATING, _ANY, better="higher"),
     "IMPACT": Statistic("Impact", _RATING, _ANY, better="higher"),

@@ -65,8 +65,8 @@ def _check_players(raw: RawSeason, season_type: SeasonType, title: str) -> Seaso
             if season_type == REGULAR_SEASON:  # A few games against one opponent can show any relation.
                 require_relations(joined)
         columns.require_believable(rates, "FTA / FGA", VARIABLES["FTA_RATE"], players["qualified"].to_numpy(), advanced)
-    totals = base if are_totals else base.iloc[:0]
-    return SeasonTables(raw.season, raw.source, advanced, totals, players.assign(fta_rate=rates))
+    totals, averages = (base, base.iloc[:0]) if are_totals else (base.iloc[:0], base)
+    return SeasonTables(raw.season, raw.source, advanced, totals, averages, players.assign(fta_rate=rates))
 
 
 def _derive_players(advanced: pd.DataFrame) -> pd.DataFrame:

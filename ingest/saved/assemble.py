@@ -1,24 +1,32 @@
 """Sorting the tables of saved files into seasons, each with one Advanced and one Base table."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ingest.calendar import parse_season
 from ingest.errors import IngestError, about
-from ingest.responses import Measure, encode_response
+from ingest.files.formats import SizeLimit, read_sheets
+from ingest.responses import Measure, encode_response, require_unfiltered
 from ingest.saved.columns import read_values, settle_columns
-from ingest.saved.formats import read_sheets
+from ingest.saved.known_players import KnownPlayer, KnownPlayers
 from ingest.saved.labels import columns_for
 from ingest.saved.layout import find_header, player_cells
 from ingest.saved.matching import match_players
 from ingest.saved.season_labels import season_named_in, split_by_season
 from ingest.saved.tables import advanced_table, base_table, measures_in, require_columns
 from ingest.season import RawSeason
+
+# Thirty seasons have 16,000 rows and, with every column, 2.4 million cells.
+LIMIT = SizeLimit(rows=50_000, cells=4_000_000)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +38,9 @@ class _Table:
     """As stated outside the table itself."""
 
 
-def read_files(paths: Iterable[str | PathLike[str]], season: str | None = None) -> list[RawSeason]:
+def read_files(
+    paths: Iterable[str | PathLike[str]], season: str | None = None, known_players: Iterable[KnownPlayer] = ()
+) -> list[RawSeason]:
     """Read saved tables into seasons, oldest first. They are unchecked: pass each to `ingest.checks.check_season`.
 
     Parameters
@@ -40,6 +50,8 @@ def read_files(paths: Iterable[str | PathLike[str]], season: str | None = None) 
         or apart.
     season
         The season of tables that do not name theirs. From a table of several seasons, only this one is read.
+    known_players
+        Where a file has no IDs, those of its players who are among these get NBA.com's.
     """
     wanted = parse_season(season) if season else None
     tables = [table for path in dict.fromkeys(map(Path, paths)) for table in _find_tables(path)]
@@ -49,29 +61,39 @@ def read_files(paths: Iterable[str | PathLike[str]], season: str | None = None) 
 
     seasons = defaultdict(list)
     for table in tables:
-        if measures_in(columns_for(table.frame)):
-            with about(f"Cannot import {table.origin}"):
-                if table.frame.empty:
-                    raise IngestError("it has column names but no players.")
-                for name, rows in split_by_season(read_values(table.frame), table.season or wanted):
-                    seasons[name].append(replace(table, frame=rows))
+        if not measures_in(columns_for(table.frame)):
+            logger.warning(
+                "Ignoring %s, which is neither the players' Advanced table nor their Base table", table.origin
+            )
+            continue
+        with about(f"Cannot import {table.origin}"):
+            if table.frame.empty:
+                raise IngestError("it has column names but no players.")
+            for name, rows in split_by_season(read_values(table.frame), table.season or wanted):
+                seasons[name].append(replace(table, frame=rows))
+    if not seasons:
+        raise IngestError(f"Cannot import {_origins(tables)}: no Advanced or Base table of players was found.")
     if wanted and wanted not in seasons:
         raise IngestError(
             f"Cannot import {wanted}: the files hold {', '.join(sorted(seasons))}, by their contents or their names."
         )
-    return [_raw_season(name, seasons[name]) for name in sorted(seasons) if wanted in (None, name)]
+    known = KnownPlayers(known_players)
+    return [_raw_season(name, seasons[name], known) for name in sorted(seasons) if wanted in (None, name)]
 
 
 def _find_tables(path: Path) -> list[_Table]:
     with about(f"Cannot import {path}"):
-        sheets = read_sheets(path)
+        sheets = read_sheets(path, LIMIT)
     tables = []
     for sheet in sheets:
         if (header := find_header(sheet.rows)) is not None:
             origin = f"{path} (sheet {sheet.name!r})" if len(sheets) > 1 else str(path)
             titles = " ".join(str(cell) for row in sheet.rows[:header] for cell in row)
-            season = season_named_in(sheet.name) or season_named_in(f"{titles} {path.name}")
+            stated = str(sheet.parameters.get("Season") or sheet.name)
+            season = season_named_in(stated) or season_named_in(f"{titles} {path.name}")
             with about(f"Cannot import {origin}"):
+                if measures_in(columns_for(sheet.rows[header])):
+                    _require_plain_table(sheet.parameters)
                 tables.append(_Table(origin, player_cells(sheet.rows, header), season))
     if not tables:
         raise IngestError(
@@ -81,7 +103,14 @@ def _find_tables(path: Path) -> list[_Table]:
     return tables
 
 
-def _raw_season(season: str, tables: Collection[_Table]) -> RawSeason:
+def _require_plain_table(parameters: Mapping[str, Any]) -> None:
+    require_unfiltered(parameters)
+    for name, allowed in {"MeasureType": ("Advanced", "Base"), "PerMode": ("Totals", "PerGame")}.items():
+        if (value := parameters.get(name, allowed[0])) not in allowed:
+            raise IngestError(f"it is for {name}={value!r}. Save it with {name} set to {' or '.join(allowed)}.")
+
+
+def _raw_season(season: str, tables: Collection[_Table], known: KnownPlayers) -> RawSeason:
     settled = []
     for table in tables:
         with about(f"Cannot import {season} from {table.origin}"):
@@ -90,6 +119,11 @@ def _raw_season(season: str, tables: Collection[_Table]) -> RawSeason:
         advanced, base = _only(settled, "Advanced"), _only(settled, "Base")
         require_columns({*advanced, *base})
         advanced, base = match_players(advanced, base)
+        if "PLAYER_NAME" in advanced and "TEAM_ABBREVIATION" in advanced:
+            real_ids = known.real_ids(advanced, season)
+            advanced, base = (
+                t.assign(PLAYER_ID=[real_ids.get(i, i) for i in t["PLAYER_ID"]]) for t in (advanced, base)
+            )
         base, per_mode = base_table(base)
         return RawSeason(
             season,

@@ -4,17 +4,15 @@ A count such as FGA keeps its name when it is a total and becomes FGA_PG when it
 can take one for the other.
 """
 
-import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ingest.errors import IngestError
+from ingest.files.numbers import Cell, as_text, decimal_mark, read_number
 from ingest.saved.labels import COUNTS, FRACTIONS, SHOOTING, TEXT, column_for
 from ingest.saved.matching import plain_name
-from ingest.saved.numbers import Cell, decimal_mark, read_number
 
 # Even a total of these has decimals, so only its size tells it from an average. Nine in ten averages are under 50.
 _UNROUNDED_COUNTS = {"MIN", "NBA_FANTASY_PTS"}
@@ -23,7 +21,6 @@ _LARGEST_FRACTION = 1.5  # EFG, for someone who makes only threes.
 _NEVER_UNDER_ONE_PERCENT = {"W_PCT", "EFG_PCT"}
 _PER_HUNDRED = {"AST_RATIO", "TM_TOV_PCT", "E_TOV_PCT"}
 _ROUNDING = 0.0501  # NBA.com's pages show one decimal.
-_SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +74,7 @@ def text_column(table: pd.DataFrame, *names: str) -> pd.Series | None:
 
 def _read_text(heading: str, column: pd.Series) -> pd.Series:
     def text(cell: Cell) -> str | None:
-        words = cell if isinstance(cell, str) else "" if np.isnan(cell) else f"{cell:g}"
-        words = _SPACES_AND_CONTROLS.sub(" ", unicodedata.normalize("NFC", words)).strip()
+        words = as_text(cell)
         return (words.upper() if column_for(heading) == "TEAM_ABBREVIATION" else words) or None
 
     return column.map({cell: text(cell) for cell in column.unique()}).astype(object)

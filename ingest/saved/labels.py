@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from ingest.variables import VARIABLES
+
 # fmt: off
 SHARED = [
     "PLAYER_ID", "PLAYER_NAME", "NICKNAME", "TEAM_ID", "TEAM_ABBREVIATION", "TEAM_COUNT", "AGE", "GP", "W", "L",
@@ -22,6 +24,7 @@ COUNTS = [
 ]
 SHOOTING = ["FG_PCT", "FG3_PCT", "FT_PCT"]
 # fmt: on
+ADVANCED += [v.column for v in VARIABLES.values() if v.column and v.column not in [*SHARED, *ADVANCED, *COUNTS]]
 
 TEXT = {"PLAYER_NAME", "NICKNAME", "TEAM_ABBREVIATION", "SEASON", "YEAR", "SEASON_TYPE"}
 # The API serves these as fractions and the pages as percentages. The two TOV_PCT columns are per 100 in both.

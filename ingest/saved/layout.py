@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ingest.errors import IngestError
+from ingest.files.formats import MAX_HEADER_ROW
+from ingest.files.numbers import Cell, is_blank, is_number
 from ingest.saved.labels import column_for, columns_for
-from ingest.saved.numbers import Cell, is_blank, is_number
-
-MAX_HEADER_ROW = 100
 
 _MIN_HEADINGS = 3
 _FIGURE = re.compile(r"[0-9]+")

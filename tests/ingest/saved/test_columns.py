@@ -72,6 +72,7 @@ def test_averages_give_the_rate_but_no_totals(season, per_game, save, load, asse
     assert_fetched(tables, ignoring=["fta_rate"])
     assert tables.players["fta_rate"].tolist() == (per_game["FTA"] / per_game["FGA"]).tolist()
     assert tables.base.empty
+    assert tables.averages["pts"].tolist() == per_game["PTS"].tolist()
 
 
 def test_an_average_among_totals_stays_out_of_the_totals(joined, per_game, save, load):

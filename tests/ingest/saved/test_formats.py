@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from ingest.errors import IngestError
-from ingest.saved import formats
+from ingest.files import formats
+from ingest.saved import assemble
 from tests.support.nba_seasons import response
 
 
@@ -182,11 +183,18 @@ def test_the_limit_on_size_counts_unpacked_bytes(save, load):
         load(save(gzip.compress(b" " * 10**7) * 100, ".csv.gz"))
 
 
-@pytest.mark.parametrize(
-    ("limit", "form"), [("MAX_CELLS", "parquet"), ("MAX_CELLS", "gzip"), ("MAX_WORKBOOK_BYTES", "workbook")]
-)
-def test_the_other_limits_hold(joined, save, load, monkeypatch, limit, form):
-    monkeypatch.setattr(formats, limit, 1000)
+@pytest.mark.parametrize("form", ["parquet", "gzip", "workbook", "records", "response as text"])
+@pytest.mark.parametrize(("limit", "cause"), [((50, 10**6), "50 rows"), ((10**6, 1000), "1,000 cells")])
+def test_the_limits_on_rows_and_cells_hold(joined, save, load, monkeypatch, limit, cause, form):
+    monkeypatch.setattr(assemble, "LIMIT", formats.SizeLimit(*limit))
+    extension, write = OTHER_FORMATS[form]
+    with pytest.raises(IngestError, match=f"limit of {cause}"):
+        load(save(write(joined), extension))
+
+
+@pytest.mark.parametrize("form", ["parquet", "workbook"])
+def test_the_limit_on_unpacked_bytes_holds(joined, save, load, monkeypatch, form):
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 1000)
     extension, write = OTHER_FORMATS[form]
     with pytest.raises(IngestError, match="limit of 1,000"):
         load(save(write(joined), extension))

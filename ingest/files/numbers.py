@@ -2,13 +2,14 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from ingest.errors import IngestError
 
 Cell = str | float
 
-_BLANKS = {"", "-", "--", "—", "NA", "N/A", "#N/A", "#DIV/0!", "INF", "NAN", "NULL", "NONE", "<NA>"}
+_BLANKS = {"", "-", "--", "—", "NA", "N/A", "#N/A", "#DIV/0!", "INF", "NAN", "NULL", "NONE", "<NA>", "?", "."}
 _NUMBER = {
     mark: re.compile(
         rf"""[-+]? (?=[{mark}]?[0-9])
@@ -18,7 +19,26 @@ _NUMBER = {
     )
     for mark, other in [(".", ","), (",", ".")]
 }
-_PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"})
+_WITH_UNIT = re.compile(
+    r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?(?P<number>[-+]?[0-9.,][0-9.,' ]*?) ?"
+    r"(?P<after>[%$€£¥₹]|(?<= )[^\W\d][\w/²³]*)?"
+)
+_SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff\u00ad"))
+_PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}) | _INVISIBLE
+
+
+def as_text(cell: Cell) -> str:
+    """A cell as it reads, with its spaces tidied. A workbook's 3.0 is 3."""
+    text = cell if isinstance(cell, str) else "" if math.isnan(cell) else f"{cell:.15g}"
+    return _SPACES_AND_CONTROLS.sub(" ", unicodedata.normalize("NFC", text).translate(_INVISIBLE)).strip()
+
+
+def split_unit(cell: Cell) -> tuple[Cell, str]:
+    """$1,200 is 1,200 in $, and 12 kg is 12 in kg. Any other cell comes back as it is, with no unit."""
+    if isinstance(cell, str) and (parts := _WITH_UNIT.fullmatch(cell.translate(_PLAIN).strip())):
+        return parts["sign"] + parts["number"], parts["before"] + (parts["after"] or "")
+    return cell, ""
 
 
 def is_blank(cell: Cell) -> bool:
@@ -29,15 +49,18 @@ def is_number(cell: Cell) -> bool:
     return not is_blank(cell) and any(read_number(cell, mark) is not None for mark in _NUMBER)
 
 
-def decimal_mark(cells: Iterable[Cell]) -> str:
-    """The mark that these cells use. 48,4 and 0.484 show it, while 1,234 could go either way."""
+def decimal_mark(cells: Iterable[Cell], points_by_default: bool = False) -> str:
+    """The mark that these cells use. 48,4 and 0.484 show it, while 1,234 could go either way.
+
+    Where nothing shows it, ``points_by_default`` takes 1.234 for a decimal, as a file separated by commas means it.
+    """
     votes = dict.fromkeys(_NUMBER, 0)
     ambiguous = []
     for cell in cells:
         point, comma = read_number(cell, "."), read_number(cell, ",")
         if (point is None) != (comma is None):
             votes["." if comma is None else ","] += 1
-        elif point != comma and not is_blank(cell):
+        elif point != comma and not is_blank(cell) and not (points_by_default and "." in str(cell)):
             ambiguous.append(cell)
     if ambiguous and not any(votes.values()):
         raise IngestError(
