@@ -89,11 +89,13 @@ def noise_variances(partials: FloatArray) -> FloatArray:
 
 
 def regression_slopes(correlation: FloatArray, parents: IntArray) -> FloatArray:
-    """``slopes[child, parent]`` of one network, given its own correlation matrix."""
-    slopes = np.zeros_like(correlation)
-    for child, row in enumerate(parents):
-        family = row[row != NO_PARENT]
-        slopes[child, family] = np.linalg.solve(correlation[np.ix_(family, family)], correlation[family, child])
+    """``slopes[child, parent]``: each node's regression on its parents in one covariance or correlation matrix."""
+    slopes, counts = np.zeros_like(correlation), (parents != NO_PARENT).sum(axis=1)
+    for k in np.unique(counts[counts > 0]):
+        children = np.flatnonzero(counts == k)[:, None]
+        families = parents[children[:, 0], :k]
+        blocks = correlation[families[:, :, None], families[:, None, :]]
+        slopes[children, families] = np.linalg.solve(blocks, correlation[children, families][:, :, None])[:, :, 0]
     return slopes
 
 

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn import correlations
+from pgmpy_npbn.correlations import pad_parents
 from pgmpy_npbn.data import FloatArray, IntArray, Table, require_known
-from pgmpy_npbn.margins import Margin, Ties, ValueBounds, fit_margins
+from pgmpy_npbn.dependence import Dependence
+from pgmpy_npbn.margins import Margin, Ties, ValueBounds
 from pgmpy_npbn.network.parameters import Parameters, ParentLists
-from pgmpy_npbn.scores import score_correlations, training_scores
+from pgmpy_npbn.network.training import TrainingRows
 
 ParentOrder = Mapping[Any, Sequence[Hashable]]
 
@@ -28,13 +29,23 @@ def fit_parameters(
     seed: int | None = None,
 ) -> Parameters:
     """Estimate the parameters of ``graph``, whose nodes are the table's columns. ``weights`` are `read_weights`'."""
-    training_scores(table)
-    margins = fit_margins(table, weights, ties, bounds)
-    ends = [margin.score_bounds(column) for margin, column in zip(margins, table.values.T, strict=True)]
-    low, high = (np.hstack(side) for side in zip(*ends, strict=True))
-    sample = score_correlations(np.where(np.isinf(low) & np.isinf(high), np.nan, ndtri((ndtr(low) + ndtr(high)) / 2)))
-    parents = _score_parents(table.names, margins, graph, parent_order or {}, sample)
-    return Parameters(table.names, margins, parents, correlations.partial_correlations(sample, parents))
+    if n_components != 1 or isinstance(n_components, bool):
+        from pgmpy_npbn.mixture import check_n_components, fit_mixture  # loads Numba
+
+        check_n_components(n_components)
+    rows = TrainingRows(table, weights, ties, bounds)
+    parents = _score_parents(table.names, rows.margins, graph, parent_order or {}, rows.scores.correlation)
+    partials = rows.fit(parents)
+    fitted = Parameters(table.names, rows.margins, parents, partials)
+    if len(parents) > len(table.names):
+        fitted = replace(fitted, margins=rows.match_shares(Dependence.gaussian(fitted.correlation)))
+    if n_components == 1:
+        return fitted
+    mixture = fit_mixture(rows.bounds(), parents, fitted.correlation, n_components, rows.weights, seed)
+    if mixture is None:
+        return fitted
+    margins = rows.match_shares(mixture.dependence)
+    return replace(fitted, margins=margins, mixture=mixture.dependence, n_components=mixture.n_components)
 
 
 def _score_parents(
@@ -59,4 +70,4 @@ def _score_parents(
         else:
             family = sorted((index[parent] for parent in graph[child]), key=lambda at: (-strengths[node, at], at))
         lists += [[score for at in family for score in range(starts[at], starts[at + 1])]] * margins[node].n_scores
-    return correlations.pad_parents(lists)
+    return pad_parents(lists)

@@ -1,0 +1,90 @@
+"""The Gaussian on a graph that best explains rows of bounds, by expectation-maximisation.
+
+Means and variances are left free. They take up the error in a margin that was estimated from an unfair sample, such
+as that of a category's later scores, which only the rows that reach them speak of.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pgmpy_npbn.correlations import NO_PARENT, regression_slopes
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.dependence import Bounds, Dependence
+
+_MAX_STEPS = 60
+_REMEMBERED_STEPS = 6
+_TOLERANCE_IN_STANDARD_ERRORS = 0.01
+_LEAST_NOISE = 1e-9
+_LONGEST_LEAP = 1.0
+_MOST_PRIOR_SHARE = 0.25
+
+
+class GraphEM:
+    """Fits to ``bounds``, whose rows count by ``weights``. A state holds the means, log noise variances and slopes."""
+
+    def __init__(self, bounds: Bounds, parents: IntArray, weights: FloatArray) -> None:
+        self._bounds, self._parents, self._weights = bounds, parents, weights
+        self._arcs = np.nonzero(parents != NO_PARENT)[0], parents[parents != NO_PARENT]
+        self._n_rows = weights.sum() ** 2 / (weights @ weights)
+
+        # A yes/no score has one threshold, which fixes its place and leaves its scale open.
+        ends = np.where(np.isfinite(bounds.low), bounds.low, np.where(np.isfinite(bounds.high), bounds.high, np.nan))
+        self._is_binary = (np.fmin.reduce(ends) == np.fmax.reduce(ends)) & ~bounds.exact.any(axis=0)
+        self._thresholds = np.where(self._is_binary, np.fmin.reduce(ends), 0.0)
+
+        # Where its neighbours separate a score's values perfectly, the likelihood is greatest for no noise at all. So
+        # each score gets a row's worth of noise per neighbour, as far as it is hidden. That fades as rows are added.
+        neighbours = np.bincount(np.concatenate(self._arcs), minlength=len(parents))
+        hidden = np.where(self._is_binary, 1.0, np.average(~bounds.exact, axis=0, weights=weights))
+        self._prior = np.minimum(hidden * neighbours / self._n_rows, _MOST_PRIOR_SHARE)
+
+    def fit(self, start: Dependence) -> tuple[Dependence, FloatArray]:
+        """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it."""
+        covariance = start.covariances[0]
+
+        def step(state: FloatArray) -> FloatArray:
+            nonlocal covariance
+            mean, covariance = self._expect(self._gaussian(state))
+            return self._maximize(mean, covariance)
+
+        tolerance = _TOLERANCE_IN_STANDARD_ERRORS / np.sqrt(self._n_rows)
+        return self._gaussian(_fixed_point(step, self._maximize(start.means[0], covariance), tolerance)), covariance
+
+    def _expect(self, gaussian: Dependence) -> tuple[FloatArray, FloatArray]:
+        found = gaussian.expect(self._bounds, self._weights)
+        mean = found.sums[0] / found.totals[0]
+        covariance = found.products[0] / found.totals[0] - np.outer(mean, mean)
+        covariance += np.diag(self._prior / np.linalg.inv(gaussian.covariances[0]).diagonal() + _LEAST_NOISE / 1e3)
+        scales = np.where(self._is_binary, covariance.diagonal() ** -0.5, 1.0)
+        return mean + (scales - 1) * (mean - self._thresholds), covariance * np.outer(scales, scales)
+
+    def _maximize(self, mean: FloatArray, covariance: FloatArray) -> FloatArray:
+        slopes = regression_slopes(covariance, self._parents)
+        noise = np.maximum(covariance.diagonal() - np.vecdot(slopes, covariance), _LEAST_NOISE)
+        return np.concatenate([mean, np.log(noise), slopes[self._arcs]])
+
+    def _gaussian(self, state: FloatArray) -> Dependence:
+        size = len(self._parents)
+        mean, log_noise, slopes = np.split(state, [size, 2 * size])
+        equations = np.eye(size)
+        equations[self._arcs] = -slopes
+        root = np.linalg.inv(equations) * np.exp(log_noise / 2)
+        return Dependence.gaussian(root @ root.T, mean)
+
+
+def _fixed_point(step: Callable[[FloatArray], FloatArray], state: FloatArray, tolerance: float) -> FloatArray:
+    """Repeat ``step`` until it stands still, leaping ahead by Anderson's extrapolation from the last few steps."""
+    results: list[FloatArray] = []
+    moves: list[FloatArray] = []
+    for _ in range(_MAX_STEPS):
+        result = step(state)
+        move = result - state
+        if np.abs(move).max() < tolerance:
+            break
+        if moves and move @ move > 4 * (moves[-1] @ moves[-1]):  # the last leap misled
+            results, moves = [], []
+        results, moves = [*results[-_REMEMBERED_STEPS:], result], [*moves[-_REMEMBERED_STEPS:], move]
+        leap = np.linalg.lstsq(np.diff(moves, axis=0).T, move, rcond=1e-6)[0] @ np.diff(results, axis=0)
+        state = result - leap / max(np.abs(leap).max() / _LONGEST_LEAP, 1)
+    return result

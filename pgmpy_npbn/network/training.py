@@ -1,0 +1,137 @@
+"""The rows that a network is fitted to, and their margins, which improve as the dependence is learned."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pgmpy_npbn.correlations import NO_PARENT, partial_correlations
+from pgmpy_npbn.data import FloatArray, IntArray, Table
+from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.matrices import standardized
+from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, ValueBounds, fit_margins
+from pgmpy_npbn.margins.missing import for_all_rows
+from pgmpy_npbn.margins.thresholds import thresholds_for
+from pgmpy_npbn.network.em import GraphEM
+from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
+
+_MAX_OPERATIONS_PER_STEP = 4e8
+_OPERATIONS_PER_ROW = 2_000
+_LEAST_SAMPLE, _MOST_OVERSPENDING = 2_000, 20
+_MAX_ROUNDS = 8
+_SETTLED_IN_STANDARD_ERRORS = 0.2
+_LEAST_DRAWS, _MOST_DRAWS = 5_000, 50_000
+_SWEEPS_WITHOUT_A_START = 10
+
+
+class TrainingRows:
+    """A table with its ``margins``, and its ``scores`` under the margins of the observed values."""
+
+    def __init__(
+        self, table: Table, weights: FloatArray | None, ties: Ties, bounds: Mapping[Any, ValueBounds] | None
+    ) -> None:
+        if weights is not None and not weights.all():
+            table, weights = Table(table.names, table.values[weights > 0], table.types), weights[weights > 0]
+            weights = weights / weights.mean()
+        refuse_unlearnable(table)
+        self.weights, self.n_rows, self._values = weights, len(table.values), table.values
+        self.margins = self._observed_margins = fit_margins(table, weights, ties, bounds)
+        self._nodes = np.arange(len(self.margins)).repeat([margin.n_scores for margin in self.margins])
+        self._is_nominal = np.bincount(self._nodes)[self._nodes] > 1
+        self._shares = {
+            node: np.bincount(codes[known].astype(np.int64), self._row_weights[known], margin.n_scores + 1)
+            for node, (margin, codes) in enumerate(zip(self.margins, table.values.T, strict=True))
+            if margin.n_scores > 1
+            for known in [~np.isnan(codes)]
+        }
+        has_points_only = all(isinstance(m, EmpiricalMargin) and not m.steps.is_atom.any() for m in self.margins)
+        # Ranking is quicker than looking each value up, and exact where a long column's margin is thinned.
+        by_rank = has_points_only and weights is None
+        first = Bounds.of_scores(normal_scores(table.values)) if by_rank else self.bounds()
+        self.scores = ScoreTable(first, self._nodes, weights)
+
+    def bounds(self) -> Bounds:
+        """The rows' scores under the present margins."""
+        ends = [margin.score_bounds(column) for margin, column in zip(self.margins, self._values.T, strict=True)]
+        low, high = (np.hstack(side) for side in zip(*ends, strict=True))
+        return Bounds(low, low if np.array_equal(low, high) else high)
+
+    def fit(self, parents: IntArray) -> FloatArray:
+        """The arcs' partial correlations. Where values are missing, they and the margins take turns to improve."""
+        scores = self.scores
+        if scores.bounds.all_exact:
+            return partial_correlations(scores.correlation, parents)
+        gaussian, partials = self._fit_arcs(scores, parents, Dependence.gaussian(scores.correlation))
+        for _ in range(_MAX_ROUNDS if np.isnan(self._values).any() else 0):
+            self._allow_for_missing(scores, gaussian)
+            previous, scores = scores, ScoreTable(self.bounds(), self._nodes, self.weights)
+            # The margins have taken over the means, but for those of unordered categories.
+            start = Dependence.gaussian(standardized(gaussian.covariances[0]), gaussian.means[0] * self._is_nominal)
+            gaussian, partials = self._fit_arcs(scores, parents, start)
+            moved = np.sqrt(np.nanmean((scores.scores - previous.scores) ** 2, axis=0)).max()
+            if moved < _SETTLED_IN_STANDARD_ERRORS / np.sqrt(min(self.n_rows, _LEAST_DRAWS)):
+                break
+        return partials
+
+    def match_shares(self, dependence: Dependence) -> list[Margin]:
+        """Set each unordered category's thresholds so that the network gives its levels the data's shares."""
+        self.margins = list(self.margins)
+        for node, shares in self._shares.items():
+            thresholds = thresholds_for(shares / shares.sum(), dependence.marginal(np.flatnonzero(self._nodes == node)))
+            self.margins[node] = NominalMargin(thresholds, self.margins[node].column_type)
+        return self.margins
+
+    @property
+    def _row_weights(self) -> FloatArray:
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
+    def _fit_arcs(self, scores: ScoreTable, parents: IntArray, start: Dependence) -> tuple[Dependence, FloatArray]:
+        """By EM if it is affordable, and else from the moments of the tied scores, which need a single pass."""
+        affordable = _affordable_rows(scores.bounds)
+        if affordable >= self.n_rows:
+            gaussian, covariance = GraphEM(scores.bounds, parents, self._row_weights).fit(start)
+            return gaussian, partial_correlations(standardized(covariance), parents)
+        partials = partial_correlations(scores.correlation, parents)
+        # The moments are biased for an unordered category. Its families take EM on a sample of the rows.
+        touched = self._is_nominal | (self._is_nominal[parents] & (parents != NO_PARENT)).any(axis=1)
+        size = min(max(affordable, _LEAST_SAMPLE), self.n_rows)
+        if touched.any() and size <= _MOST_OVERSPENDING * affordable:
+            rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
+            _, covariance = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows]).fit(start)
+            partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
+        return Dependence.gaussian(scores.covariance, scores.moments.mean), partials
+
+    def _allow_for_missing(self, scores: ScoreTable, gaussian: Dependence) -> None:
+        """Complete the rows at random, and move the margins to what the completed rows say."""
+        rng = np.random.default_rng(0)  # the same draws in every round, or the rounds would never settle
+        rows = np.tile(np.arange(self.n_rows), -(-_LEAST_DRAWS // self.n_rows))
+        if self.n_rows > _MOST_DRAWS:
+            rows = rng.choice(rows, _MOST_DRAWS, replace=False)
+        bounds, weights = scores.bounds.take(rows), self._row_weights[rows]
+        if _affordable_rows(scores.bounds) >= self.n_rows:
+            drawn = gaussian.complete(bounds, rng, n_sweeps=1)
+        else:
+            drawn = gaussian.complete(bounds, rng, np.nan_to_num(scores.scores[rows]), _SWEEPS_WITHOUT_A_START)
+        precision = np.linalg.inv(gaussian.covariances[0])
+        predicted = drawn - (drawn - gaussian.means) @ (precision / precision.diagonal())
+
+        self.margins = list(self._observed_margins)
+        for node, (margin, observed) in enumerate(
+            zip(self._observed_margins, ~np.isnan(self._values[rows].T), strict=True)
+        ):
+            own = np.flatnonzero(self._nodes == node)
+            if observed.all() or not observed.any():
+                continue
+            if isinstance(margin, EmpiricalMargin):
+                sd = float(precision[own[0], own[0]] ** -0.5)
+                self.margins[node] = for_all_rows(margin, predicted[:, own[0]], sd, observed, weights)
+            else:
+                codes = margin.value(drawn[:, own]).astype(np.int64)
+                self._shares[node] = np.bincount(codes, weights, len(own) + 1).astype(np.float64)
+
+
+def _affordable_rows(bounds: Bounds) -> int:
+    """How many such rows one step of EM may take. A row costs the cube of its number of hidden scores."""
+    hidden = (~bounds.exact).sum(axis=1, dtype=np.float64)
+    return int(_MAX_OPERATIONS_PER_STEP / (bounds.low.shape[1] ** 2 + 3 * np.mean(hidden**3) + _OPERATIONS_PER_ROW))
