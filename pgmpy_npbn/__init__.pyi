@@ -10,3 +10,8 @@ from .uncertainty.intervals import scenario_intervals as scenario_intervals
 from .validation import copula_test as copula_test
 from .validation import d_calibration as d_calibration
 from .validation import pair_tests as pair_tests
+from .data import require_known as require_known
+from .evidence import check_evidence as check_evidence
+from .evidence import format_evidence as format_evidence
+from .evidence import parse_evidence as parse_evidence
+from .example import example_network as example_network

@@ -11,12 +11,12 @@ from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence.bounds import Bounds
 from pgmpy_npbn.dependence.normal import (
     LOG_ROOT_2PI,
+    Regression,
     block,
     choose,
     diagonals,
     draw_between,
     log_sum,
-    regress,
     shares,
     standard_deviations,
 )
@@ -92,6 +92,14 @@ class Dependence:
         """The dependence of some of the scores."""
         return Dependence(self.weights, self.means.take(scores, axis=1), block(self.covariances, scores))
 
+    def regression(self, given: IntArray, scores: IntArray) -> Regression:
+        """How ``scores`` depend on the ``given`` ones."""
+        rows = self.covariances.take(given, axis=1)
+        cross = rows.take(scores, axis=2)
+        slopes = np.asarray(np.linalg.solve(rows.take(given, axis=2), cross), dtype=np.float64)
+        intercepts = self.means.take(scores, axis=1) - (self.means.take(given, axis=1)[:, None] @ slopes)[:, 0]
+        return Regression(intercepts, slopes, block(self.covariances, scores) - cross.mT @ slopes)
+
     @cached_property
     def warps(self) -> list[Warp]:
         """Per score, the map between normal scores and a mixture's scale. One component needs none."""
@@ -149,14 +157,13 @@ class Dependence:
         if not bounds.all_exact:
             known = ~bounds.missing.all(axis=tuple(range(bounds.low.ndim - 1)))
             bounds, columns = bounds.take(np.s_[..., known]), columns[known]
-        slopes, remaining = regress(self.covariances, columns, targets)
+        intercepts, slopes, remaining = self.regression(columns, targets)
         for target, column in zip(*np.nonzero(targets[:, None] == columns), strict=True):
             slopes[:, :, target] = np.arange(len(columns)) == column  # exact zeros save the kernel work
         centers, variances = self.means.T[targets, None], diagonals(remaining).T[:, None]
         shape = len(targets), len(bounds.low), self.n_components
         if self.n_components == 1 and bounds.low.ndim == 2 and bounds.all_exact:
-            intercepts = centers - (self.means[0, columns] @ slopes[0])[:, None, None]
-            locations = (slopes[0].T @ bounds.low.T)[:, :, None] + intercepts
+            locations = (slopes[0].T @ bounds.low.T + intercepts.T)[:, :, None]
             return RowConditionals(np.ones(shape[1:]), locations, standard_deviations(variances), None)
 
         weights, locations, third_cumulants = np.empty(shape[1:]), np.empty(shape), None

@@ -1,6 +1,8 @@
 """Normal distributions: regression, and draws from an interval."""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
@@ -14,12 +16,29 @@ _REMOTE = -30.0  # further out, probabilities underflow unless they are kept in 
 _TINY = np.finfo(np.float64).tiny
 
 
-def regress(covariance: FloatArray, given: IntArray, targets: IntArray) -> tuple[FloatArray, FloatArray]:
-    """``slopes[..., given, target]``, and the covariance of the targets that remains. Leading axes are a batch."""
-    rows = covariance.take(given, axis=-2)
-    cross = rows.take(targets, axis=-1)
-    slopes = np.asarray(np.linalg.solve(rows.take(given, axis=-1), cross), dtype=np.float64)
-    return slopes, block(covariance, targets) - cross.mT @ slopes
+class Regression(NamedTuple):
+    """In each component, how some scores follow others that are given."""
+
+    intercepts: FloatArray  # [component, score]
+    slopes: FloatArray  # [component, given score, score]
+    covariances: FloatArray  # what remains of the scores' own
+
+    def means(self, points: FloatArray) -> FloatArray:
+        """``[..., component, score]``, at one point or at each of several."""
+        return np.asarray(self.intercepts + (points @ self.slopes).swapaxes(0, -2))
+
+    def own_means(self, points: FloatArray, components: IntArray) -> FloatArray:
+        """``[point, score]``, each in its own component."""
+        means = np.empty((len(points), self.intercepts.shape[1]))
+        for k, rows in rows_by_component(components):
+            means[rows] = self.intercepts[k] + points[rows] @ self.slopes[k]
+        return means
+
+
+def rows_by_component(components: IntArray) -> Iterator[tuple[int, IntArray | slice]]:
+    present = np.flatnonzero(np.bincount(components)).tolist()
+    for k in present:
+        yield k, np.flatnonzero(components == k) if len(present) > 1 else slice(None)
 
 
 def block(covariance: FloatArray, scores: IntArray) -> FloatArray:

@@ -56,9 +56,9 @@ class _Pieces:
         return np.asarray((base * base) @ self.mass + 2 * ((base * rise) @ self.progress) + (rise * rise) @ squared)
 
 
-def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sd: float) -> tuple[float, float]:
-    """The mean and standard deviation of one curve under a mixture of normals that share ``sd``."""
-    pieces = _Pieces(curve, locations, sd)
+def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sds: FloatArray) -> tuple[float, float]:
+    """The mean and standard deviation of one curve under a mixture of normals."""
+    pieces = _Pieces(curve, locations, sds)
     mean = float(weights @ pieces.mean())
     unit = float(curve.values[-1] - curve.values[0]) or 1.0
     return mean, unit * max(float(weights @ pieces.mean_square(mean, unit)), 0.0) ** 0.5
@@ -81,7 +81,9 @@ def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatAr
     from scipy.interpolate import CubicSpline  # slow to import, and only long frames need it
 
     sd = sds.min()
-    low, high = curve.scores[1] - _REACH_IN_SDS * sd, curve.scores[-2] + _REACH_IN_SDS * sd
+    ends = curve.scores[1] - _REACH_IN_SDS * sd, curve.scores[-2] + _REACH_IN_SDS * sd  # beyond, the means are level
+    spread = _NODES[-1] * np.sqrt((sds.max() - sd) * (sds.max() + sd))
+    low, high = np.clip([locations.min() - spread, locations.max() + spread], *ends) + np.array([-sd, sd])
     size = int((high - low) / sd * _TABLE_POINTS_PER_SD) + 2
     if size > max(len(locations), _SMALL_TABLE):
         return _in_chunks(curve, locations, sds)

@@ -1,93 +1,155 @@
-"""Evidence as users give it, checked and put on the scale of normal scores."""
+"""Evidence as users give it, checked and turned into bounds on the scores."""
 
+import itertools
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Set
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.margins import Margin
+from pgmpy_npbn.data import require_known
+from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.evidence import parse_evidence
+from pgmpy_npbn.network.nodes import Node
 from pgmpy_npbn.network.parameters import Parameters
 
-Values = Mapping[Any, float]
-Evidence = Mapping[Any, float | tuple[float | None, float | None]]
+Evidence = Mapping[Any, Any]
+"""Per variable: a number, a label, ``(low, high)``, a set of levels, or text that `parse_evidence` reads."""
+Values = Evidence
+"""Evidence in which each variable has one value."""
+
+MAX_ALTERNATIVES = 256
 
 _NARROWEST_INTERVAL = 1e-9
 
 
-class Finding(NamedTuple):
-    """What is known of one variable: closed bounds on its value, and on its score."""
+class Observation(NamedTuple):
+    """What is known of one variable: its value is from ``low`` to ``high``, and its scores in a row of ``bounds``."""
 
     low: float
     high: float
-    low_score: float
-    high_score: float
-    extrapolated: bool
-
-    @property
-    def is_exact(self) -> bool:
-        return self.low_score == self.high_score
+    bounds: Bounds
+    extrapolated: bool = False
 
 
-Findings = Mapping[Hashable, Finding]
+Observations = Mapping[Hashable, Observation]
 
 
-def read_evidence(parameters: Parameters, evidence: Evidence | None) -> dict[Hashable, Finding]:
-    """Findings from values and ``(low, high)`` intervals."""
-    return {
-        name: (_interval if isinstance(given, tuple | list | np.ndarray) else _value)(
-            name, parameters.margin(name), given
-        )
-        for name, given in _items(evidence)
-    }
+def read_evidence(parameters: Parameters, evidence: Evidence | None) -> dict[Hashable, Observation]:
+    """Every question reads its evidence here."""
+    if evidence is None:
+        return {}
+    if not hasattr(evidence, "items"):
+        raise TypeError(f"Expected a mapping from variables to values, such as {{'x': 1.5}}, got {evidence!r}.")
+    return {name: observe(parameters.node(name), given) for name, given in evidence.items()}
 
 
-def read_values(parameters: Parameters, values: Values | None) -> dict[Hashable, Finding]:
-    """Findings from single values only."""
-    return {name: _value(name, parameters.margin(name), given) for name, given in _items(values)}
+def read_values(parameters: Parameters, values: Values | None) -> dict[Hashable, Observation]:
+    """Evidence that must be one value per variable, as ``do`` is."""
+    observations = read_evidence(parameters, values)
+    for name, given in () if values is None else values.items():
+        if observations[name].low != observations[name].high:
+            raise ValueError(f"The value of {name!r} must be one finite number or label, got {given!r}.")
+    return observations
 
 
-def read_number(name: Hashable, given: object) -> float:
-    """One finite value of the variable ``name``."""
+def observe(node: Node, given: Any) -> Observation:
+    """One variable's evidence."""
+    given = _parsed(node, given)
+    if isinstance(given, Set) or (isinstance(given, list) and not node.margin.column_type.ordered):
+        return _observe_levels(node, sorted({read_value(node, level) for level in given}))
+    if isinstance(given, tuple | list | np.ndarray) and not _is_label(node, given):
+        return _observe_range(node, *read_range(node, given))
+    value = read_value(node, given)
+    low, high = node.margin.range
+    extrapolated = not low <= value <= high if math.isfinite(high - low) else bool(node.margin.extrapolates(value))
+    return Observation(value, value, node.bounds([value]), extrapolated)
+
+
+def read_value(node: Node, given: Any) -> float:
+    """One finite number, or the code of one label."""
+    given, levels = _parsed(node, given), node.margin.column_type.levels
+    if levels is not None:
+        if not isinstance(given, Hashable):
+            raise ValueError(f"The value of {node.name!r} must be one of its labels, got {given!r}.")
+        require_known([given], levels, f"level of {node.name!r},")
+        return float(levels.index(given))
+    if type(given) is float and math.isfinite(given):
+        return given
     if not isinstance(given, Real | Decimal | np.bool_) or not math.isfinite(given):
-        raise ValueError(f"The value of {name!r} must be one finite number, got {given!r}.")
+        raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
+    if isinstance(given, np.float32 | np.float16):  # 0.3, not 0.300000012
+        return float(node.margin.column_type.encode(np.array([given]))[0])
     return float(given)
 
 
-def read_bounds(name: Hashable, given: Any) -> tuple[float, float]:
+def read_range(node: Node, given: Any) -> tuple[float, float]:
     """The ends of an interval, where None or an infinity leaves an end open."""
     if len(given) != 2:
-        raise ValueError(f"An interval for {name!r} is (low, high), got {given!r}.")
+        raise ValueError(f"An interval for {node.name!r} is (low, high), got {given!r}. Give several levels as a set.")
+    if not node.margin.column_type.ordered:
+        raise ValueError(f"The levels of {node.name!r} have no order, so {given!r} is no range. Give a set of them.")
     low, high = (
-        open_end if end is None or (isinstance(end, Real) and end == open_end) else read_number(name, end)
+        open_end if end is None or (isinstance(end, Real) and end == open_end) else read_value(node, end)
         for end, open_end in zip(given, (-math.inf, math.inf), strict=True)
     )
     if low > high:
-        raise ValueError(f"The interval for {name!r} is empty: its low end {low:g} is above its high end {high:g}.")
+        raise ValueError(f"The interval for {node.name!r} is empty: {given[0]!r} lies above {given[1]!r}.")
     return low, high
 
 
-def _items(evidence: Any) -> Any:
-    if evidence is not None and not hasattr(evidence, "items"):
-        raise TypeError(f"Expected a mapping from variables to values, such as {{'x': 1.5}}, got {evidence!r}.")
-    return () if evidence is None else evidence.items()
+def joint_bounds(parameters: Parameters, observations: Observations) -> Bounds:
+    """Bounds on all the scores, with a row for each way in which the observations can hold together."""
+    sizes = [len(observation.bounds.low) for observation in observations.values()]
+    if (n := math.prod(sizes)) > MAX_ALTERNATIVES:
+        raise ValueError(f"The sets of levels allow {n:,} combinations, and the limit is {MAX_ALTERNATIVES}.")
+    low = np.full((n, len(parameters.owners)), -np.inf)
+    high = -low
+    picks: Iterable[Any] = [slice(None)] * len(sizes) if n == 1 else np.transpose([*itertools.product(*map(range, sizes))])
+    for (name, observation), rows in zip(observations.items(), picks, strict=True):
+        scores = parameters.nodes[name].scores
+        place = slice(scores[0], scores[-1] + 1)
+        low[:, place], high[:, place] = observation.bounds.low[rows], observation.bounds.high[rows]
+    return Bounds(low, high)
 
 
-def _value(name: Hashable, margin: Margin, given: Any) -> Finding:
-    value = read_number(name, given)
-    score = float(margin.score(value))
-    return Finding(value, value, score, score, bool(margin.extrapolates(value)))
+def _is_label(node: Node, given: Any) -> bool:
+    return node.has_labels and isinstance(given, Hashable) and given in (node.margin.column_type.levels or ())
 
 
-def _interval(name: Hashable, margin: Margin, given: Any) -> Finding:
-    low, high = read_bounds(name, given)
+def _parsed(node: Node, given: Any) -> Any:
+    if not isinstance(given, str) or _is_label(node, given):
+        return given
+    try:
+        return parse_evidence(given, node.margin)
+    except ValueError as error:
+        raise ValueError(f"The evidence on {node.name!r} is not valid. {error}") from None
+
+
+def _observe_range(node: Node, low: float, high: float) -> Observation:
+    margin = node.margin
     outside = bool(margin.extrapolates(np.clip(margin.value(0.0), low, high)))  # even its most central value
     if outside:
-        low_score, high_score = (end if math.isinf(end) else float(margin.score(end)) for end in (low, high))
+        start, end = (end if math.isinf(end) else float(node.point(end)) for end in (low, high))
     else:
-        low_score, high_score = float(margin.lowest_score(low)), float(margin.highest_score(high))
-    if high_score - low_score < _NARROWEST_INTERVAL:
-        high_score = low_score
-    return Finding(low, high, low_score, high_score, outside)
+        start, end = float(node.lowest_score(low)), float(node.highest_score(high))
+    if not end - start >= _NARROWEST_INTERVAL:
+        end = start
+    return Observation(low, high, Bounds(np.array([[start]]), np.array([[end]])), outside)
+
+
+def _observe_levels(node: Node, values: list[float]) -> Observation:
+    if not values:
+        raise ValueError(f"The set of levels of {node.name!r} is empty.")
+    if node.is_nominal:
+        return Observation(values[0], values[-1], node.bounds(values))
+    low, high = node.lowest_score(np.array(values)), node.highest_score(np.array(values))
+    occurs = high > low
+    if not occurs.any():
+        raise ValueError(f"{node.name!r} never takes any of the values in that set. For a range, give (low, high).")
+    low, high = low[occurs], high[occurs]
+    apart = low[1:] > high[:-1]  # neighbours make one interval
+    starts, ends = low[np.append(True, apart)], high[np.append(apart, True)]
+    return Observation(values[0], values[-1], Bounds(starts[:, None], ends[:, None]))

@@ -1,6 +1,7 @@
 """Parameters that people give instead of data."""
 
 from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -21,7 +22,7 @@ def independent_parameters(graph: nx.DiGraph, margins: Mapping[Any, Any]) -> Par
     require_known(graph, margins, "margin")
     index = {name: position for position, name in enumerate(graph)}
     parents = pad_parents([[index[parent] for parent in graph.pred[child]] for child in graph])
-    checked = [_read_margin(name, margins[name]) for name in graph]
+    checked = [_read_margin(name, margins[name], n_scores=1) for name in graph]
     return Parameters(list(graph), checked, parents, np.zeros(parents.shape))
 
 
@@ -34,9 +35,8 @@ def overridden(
 ) -> Parameters:
     """The parameters with some margins and arcs replaced."""
     require_known(unconditional, rank_correlations, "arc among the rank correlations")
-    replaced = list(parameters.margins)
-    for position, name in zip(parameters.positions(margins), margins, strict=True):
-        replaced[position] = _read_margin(name, margins[name])
+    new = {name: _read_margin(name, given, len(parameters.node(name).scores)) for name, given in margins.items()}
+    replaced = [new.get(name, node.margin) for name, node in parameters.nodes.items()]
 
     partials = parameters.partials.copy()
     slots = {arc: _slot(parameters, arc) for arc in rank_correlations}
@@ -56,7 +56,7 @@ def overridden(
                 f"An unconditional rank correlation of {rank:g} is not feasible for {arc!r}. "
                 f"Given the earlier arcs, it must lie between {low:.4f} and {high:.4f}."
             )
-    return Parameters(parameters.names, replaced, parameters.parents, partials)
+    return replace(parameters, margins=replaced, partials=partials)
 
 
 def feasible_range(parameters: Parameters, arc: Arc) -> tuple[float, float]:
@@ -73,21 +73,27 @@ def random_parameters(graph: nx.DiGraph, loc: float, scale: float, rng: np.rando
     return Parameters(blank.names, blank.margins, blank.parents, slopes / np.sqrt(unexplained))
 
 
-def _read_margin(name: Hashable, given: Any) -> Margin:
+def _read_margin(name: Hashable, given: Any, n_scores: int) -> Margin:
     try:
-        return given if isinstance(given, Margin) else ParametricMargin(given)
+        margin = given if isinstance(given, Margin) else ParametricMargin(given)
+        if margin.n_scores != n_scores:
+            raise ValueError("an unordered category can only be fitted to data, or replace one with as many levels")
+        return margin
     except (TypeError, ValueError) as error:
         raise type(error)(f"The margin of {name!r} is not valid: {error}.") from None
 
 
 def _slot(parameters: Parameters, arc: Arc) -> tuple[int, int]:
     parent, child = read_arc(arc)
-    require_known(arc, parameters.index)
+    parameters.require_one_gaussian("single correlation on an arc")
+    for name in arc:
+        parameters.node(name).require_order("rank correlation")
     if parent not in parameters.parent_names[child]:
         raise ValueError(
             f"There is no arc from {parent!r} to {child!r}. Its parents: {parameters.parent_names[child]}."
         )
-    return parameters.index[child], parameters.parent_names[child].index(parent)
+    (parent_score, child_score) = parameters.scores_of(arc).tolist()
+    return child_score, parameters.parents[child_score].tolist().index(parent_score)
 
 
 def read_arc(arc: object) -> Arc:

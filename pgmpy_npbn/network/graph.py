@@ -11,8 +11,9 @@ import pandas as pd
 from pgmpy.base import DAG, PDAG
 
 from pgmpy_npbn.data import as_frame, labels, read_table
-from pgmpy_npbn.network import saving
+from pgmpy_npbn.network import files, saving
 from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.network.undecided import undecided_arcs
 from pgmpy_npbn.scores import normal_scores
 
 
@@ -45,10 +46,12 @@ class StrictDAG(DAG):
             self.with_role(role, variables, inplace=True)
 
     def add_edge(self, u: Hashable, v: Hashable, weight: float | None = None) -> None:
-        """Add the arc ``u -> v``, unless it would close a cycle."""
+        """Add the arc ``u -> v``, unless it would close a cycle. If it was there as undecided, it is decided now."""
         if u == v or (u in self and v in self and nx.has_path(self, v, u)):
             raise ValueError(f"Cycles are not allowed in a DAG, and the arc {u!r} -> {v!r} would close one.")
         super().add_edge(u, v, weight=weight)
+        if self[u][v].get("undecided"):
+            self[u][v]["undecided"] = False
 
     def add_edges_from(self, ebunch: Iterable[Sequence[Any]], weights: Sequence[float] | None = None) -> None:
         """Add arcs, each ``(u, v)`` or with a weight or attributes third. If they would close a cycle, add none."""
@@ -108,37 +111,88 @@ class FittedGraph(StrictDAG):
         return self._stored
 
     def check_model(self) -> bool:
-        """Return True if the network can answer queries, and raise `ValueError` with the cause if not."""
+        """Return True if the network can answer queries, and raise `ValueError` with the cause if not.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().check_model()
+        True
+        """
         return bool(self.parameters)
 
     def copy(self) -> Self:
-        """An independent copy, with the parameters, roles and attributes."""
+        """Return an independent copy, with the parameters, roles and attributes.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().copy() == example_network()
+        True
+        """
         return super().copy()._holding(self._stored)
 
     def __eq__(self, other: object) -> bool:
-        """Equal networks have the same graph, roles, margins and correlations."""
-        return isinstance(other, FittedGraph) and super().__eq__(other) and self._current() == other._current()
+        """Equal networks have the same graph, roles, undecided arcs, margins and dependence."""
+        return (
+            isinstance(other, FittedGraph)
+            and super().__eq__(other)
+            and set(undecided_arcs(self)) == set(undecided_arcs(other))
+            and self._current() == other._current()
+        )
 
     def __hash__(self) -> int:
         return int(super().__hash__())
 
     def to_json(self) -> str:
-        """The graph, its roles and its parameters as versioned JSON."""
+        """Return the graph, its roles, its arcs' marks and its parameters as versioned JSON.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().to_json()[:22]
+        '{"format":"pgmpy-npbn"'
+        """
         return saving.encode(self, self._current())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        """The network that `to_json` wrote. Damaged text or a newer format raises `ValueError`."""
+        """Return the network that `to_json` wrote. Damaged text or a newer format raises `ValueError`.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> CopulaBayesianNetwork.from_json(example_network().to_json()) == example_network()
+        True
+        """
         graph, parameters = saving.decode(text)
         return cls(graph)._holding(parameters)
 
     def save(self, filename: str | os.PathLike[str]) -> None:
-        """Write `to_json` to a file. If that fails, an existing file stays as it was."""
-        saving.write_whole(filename, self.to_json())
+        """Write `to_json` to a file, and return nothing. If that fails, an existing file stays as it was.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     example_network().save(f"{folder}/river.json")
+        ...     CopulaBayesianNetwork.load(f"{folder}/river.json") == example_network()
+        True
+        """
+        files.write_json(filename, self.to_json())
 
     @classmethod
     def load(cls, filename: str | os.PathLike[str] | IO[Any]) -> Self:
-        """Read a network from the path or open file that `save` wrote."""
+        """Return the network in the path or open file that `save` wrote.
+
+        Examples
+        --------
+        >>> import io
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> list(CopulaBayesianNetwork.load(io.StringIO(example_network().to_json())))
+        ['rain', 'flow', 'damage', 'flooded']
+        """
         return cls.from_json(
             Path(filename).read_bytes() if isinstance(filename, str | os.PathLike) else filename.read()
         )

@@ -1,26 +1,25 @@
-"""The non-parametric Bayesian network: its public methods, which the modules beside this one carry out."""
+"""The non-parametric Bayesian network: how it is made and inspected. `questions` has what it answers."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn, Self
+import os
+from collections.abc import Collection, Hashable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 
-from pgmpy_npbn.correlations import to_rank
-from pgmpy_npbn.data import labels, read_table
-from pgmpy_npbn.margins import Margin, read_probabilities
-from pgmpy_npbn.network import experts, prediction, sensitivity, simulation
-from pgmpy_npbn.network.evidence import Evidence, Values, read_evidence, read_values
+from pgmpy_npbn.data import MAX_VARIABLES, read_table, read_weights, require_count
+from pgmpy_npbn.margins import Margin, Ties, ValueBounds
+from pgmpy_npbn.network import experts, summaries
 from pgmpy_npbn.network.experts import Arc
-from pgmpy_npbn.network.graph import FittedGraph
-from pgmpy_npbn.network.parameters import fit_parameters
-from pgmpy_npbn.network.posterior import Posterior
+from pgmpy_npbn.network.fitting import ParentOrder, fit_parameters
+from pgmpy_npbn.network.plausibility import with_reach
+from pgmpy_npbn.network.questions import QueryableNetwork
 
 
-class CopulaBayesianNetwork(FittedGraph):
-    """A Bayesian network of continuous variables with any distributions, joined by a Gaussian copula.
+class CopulaBayesianNetwork(QueryableNetwork):
+    """A Bayesian network of numbers and categories with any distributions, joined by a Gaussian copula or several.
 
     Each node has its own margin, and each arc a conditional rank correlation. Questions and answers are in the
     data's units. Methods that `pgmpy.models.LinearGaussianBayesianNetwork` also has take the same arguments.
@@ -47,25 +46,83 @@ class CopulaBayesianNetwork(FittedGraph):
     ['b', 'c']
     """
 
-    def fit(self, data: Any, parent_order: Mapping[Any, Sequence[Hashable]] | None = None) -> Self:
-        """Estimate the margins and the arcs' correlations, and return the network.
+    def fit(
+        self,
+        data: Any,
+        parent_order: ParentOrder | None = None,
+        *,
+        sample_weight: Any = None,
+        ties: Ties = "auto",
+        bounds: Mapping[Any, ValueBounds] | None = None,
+        n_components: int | Literal["auto"] = 1,
+        seed: int | None = None,
+    ) -> Self:
+        """Estimate the margins and the dependence, and return the network.
 
         Parameters
         ----------
         data : DataFrame or 2-D array
-            A numeric column per node; other columns are ignored. Values may be missing.
+            A column of numbers, booleans, categories or text per node. Other columns are ignored, and values may be
+            missing.
         parent_order : dict of node to list, optional
             The order in which a node's parents are conditioned on. By default the strongest comes first.
+        sample_weight : array-like, optional
+            A survey weight per row. Only their ratios matter.
+        ties : {"auto", "midrank"}
+            "auto" takes a value that many rows share as an interval of the score. "midrank" gives it one score, as
+            huge and UniNet do.
+        bounds : dict of node to (low, high), optional
+            The least and greatest possible values, at which a margin's tails stop. None leaves an end open.
+        n_components : int or "auto"
+            The number of Gaussian copulas to mix. "auto" takes more than one only if held-out rows clearly favour that.
+        seed : int, optional
+            For a mixture's starting points. Without one, the same data still gives the same fit.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> data = example_network().simulate(500, seed=0)
+        >>> CopulaBayesianNetwork([("rain", "flow")]).fit(data, bounds={"rain": (0, None)}).is_fitted
+        True
         """
         if not self:
             raise ValueError("The network has no nodes. Make it from arcs, or from a search's causal_graph_.")
-        return self._holding(fit_parameters(read_table(data, self), self._pred, parent_order or {}))
+        table = read_table(data, self)
+        weights = read_weights(sample_weight, len(table.values))
+        parameters = fit_parameters(
+            table, self._pred, parent_order, weights=weights, ties=ties, bounds=bounds, n_components=n_components, seed=seed
+        )
+        return self._holding(with_reach(parameters, table, weights))
+
+    @classmethod
+    def from_data(cls, data: Any, search: Any = None, **fit_options: Any) -> Self:
+        """Learn the graph, fit it, and return the network.
+
+        Parameters
+        ----------
+        data : DataFrame or 2-D array
+            Every column becomes a variable.
+        search : estimator, optional
+            By default `NonparanormalHillClimb`, with a fixed seed. One that you give is copied and left unchanged.
+        **fit_options
+            As in `fit`, but ``n_components`` is "auto" by default. The search gets ``sample_weight`` too.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> model = CopulaBayesianNetwork.from_data(example_network().simulate(500, seed=0))
+        >>> sorted(model.to_undirected()["flow"])
+        ['damage', 'flooded', 'rain']
+        """
+        from pgmpy_npbn.network.learning import learn  # loads scikit-learn and Numba
+
+        return learn(cls, data, search, fit_options)
 
     @classmethod
     def from_experts(
         cls, margins: Mapping[Any, Any], rank_correlations: Mapping[Arc, float], unconditional: Collection[Arc] = ()
     ) -> Self:
-        """Build a network without data.
+        """Return a network that is built without data.
 
         Parameters
         ----------
@@ -75,6 +132,13 @@ class CopulaBayesianNetwork(FittedGraph):
         unconditional : list of (parent, child)
             The arcs whose figure is a plain rank correlation instead. One that is not feasible raises `ValueError`
             with the range that is.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> margins = {"rain": stats.gamma(2, scale=10), "flow": stats.lognorm(0.5, scale=100)}
+        >>> list(CopulaBayesianNetwork.from_experts(margins, {("rain", "flow"): 0.7}).edges)
+        [('rain', 'flow')]
         """
         if not margins:
             raise ValueError("A network needs at least one margin.")
@@ -90,12 +154,27 @@ class CopulaBayesianNetwork(FittedGraph):
         rank_correlations: Mapping[Arc, float] | None = None,
         unconditional: Collection[Arc] = (),
     ) -> Self:
-        """A copy with some margins or arcs' figures replaced. The arguments are those of `from_experts`."""
+        """Return a copy with some margins or arcs' figures replaced. The arguments are those of `from_experts`.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> weaker = example_network().override(rank_correlations={("rain", "flow"): 0.3})
+        >>> round(float(weaker.rank_correlations().loc["rain", "flow"]), 2)
+        0.3
+        """
         changed = experts.overridden(self.parameters, self, margins or {}, rank_correlations or {}, unconditional)
         return self.copy()._holding(changed)
 
     def feasible_range(self, parent: Hashable, child: Hashable) -> tuple[float, float]:
-        """The unconditional rank correlations that this arc can be given, with the earlier arcs as they are."""
+        """Return the range of unconditional rank correlations that this arc can have, given the earlier arcs.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().feasible_range("rain", "flow")
+        (-1.0, 1.0)
+        """
         return experts.feasible_range(self.parameters, (parent, child))
 
     @classmethod
@@ -110,7 +189,14 @@ class CopulaBayesianNetwork(FittedGraph):
         scale: float = 1,
         seed: int | None = None,
     ) -> Self:
-        """A random graph as in pgmpy, with log-normal margins. The arcs' weights are drawn from N(loc, scale²)."""
+        """Return a random graph as in pgmpy, with log-normal margins and arcs' weights from N(loc, scale²).
+
+        Examples
+        --------
+        >>> len(CopulaBayesianNetwork.get_random(4, seed=0))
+        4
+        """
+        require_count("n_nodes", n_nodes, 1, MAX_VARIABLES)
         model = cls(DAG.get_random(n_nodes, n_edges, edge_prob, node_names, latents, seed))
         return model._holding(experts.random_parameters(model, loc, scale, np.random.default_rng(seed)))
 
@@ -120,134 +206,85 @@ class CopulaBayesianNetwork(FittedGraph):
         parameters = self.parameters
         return dict(zip(parameters.names, parameters.margins, strict=True))
 
+    @property
+    def n_components(self) -> int:
+        """The number of Gaussian copulas that are mixed."""
+        return self.parameters.n_components
+
     def arc_correlations(self) -> pd.DataFrame:
-        """A row per arc: ``parent, child, given, rank_correlation``, where ``given`` holds the earlier parents."""
-        rows = [(*arc, float(to_rank(partial))) for *arc, partial in self.parameters.arcs()]
-        return pd.DataFrame(rows, columns=["parent", "child", "given", "rank_correlation"])
+        """Return a row per arc: ``parent, child, given, rank_correlation``, where ``given`` holds the earlier parents.
+
+        The figure of an arc at an unordered category has no sign. A mixture's are those of one Gaussian on its graph.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().arc_correlations()["rank_correlation"].round(2).tolist()
+        [0.7, 0.8, 0.85]
+        """
+        return summaries.arc_correlations(self.parameters)
 
     def rank_correlations(self) -> pd.DataFrame:
-        """The rank correlation that the network implies for every pair of variables."""
-        parameters = self.parameters
-        return pd.DataFrame(to_rank(parameters.correlation), labels(parameters.names), labels(parameters.names))
+        """Return the matrix of the rank correlations that the network implies between the variables' scores.
 
-    def query(
-        self, variables: Iterable[Hashable] | None = None, evidence: Evidence | None = None, do: Values | None = None
-    ) -> Posterior:
-        """The distribution of ``variables`` under evidence and interventions.
+        Ties make the values' own rank correlation weaker than this. An unordered category's figures have no sign.
 
-        Parameters
-        ----------
-        variables : list, optional
-            By default, all of them.
-        evidence : dict, optional
-            Per variable, a value or a closed interval ``(low, high)``. None leaves an end open.
-        do : dict, optional
-            Values that are set from outside: the arcs into these variables are cut.
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> round(float(example_network().rank_correlations().loc["rain", "damage"]), 2)
+        0.57
         """
-        parameters = self.parameters
-        if variables is None:
-            variables = parameters.names
-        is_one_name = isinstance(variables, str) or not isinstance(variables, Iterable) or variables in self
-        names: list[Any] = [variables] if is_one_name else list(dict.fromkeys(variables))
-        if not names:
-            raise ValueError("A query needs at least one variable.")
-        return Posterior(parameters, names, read_evidence(parameters, evidence), read_values(parameters, do))
+        return summaries.rank_correlations(self.parameters)
 
-    def simulate(
-        self,
-        n_samples: int = 1000,
-        do: Values | None = None,
-        evidence: Evidence | None = None,
-        virtual_intervention: Sequence[Any] | None = None,
-        include_latents: bool = False,
-        seed: int | None = None,
-        missing_prob: Mapping[Any, float] | None = None,
-    ) -> pd.DataFrame:
-        """Draw random rows.
+    def explore(self, data: Any = None, target: Hashable = None, **options: Any) -> Any:
+        """Open the network in the browser, and return the running explorer. See `pgmpy_npbn.pages.explore`.
 
-        Parameters
-        ----------
-        n_samples : int
-        do, evidence : dict, optional
-            As in `query`.
-        virtual_intervention : list of LinearGaussianCPD, optional
-            Each cuts the arcs into its variable and draws it from that normal distribution, in the data's units.
-            It cannot have parents, or evidence downstream.
-        include_latents : bool
-        seed : int, optional
-        missing_prob : dict of variable to float, optional
-            The probability with which each value of a variable is replaced by NaN.
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().explore(target="damage", block=False).close()
         """
-        parameters, rng = self.parameters, np.random.default_rng(seed)
-        findings = read_evidence(parameters, evidence), read_values(parameters, do)
-        rows = simulation.simulate_rows(parameters, n_samples, *findings, virtual_intervention or (), rng)
-        if self.latents and not include_latents:
-            rows = rows.drop(columns=list(self.latents))
-        if missing_prob is not None:
-            simulation.blank_at_random(rows, missing_prob, rng)
-        return rows
+        from pgmpy_npbn.pages import explore  # loads Flask and matplotlib
 
-    def predict(self, data: Any) -> pd.DataFrame:
-        """The means of the variables that ``data`` lacks, given what each row has. Other columns are ignored."""
-        index, absent, posteriors = prediction.predict_absent(self.parameters, data)
-        means = np.array([posteriors.means(target) for target in range(len(absent))])
-        return pd.DataFrame(means.T, index, labels(absent), copy=False)
+        return explore(self, data, target, **options)
 
-    def predict_quantiles(self, data: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95)) -> pd.DataFrame:
-        """As `predict`, with a column per (variable, quantile) in the order given."""
-        probabilities = read_probabilities(quantiles).ravel()
-        index, absent, posteriors = prediction.predict_absent(self.parameters, data)
-        values = np.hstack([posteriors.quantiles(target, probabilities) for target in range(len(absent))])
-        levels, codes = np.unique(probabilities, return_inverse=True)
-        pairs = [np.arange(len(absent)).repeat(len(codes)), np.tile(codes, len(absent))]
-        columns = pd.MultiIndex([labels(absent), levels], pairs, names=["variable", "quantile"], verify_integrity=False)
-        return pd.DataFrame(values, index, columns, copy=False)
+    def report(self, path: str | os.PathLike[str], data: Any = None, target: Hashable = None, **options: Any) -> Path:
+        """Write the findings as one HTML page, and return its path. See `pgmpy_npbn.pages.report`.
 
-    def predict_percentiles(self, data: Any, variable: Hashable) -> pd.Series:
-        """Where each row's value of ``variable`` lies, from 0 to 1, in its distribution given the rest of the row."""
-        return prediction.percentiles(self.parameters, data, variable)
-
-    def predict_probability(self, data: Any) -> NoReturn:
-        """Refused: a mean and one covariance matrix do not describe a copula's predictions."""
-        raise NotImplementedError("Predictions here are not normal. Use predict_quantiles(data), or query() per row.")
-
-    def impute(self, data: Any) -> pd.DataFrame:
-        """A copy of ``data`` in which each gap holds its mean given the rest of its row."""
-        return prediction.impute(self.parameters, data)
-
-    def log_likelihood(self, data: Any) -> float:
-        """The log density of ``data`` in its own units, summed over the rows. Missing values are integrated out."""
-        return prediction.log_likelihood(self.parameters, data)
-
-    def influence(self, target: Hashable, evidence: Values | None = None) -> pd.DataFrame:
-        """Rank the other variables by how far the target's mean moves with them.
-
-        Each goes alone from its 10% to its 90% quantile given the evidence, and the rest move along with it.
-        The columns are ``variable, low, high, mean_at_low, mean_at_high, change``.
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     example_network().report(f"{folder}/river.html", target="damage").name
+        'river.html'
         """
-        return sensitivity.influence(self.parameters, target, read_values(self.parameters, evidence))
+        from pgmpy_npbn.pages import report
 
-    def response_curve(
-        self, target: Hashable, driver: Hashable, values: ArrayLike | None = None, evidence: Values | None = None
-    ) -> pd.DataFrame:
-        """The target along ``values`` of the driver: ``value, mean, q05, q50, q95, extrapolated``.
-
-        By default, 25 values run evenly from the driver's 1% to its 99% quantile.
-        """
-        parameters = self.parameters
-        return sensitivity.response_curve(parameters, target, driver, values, read_values(parameters, evidence))
+        return report(self, path, data, target, **options)
 
     def to_linear_gaussian(self) -> Any:
-        """The `LinearGaussianBayesianNetwork` of the normal scores, for pgmpy's other tools."""
+        """Return the `LinearGaussianBayesianNetwork` of the normal scores, for pgmpy's other tools.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().to_linear_gaussian().get_cpds("flow").evidence
+        ['rain']
+        """
         from pgmpy.factors.continuous import LinearGaussianCPD
         from pgmpy.models import LinearGaussianBayesianNetwork  # slow to import, and needed only here
 
         parameters = self.parameters
+        parameters.require_one_gaussian("linear Gaussian form")
+        for node in parameters.nodes.values():
+            node.require_order("single normal score")
         gaussian = LinearGaussianBayesianNetwork()
         gaussian.add_nodes_from(self.copy().nodes(data=True))
         gaussian.add_edges_from(self.edges)
         for position, (child, parents) in enumerate(parameters.parent_names.items()):
-            beta = [0.0, *parameters.slopes[position, parameters.positions(parents)]]
+            beta = [0.0, *parameters.slopes[position, parameters.scores_of(parents)]]
             gaussian.add_cpds(LinearGaussianCPD(child, beta, float(np.sqrt(parameters.noise[position])), list(parents)))
         return gaussian
 

@@ -1,70 +1,74 @@
-"""The saved form of a network: versioned JSON that holds data only."""
+"""The saved form of a network: versioned JSON that holds data only. Format 1 is format 2 without the optional parts."""
 
-import os
-import uuid
-from collections.abc import Hashable
-from pathlib import Path
-from typing import Any, Literal
+import math
+from typing import Any
 
 import msgspec
 import networkx as nx
 import numpy as np
-from scipy import stats
 
 from pgmpy_npbn.correlations import pad_parents
-from pgmpy_npbn.margins import EmpiricalMargin, Margin, ParametricMargin
-from pgmpy_npbn.margins.ranks import RankedValues
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.dependence import Dependence
+from pgmpy_npbn.margins.saving import SavedMargin, decode_margin, encode_margin
+from pgmpy_npbn.network.parameters import Parameters, Reach
 
 FORMAT = "pgmpy-npbn"
-VERSION = 1
-
-_Number = float | Literal["inf", "-inf"]  # JSON has no infinity, which a truncated distribution may need
-_BASES = (stats.rv_continuous, stats.rv_discrete)
+VERSION = 2
 
 
-class _Empirical(msgspec.Struct, tag="empirical"):
-    values: list[float]
-    first_ranks: list[int]
-    last_ranks: list[int]
-
-
-class _Scipy(msgspec.Struct, tag="scipy"):
-    name: str
-    args: list[_Number]
-    kwds: dict[str, _Number]
-
-
-class _Node(msgspec.Struct):
+class _Node(msgspec.Struct, omit_defaults=True):
     name: str | bool | int | float | list[Any]
     roles: list[str]
     parents: list[int]
-    partial_correlations: list[float] | None
-    margin: _Empirical | _Scipy | None
+    partial_correlations: list[float] | None  # for each of the node's scores, with each score of the parents
+    margin: SavedMargin | None
+    strengths: list[float | None] | None = None  # of the arcs from the parents, like the next
+    undecided: list[bool] | None = None
 
 
-class _Header(msgspec.Struct):
+class _Mixture(msgspec.Struct):
+    n_components: int
+    weights: list[float]
+    means: list[list[float]]
+    covariances: list[list[float]]  # each one's lower triangle, row by row
+
+
+class _Header(msgspec.Struct, omit_defaults=True):
     format: str
     version: int
 
 
 class _Document(_Header):
     nodes: list[_Node]
+    mixture: _Mixture | None = None
+    reach: tuple[int, float] | None = None
 
 
 def encode(graph: nx.DiGraph, parameters: Parameters | None) -> str:
-    """The graph with its roles, and its parameters if it has them."""
+    """The graph with its roles and marks, and its parameters if it has them."""
     names = list(graph) if parameters is None else parameters.names
     index = {name: position for position, name in enumerate(names)}
-    nodes = []
-    for position, name in enumerate(names):
-        parents = [index[parent] for parent in (graph.pred if parameters is None else parameters.parent_names)[name]]
-        node = _Node(_encode_name(name), sorted(graph.nodes[name].get("roles", ())), parents, None, None)
+    document = _Document(FORMAT, VERSION, [])
+    for name in names:
+        parents = list((graph.pred if parameters is None else parameters.parent_names)[name])
+        roles, arcs = sorted(graph.nodes[name].get("roles", ())), [graph.pred[name][parent] for parent in parents]
+        node = _Node(_encode_name(name), roles, [index[parent] for parent in parents], None, None)
+        if any("strength" in arc for arc in arcs):
+            node.strengths = [float(arc.get("strength", math.nan)) for arc in arcs]  # NaN is written as null
+        if any("undecided" in arc for arc in arcs):
+            node.undecided = [bool(arc.get("undecided")) for arc in arcs]
         if parameters is not None:
-            node.partial_correlations = parameters.partials[position, : len(parents)].tolist()
-            node.margin = _encode_margin(name, parameters.margins[position])
-        nodes.append(node)
-    return msgspec.json.encode(_Document(FORMAT, VERSION, nodes)).decode()
+            own = parameters.nodes[name]
+            node.partial_correlations = parameters.partials[own.scores][parameters.parents[own.scores] >= 0].tolist()
+            node.margin = encode_margin(name, own.margin)
+        document.nodes.append(node)
+    if parameters is not None:
+        document.reach = parameters.reach
+        if (mixture := parameters.mixture) is not None:
+            triangles = mixture.covariances[:, *np.tril_indices(mixture.n_scores)]
+            arrays = mixture.weights, mixture.means, triangles
+            document.mixture = _Mixture(parameters.n_components, *(array.tolist() for array in arrays))
+    return msgspec.json.encode(document).decode()
 
 
 def decode(text: str | bytes) -> tuple[nx.DiGraph, Parameters | None]:
@@ -73,32 +77,15 @@ def decode(text: str | bytes) -> tuple[nx.DiGraph, Parameters | None]:
         header = msgspec.json.decode(text, type=_Header)
         _require(header.format == FORMAT, f"its format is {header.format!r}")
         if header.version <= VERSION:
-            return _decode_nodes(msgspec.json.decode(text, type=_Document).nodes)
+            document = msgspec.json.decode(text, type=_Document)
+            graph = _decode_graph(document.nodes)
+            is_fitted = any(node.margin is not None for node in document.nodes)
+            return graph, _decode_parameters(list(graph), document) if is_fitted else None
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"This is not a saved CopulaBayesianNetwork, or it is damaged: {error}.") from None
     raise ValueError(
         f"The network was saved in format {header.version}, and this release reads up to {VERSION}. Upgrade pgmpy-npbn."
     )
-
-
-def write_whole(filename: str | os.PathLike[str], text: str) -> None:
-    """Write beside the file and rename, so that a failure leaves what was there."""
-    path = Path(filename).resolve()
-    if path.exists() and not path.is_file():
-        raise OSError(f"Cannot save to {path}: it is not a regular file.")
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("x", encoding="utf-8") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _encode_name(name: Any) -> Any:
@@ -114,40 +101,7 @@ def _decode_name(name: Any) -> Any:
     return tuple(map(_decode_name, name)) if isinstance(name, list) else name
 
 
-def _encode_number(value: float) -> _Number:
-    return float(value) if np.isfinite(value) else "inf" if value > 0 else "-inf"
-
-
-def _encode_margin(name: Hashable, margin: Margin) -> _Empirical | _Scipy:
-    if isinstance(margin, EmpiricalMargin):
-        return _Empirical(*(array.tolist() for array in margin.ranked))
-    if isinstance(margin, ParametricMargin):
-        given = margin.distribution
-        family = getattr(stats, str(given.dist.name), None)
-        if isinstance(family, type(given.dist)) and type(given.dist) not in _BASES:
-            kwds = {key: _encode_number(value) for key, value in given.kwds.items()}
-            return _Scipy(given.dist.name, [_encode_number(value) for value in given.args], kwds)
-    raise ValueError(f"Cannot save the margin of {name!r}: it is not one of scipy.stats' own. Use pickle.")
-
-
-def _decode_margin(saved: _Empirical | _Scipy | None) -> Margin:
-    if saved is None:
-        raise ValueError("a margin is missing")
-    if isinstance(saved, _Scipy):
-        family = getattr(stats, saved.name, None)
-        if not isinstance(family, _BASES):
-            raise ValueError(f"scipy.stats has no distribution {saved.name!r}")
-        kwds = {key: float(value) for key, value in saved.kwds.items()}
-        return ParametricMargin(family(*map(float, saved.args), **kwds))
-    values = np.array(saved.values)
-    first, last = np.array(saved.first_ranks, dtype=np.int64), np.array(saved.last_ranks, dtype=np.int64)
-    _require(2 <= len(values) == len(first) == len(last), "a margin's values and ranks do not match")
-    rising = (np.diff(values) > 0).all() and first[0] == 1 and (last >= first).all() and (first[1:] > last[:-1]).all()
-    _require(bool(rising), "a margin is out of order")
-    return EmpiricalMargin(RankedValues(values, first, last))
-
-
-def _decode_nodes(nodes: list[_Node]) -> tuple[nx.DiGraph, Parameters | None]:
+def _decode_graph(nodes: list[_Node]) -> nx.DiGraph:
     names = [_decode_name(node.name) for node in nodes]
     graph = nx.DiGraph()
     graph.add_nodes_from(
@@ -158,19 +112,48 @@ def _decode_nodes(nodes: list[_Node]) -> tuple[nx.DiGraph, Parameters | None]:
         _require(all(0 <= parent < len(nodes) for parent in node.parents), f"a parent of {name!r} does not exist")
         _require(len(set(node.parents)) == len(node.parents), f"a parent of {name!r} is repeated")
         graph.add_edges_from((names[parent], name) for parent in node.parents)
+        for key, marks in (("strength", node.strengths), ("undecided", node.undecided)):
+            _require(marks is None or len(marks) == len(node.parents), f"the arcs into {name!r} and their marks differ")
+            for arc, mark in zip(graph.pred[name].values(), marks or (), strict=False):
+                arc[key] = math.nan if mark is None else mark
     _require(nx.is_directed_acyclic_graph(graph), "its arcs form a cycle")
-    if all(node.margin is None for node in nodes):
-        return graph, None
+    return graph
 
-    parents = pad_parents([node.parents for node in nodes])
+
+def _decode_parameters(names: list[Any], document: _Document) -> Parameters:
+    margins = [decode_margin(node.margin) for node in document.nodes]
+    starts = np.cumsum([0, *(margin.n_scores for margin in margins)]).tolist()
+    families, saved = [], []
+    for node, margin in zip(document.nodes, margins, strict=True):
+        family = [score for parent in node.parents for score in range(starts[parent], starts[parent + 1])]
+        own = node.partial_correlations or []
+        _require(len(own) == len(family) * margin.n_scores, "the arcs and correlations do not match")
+        families += [family] * margin.n_scores
+        saved += own
+    _require(bool((np.abs(saved) < 1).all()), "a correlation is not between -1 and 1")
+    parents = pad_parents(families)
     partials = np.zeros(parents.shape)
-    for row, node in zip(partials, nodes, strict=True):
-        _require(len(node.partial_correlations or ()) == len(node.parents), "the arcs and correlations do not match")
-        row[: len(node.parents)] = node.partial_correlations or ()
-    _require(bool((np.abs(partials) < 1).all()), "a correlation is not between -1 and 1")
-    return graph, Parameters(names, [_decode_margin(node.margin) for node in nodes], parents, partials)
+    partials[parents >= 0] = saved
+
+    reach = Reach() if document.reach is None else Reach(*document.reach)
+    _require(min(reach) >= 1, "its reach is below 1")
+    if document.mixture is None:
+        return Parameters(names, margins, parents, partials, reach=reach)
+    mixture = _decode_mixture(document.mixture, starts[-1])
+    return Parameters(names, margins, parents, partials, mixture, document.mixture.n_components, reach)
 
 
-def _require(condition: bool, otherwise: str) -> None:
+def _decode_mixture(saved: _Mixture, n_scores: int) -> Dependence:
+    weights, means, triangles = np.array(saved.weights), np.array(saved.means), np.array(saved.covariances)
+    shapes = (len(weights), n_scores), (len(weights), n_scores * (n_scores + 1) // 2)
+    _require((means.shape, triangles.shape) == shapes, "the mixture does not match the variables")
+    _require(len(weights) > 1 and weights.min() > 0 and np.isclose(weights.sum(), 1), "a component's weight is wrong")
+    covariances, (rows, columns) = np.empty((len(weights), n_scores, n_scores)), np.tril_indices(n_scores)
+    covariances[:, rows, columns] = covariances[:, columns, rows] = triangles
+    _require(np.linalg.eigvalsh(covariances).min() > 0, "a component's covariance is impossible")
+    return Dependence(weights, means, covariances)
+
+
+def _require(condition: Any, otherwise: str) -> None:
     if not condition:
         raise ValueError(otherwise)

@@ -1,63 +1,128 @@
 """How a target moves with one other variable at a time."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from pgmpy_npbn.data import FloatArray, Table, labels
-from pgmpy_npbn.network.evidence import Findings, read_number
+from pgmpy_npbn.data import BoolArray, FloatArray, Table, labels
+from pgmpy_npbn.network import plausibility, rows
+from pgmpy_npbn.network.evidence import Observations, joint_bounds, observe, read_value
+from pgmpy_npbn.network.marginals import Marginal
+from pgmpy_npbn.network.nodes import Node
 from pgmpy_npbn.network.parameters import Parameters
 from pgmpy_npbn.network.posterior import SUMMARY_QUANTILES, Posterior
-from pgmpy_npbn.network.prediction import RowPosteriors
 
-_LOW_AND_HIGH = [0.1, 0.9]
+_LOW_AND_HIGH = np.array([0.1, 0.9])
 _CURVE_SPAN = [0.01, 0.99]
 _CURVE_POINTS = 25
+_LEAST_PROBABILITY = 1e-9
 
 
-def influence(parameters: Parameters, target: Hashable, evidence: Findings) -> pd.DataFrame:
+def influence(parameters: Parameters, target: Hashable, evidence: Observations) -> pd.DataFrame:
     """The target's mean with each free variable low and high, largest change first."""
     _require_free(parameters, [target], evidence)
-    drivers = [name for name in parameters.names if name != target and name not in evidence]
-    ends = Posterior(parameters, [target, *drivers], evidence, {}).quantiles(_LOW_AND_HIGH).to_numpy()[1:]
-    sweeps = (_sweep(parameters, target, *sweep, evidence).means(0) for sweep in zip(drivers, ends, strict=True))
-    means = np.array(list(sweeps)).reshape(-1, 2)
-    columns = {"low": ends[:, 0], "high": ends[:, 1], "mean_at_low": means[:, 0], "mean_at_high": means[:, 1]}
-    ranking = pd.DataFrame({"variable": labels(drivers), **columns, "change": means[:, 1] - means[:, 0]})
+    node = parameters.nodes[target]
+    drivers = [driver for name, driver in parameters.nodes.items() if name != target and name not in evidence]
+    posterior = Posterior(parameters, [driver.name for driver in drivers], evidence, {})
+    found = []
+    for driver in drivers:
+        values = driver.levels if driver.is_nominal else _low_and_high(posterior._marginal(driver.name))
+        answers = _sweep(parameters, target, driver.name, values, evidence, {})
+        means = answers.probabilities(target) if node.is_nominal else rows.means(answers, target)[:, None]
+        level = np.ptp(means, axis=0).argmax()
+        ends = [means[:, level].argmin(), means[:, level].argmax()] if driver.is_nominal else [0, 1]
+        found.append([*driver.shown(values[ends]), *means[ends, level], level])
+
+    ranking = pd.DataFrame(found, columns=["low", "high", "mean_at_low", "mean_at_high", "level"])
+    ranking.insert(0, "variable", labels([driver.name for driver in drivers]))
+    level = ranking.pop("level")
+    ranking["change"] = ranking["mean_at_high"] - ranking["mean_at_low"]
+    if node.is_nominal:
+        ranking["level"] = node.decode(level.to_numpy(dtype=np.float64))
     return ranking.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
 def response_curve(
-    parameters: Parameters, target: Hashable, driver: Hashable, values: ArrayLike | None, evidence: Findings
+    parameters: Parameters,
+    target: Hashable,
+    driver: Hashable,
+    values: Any,
+    evidence: Observations,
+    do: Observations,
+    sets_driver: bool,
 ) -> pd.DataFrame:
-    """The target's mean and quantiles along ``values`` of the driver."""
-    _require_free(parameters, [target, driver], evidence)
+    """The target's mean and quantiles along ``values`` of the driver, which are either seen or set."""
+    fixed = {**evidence, **do}
+    _require_free(parameters, [target, driver], fixed)
     if driver == target:
         raise ValueError(f"The driver and the target are both {target!r}. Choose two variables.")
-    margin = parameters.margin(driver)
-    if values is None:
-        low, high = margin.quantile(_CURVE_SPAN)
-        points = np.linspace(low, high, _CURVE_POINTS)
+    node, moved = parameters.nodes[target], parameters.nodes[driver]
+    points = _curve_points(moved, values)
+    if sets_driver and len(points):
+        settings = ({**do, driver: observe(moved, value)} for value in moved.shown(points))
+        each = (rows.answer_rows(parameters, Table([], np.empty((1, 0))), [target], evidence, own) for own in settings)
+        figures = pd.concat([_figures(answers, node) for answers in each], ignore_index=True)
     else:
-        points = np.array([read_number(driver, value) for value in np.ravel(values)])
-    posteriors = _sweep(parameters, target, driver, points, evidence)
-    quantiles = posteriors.quantiles(0, np.array(list(SUMMARY_QUANTILES.values())))
-    columns = {"value": points, "mean": posteriors.means(0), **dict(zip(SUMMARY_QUANTILES, quantiles.T, strict=True))}
-    extrapolated = margin.extrapolates(points) | any(finding.extrapolated for finding in evidence.values())
-    return pd.DataFrame({**columns, "extrapolated": extrapolated}, copy=False)
+        figures = _figures(_sweep(parameters, target, driver, points, evidence, do), node)
+    figures.insert(0, "value", moved.shown(points))
+    return figures.assign(extrapolated=_extrapolated(parameters, moved, points, fixed))
 
 
-def _require_free(parameters: Parameters, names: list[Hashable], evidence: Findings) -> None:
-    parameters.positions(names)
+def _figures(answers: rows.Answers, node: Node) -> pd.DataFrame:
+    columns = {}
+    if not node.is_nominal:
+        quantiles = rows.quantiles(answers, node.name, np.array(list(SUMMARY_QUANTILES.values())))
+        columns["mean"] = rows.means(answers, node.name)
+        columns |= {name: node.shown(column) for name, column in zip(SUMMARY_QUANTILES, quantiles.T, strict=True)}
+    if node.has_labels:
+        names = [f"{node.name}_{level}" for level in node.decode(node.levels)]
+        columns |= dict(zip(names, answers.probabilities(node.name).T, strict=True))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _extrapolated(parameters: Parameters, driver: Node, points: FloatArray, fixed: Observations) -> BoolArray:
+    outside = driver.margin.extrapolates(points) | any(known.extrapolated for known in fixed.values())
+    if fixed and len(points):
+        scores, given = parameters.scores_of([driver.name, *fixed]), joint_bounds(parameters, fixed)
+        bounds = given.take(np.ix_(np.tile(np.arange(len(given.low)), len(points)), scores))
+        own = driver.bounds(points.repeat(len(given.low)))
+        bounds.low[:, : len(driver.scores)], bounds.high[:, : len(driver.scores)] = own
+        outside |= plausibility.implausible(parameters, bounds, scores).reshape(len(points), -1).all(axis=1)
+    return outside
+
+
+def _curve_points(driver: Node, values: Any) -> FloatArray:
+    if values is not None:
+        given = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+        return np.array([read_value(driver, value) for value in (given if driver.has_labels else np.ravel(given))])
+    levels = driver.margin.levels
+    if levels is not None and (driver.has_labels or len(levels) <= _CURVE_POINTS):
+        return levels
+    low, high = driver.margin.quantile(_CURVE_SPAN)
+    points = np.linspace(low, high, _CURVE_POINTS)
+    return points if levels is None else np.unique(levels[levels.searchsorted(points)])
+
+
+def _low_and_high(marginal: Marginal) -> FloatArray:
+    """The 10% and 90% quantiles. If one value holds both, it is compared with the middle of the rest."""
+    ends = marginal.quantiles(_LOW_AND_HIGH)[0]
+    if ends[0] == ends[1]:
+        below, above = marginal.below(ends[:1], False).item(), 1 - marginal.below(ends[:1], True).item()
+        if max(below, above) > _LEAST_PROBABILITY:
+            ends[int(above > below)] = marginal.quantiles(np.array([1 - above / 2 if above > below else below / 2])).item()
+    return np.asarray(ends)
+
+
+def _require_free(parameters: Parameters, names: list[Hashable], fixed: Observations) -> None:
     for name in names:
-        if name in evidence:
-            raise ValueError(f"{name!r} is fixed by the evidence, so it cannot move. Leave it out of the evidence.")
+        parameters.node(name)
+        if name in fixed:
+            raise ValueError(f"{name!r} is fixed by the evidence or by do, so it cannot move. Leave it out of those.")
 
 
 def _sweep(
-    parameters: Parameters, target: Hashable, driver: Hashable, points: FloatArray, evidence: Findings
-) -> RowPosteriors:
-    fixed = np.tile([finding.low for finding in evidence.values()], (len(points), 1))
-    return RowPosteriors(parameters, Table([*evidence, driver], np.column_stack([fixed, points])), [target])
+    parameters: Parameters, target: Hashable, driver: Hashable, points: FloatArray, evidence: Observations, do: Observations
+) -> rows.Answers:
+    return rows.answer_rows(parameters, Table([driver], points[:, None]), [target], evidence, do)

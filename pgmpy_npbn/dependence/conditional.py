@@ -1,0 +1,154 @@
+"""The joint distribution of the scores under one set of evidence and interventions."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.dependence.bounds import Bounds
+from pgmpy_npbn.dependence.gaussians import Dependence
+from pgmpy_npbn.dependence.normal import (
+    block,
+    choose,
+    diagonals,
+    draw_between,
+    log_sum,
+    rows_by_component,
+    shares,
+    standard_deviations,
+)
+from pgmpy_npbn.dependence.normal_mixtures import NormalMixtures
+from pgmpy_npbn.dependence.particles import Intervention, Particles, Sampler
+from pgmpy_npbn.dependence.truncated import quasi_random_points
+
+POINTS_LOG2 = 13
+
+_LEAST_POINTS_LOG2 = 9
+_POOL_PER_SAMPLE = 3
+_LEAST_POOL = 8192
+_POOL_AT_ONCE = 1 << 16
+_EPSILON = np.finfo(np.float64).eps
+
+
+class Conditional:
+    """Exact evidence leaves a weighted set of Gaussians. Anything else is integrated over a `Sampler`'s particles.
+
+    Of the ``wanted`` scores, those that the sampler does not draw are *free*.
+    """
+
+    def __init__(
+        self,
+        dependence: Dependence,
+        bounds: Bounds,
+        wanted: list[int],
+        interventions: Sequence[Intervention] = (),
+        points_log2: int = POINTS_LOG2,
+    ) -> None:
+        self._dependence, self._bounds, self._points_log2 = dependence, bounds, points_log2
+        self._sampler = Sampler(dependence, bounds, interventions)
+        self._known = {score: at for at, score in enumerate(self._sampler.known.tolist())}
+        free = [score for score in wanted if score not in self._known]
+        self._free = {score: at for at, score in enumerate(free)}
+        self._regression = dependence.regression(self._sampler.known, np.array(free, dtype=np.int64))
+
+    @cached_property
+    def weights(self) -> FloatArray:
+        """Of the particles."""
+        log_weights = self._particles.log_weights
+        return shares(log_weights) if len(log_weights) > 1 else np.ones(1)
+
+    @property
+    def log_evidence(self) -> float:
+        """The log probability of the intervals, plus a term that depends on the exact values alone."""
+        if self._sampler.n_draws:
+            return float(log_sum(self._particles.log_weights))
+        return float(self._sampler.particles(np.zeros((1, self._sampler.n_choices)), np.zeros(1)).log_weights[0])
+
+    def points(self, scores: list[int]) -> FloatArray | None:
+        """``[particle, score]`` if the first of these scores is drawn, with zeros for any that are not; else None."""
+        if scores[0] in self._free:
+            return None
+        places = [self._known[score] for score in scores if score in self._known]
+        return np.pad(self._particles.points[:, places], [(0, 0), (0, len(scores) - len(places))])
+
+    def marginal(self, score: int) -> NormalMixtures:
+        """The distribution of a free score."""
+        at = self._free[score]
+        mixture = NormalMixtures(self.weights[None], self._means[None, :, at], self._sds[None, :, at])
+        return mixture.merged() if self._sampler.n_draws else mixture
+
+    def first_exceedances(self, scores: list[int], thresholds: FloatArray) -> FloatArray:
+        """The probability that each of these free scores is the first above its threshold, and that none is."""
+        uniforms, log_volumes = quasi_random_points(1, len(scores) - 1, self._points_log2 - 1)
+        picks = choose(self.weights[None], uniforms[:, 0])
+        places = np.array([self._free[score] for score in scores])
+        factors = np.linalg.cholesky(block(self._regression.covariances, places))
+        k = self._particles.components[picks] if len(factors) > 1 else np.zeros(1, dtype=np.int64)
+        room = thresholds - self._means[:, places][picks]
+        left, survivals, innovations = shares(log_volumes), [1.0], np.empty(room.shape)
+        for at in range(len(scores)):
+            shift = np.einsum("...s,...s->...", innovations[:, :at], factors[k, at, :at])
+            high = (room[:, at] - shift) / factors[k, at, at]
+            innovations[:, at], log_mass = draw_between(np.full(1, -np.inf), high, uniforms[:, (at + 1) % len(scores)])
+            left = left * np.exp(log_mass)
+            survivals.append(left.sum())
+        return np.maximum(-np.diff(survivals, append=0.0), 0.0)
+
+    def sample(self, n_samples: int, rng: np.random.Generator) -> dict[int, FloatArray]:
+        """Random values of the known and the free scores."""
+        noise = rng.standard_normal((len(self._free), n_samples))
+        values, vectors = np.linalg.eigh(self._regression.covariances)
+        roots = (vectors * standard_deviations(values)[:, None]) @ vectors.mT  # unique, whatever signs eigh picks
+        if self._sampler.n_draws or len(roots) > 1:
+            _, points, components = self._random_particles(n_samples, rng)
+            free = self._regression.own_means(points, components).T
+            for k, rows in rows_by_component(components):
+                free[:, rows] += roots[k] @ noise[:, rows]
+        else:
+            points, free = self._particles.points.repeat(n_samples, axis=0), roots[0] @ noise + self._means.T
+        return dict(zip([*self._known, *self._free], [*points.T, *free], strict=True))
+
+    @cached_property
+    def _particles(self) -> Particles:
+        """Always the same ones. Without anything to draw, there is one for each component."""
+        sampler, k = self._sampler, self._dependence.n_components
+        if sampler.n_draws:
+            log2_size = max(self._points_log2 - (len(self._bounds.low) - 1).bit_length(), _LEAST_POINTS_LOG2)
+            uniforms, log_volumes = quasi_random_points(sampler.n_choices, sampler.n_draws, log2_size)
+            return sampler.particles(uniforms, log_volumes - log_sum(log_volumes))
+        point = self._bounds.low.take(sampler.known, axis=1)
+        if k == 1:
+            return Particles(np.zeros(1), point, np.zeros(1, dtype=np.int64))
+        log_weights = self._dependence.marginal(sampler.known).component_log_densities(Bounds(point, point))[0]
+        return Particles(log_weights, point.repeat(k, axis=0), np.arange(k))
+
+    @cached_property
+    def _means(self) -> FloatArray:
+        """``[particle, free score]``, like `_sds`."""
+        _, points, components = self._particles
+        if self._sampler.n_draws:
+            return self._regression.own_means(points, components)
+        return self._regression.means(points[0])
+
+    @cached_property
+    def _sds(self) -> FloatArray:
+        sds = standard_deviations(diagonals(self._regression.covariances))
+        return sds[self._particles.components] if self._sampler.n_draws else sds
+
+    def _random_particles(self, n_samples: int, rng: np.random.Generator) -> Particles:
+        """Equally likely ones."""
+        sampler = self._sampler
+        if sampler.n_draws:
+            size = max(_POOL_PER_SAMPLE * n_samples, _LEAST_POOL)
+            size = max(size // len(self._bounds.low), n_samples, _LEAST_POOL // 8)
+            width, batches = sampler.n_choices + sampler.n_draws, np.diff([*range(0, size, _POOL_AT_ONCE), size])
+            pool = Particles.joined(
+                [sampler.particles(rng.uniform(_EPSILON, 1, (n, width)), np.zeros(n)) for n in batches]
+            )
+            # Evenly spaced picks repeat a particle only when it outweighs a whole sample.
+            uniforms = (rng.permutation(n_samples) + rng.random()) / max(n_samples, 1)
+        else:
+            pool, uniforms = self._particles, rng.random(n_samples)
+        picks = choose(shares(pool.log_weights)[None], uniforms)
+        return Particles(np.zeros(n_samples), pool.points[picks], pool.components[picks])

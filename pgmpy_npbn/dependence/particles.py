@@ -1,0 +1,128 @@
+"""Weighted points that stand for the scores which evidence or an intervention confines to an interval."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.dependence.bounds import Bounds
+from pgmpy_npbn.dependence.gaussians import Dependence
+from pgmpy_npbn.dependence.normal import choose, diagonals, draw_between, log_sum, shares, standard_deviations
+from pgmpy_npbn.dependence.truncated import Box
+
+
+class Intervention(NamedTuple):
+    """Draw the ``earlier`` scores first. Then set ``scores`` inside their bounds, which says nothing of the earlier."""
+
+    earlier: IntArray
+    scores: IntArray
+
+
+class Particles(NamedTuple):
+    """Given a point and its component, all the other scores are normal."""
+
+    log_weights: FloatArray  # they sum to the evidence's probability, up to a factor for its exact values
+    points: FloatArray  # [particle, known score]
+    components: IntArray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Particles"]) -> "Particles":
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class _Stage(NamedTuple):
+    exact: IntArray
+    drawn: IntArray
+    is_evidence: bool
+
+
+class _Draw(NamedTuple):
+    """Some scores to draw between bounds, given the points so far and each component's log share at those."""
+
+    scores: IntArray
+    low: FloatArray
+    high: FloatArray
+    known: IntArray
+    points: FloatArray
+    log_shares: FloatArray
+
+
+class Sampler:
+    """Turns uniforms into particles, in stages: before each intervention, the intervention, and last the rest.
+
+    The evidence holds if any row of ``bounds`` does. Those rows do not overlap, and have the same exact values.
+    """
+
+    def __init__(self, dependence: Dependence, bounds: Bounds, interventions: Sequence[Intervention]) -> None:
+        self._dependence, self._bounds = dependence, bounds
+        is_exact, is_left = bounds.low[0] == bounds.high[0], ~bounds.missing.all(axis=0)
+        self._stages = []
+        for earlier, scores in interventions:
+            for part, is_evidence in ((earlier, True), (scores, False)):
+                self._stages.append(_Stage(part[is_exact[part]], part[~is_exact[part]], is_evidence))
+                is_left[part] = False
+        self._stages.append(_Stage((is_left & is_exact).nonzero()[0], (is_left & ~is_exact).nonzero()[0], True))
+        self.known = np.concatenate([part for stage in self._stages for part in (stage.exact, stage.drawn)])
+        self.n_draws = sum(len(stage.drawn) for stage in self._stages)
+        self.n_choices = 0
+        if dependence.n_components > 1:
+            self.n_choices = 1 + sum(len(stage.drawn) > 0 for stage in self._stages[:-1])
+
+    def particles(self, uniforms: FloatArray, log_volumes: FloatArray) -> Particles:
+        """A particle per row of the bounds and row of ``uniforms``, whose columns are the choices, then the draws."""
+        return Particles.joined([self._run(*ends, uniforms, log_volumes) for ends in zip(*self._bounds, strict=True)])
+
+    def _run(self, low: FloatArray, high: FloatArray, uniforms: FloatArray, log_weights: FloatArray) -> Particles:
+        choices, draws = iter(uniforms.T[: self.n_choices]), uniforms[:, self.n_choices :]
+        known, points = np.empty(0, dtype=np.int64), np.empty((1, 0))
+        components = np.zeros(len(uniforms), dtype=np.int64)
+        for stage in self._stages:
+            before = known, points
+            known = np.append(known, stage.exact)
+            points = np.hstack([points, np.tile(low[stage.exact], (len(points), 1))])
+            log_shares = np.zeros((1, 1))
+            if self.n_choices or (len(points) > 1 and len(stage.exact)):
+                log_shares = self._log_densities(known, points)
+                log_density = log_sum(log_shares)
+                log_shares -= log_density[:, None]
+                if stage.is_evidence and len(stage.exact):
+                    log_weights = log_weights + log_density - log_sum(self._log_densities(*before))
+            if len(stage.drawn):
+                wanted = _Draw(stage.drawn, low[stage.drawn], high[stage.drawn], known, points, log_shares)
+                used, draws = draws[:, : len(stage.drawn)], draws[:, len(stage.drawn) :]
+                draw = self._draw_evidence if stage.is_evidence else self._draw_intervention
+                gains, drawn, components = draw(wanted, next(choices, None), used)
+                log_weights, known = log_weights + gains, np.append(known, stage.drawn)
+                points = np.hstack([np.broadcast_to(points, (len(drawn), points.shape[1])), drawn])
+            elif self.n_choices and stage is self._stages[-1]:
+                components = choose(np.exp(log_shares), next(choices))
+        return Particles(log_weights, points, components)
+
+    def _draw_evidence(self, wanted: _Draw, choice: FloatArray | None, uniforms: FloatArray) -> Particles:
+        regression = self._dependence.regression(wanted.known, wanted.scores)
+        usual = regression.means(wanted.points.mean(axis=0))
+        box = Box(wanted.low, wanted.high, np.exp(wanted.log_shares).mean(axis=0), usual, regression.covariances)
+        components, gains = np.zeros(len(uniforms), dtype=np.int64), np.zeros(len(uniforms))
+        if choice is not None:  # more particles for the components that the box favours, and weights to make up
+            rough = box.draw(usual, np.arange(len(usual)), np.full(usual.shape, 0.5))[1]
+            components = choose(shares(wanted.log_shares + rough), choice)
+            gains = log_sum(wanted.log_shares + rough) - rough[components]
+        means = usual[components] if len(wanted.points) == 1 else regression.own_means(wanted.points, components)
+        drawn, log_masses = box.draw(means, components, uniforms)
+        return Particles(gains + log_masses, drawn, components)
+
+    def _draw_intervention(self, wanted: _Draw, choice: FloatArray | None, uniforms: FloatArray) -> Particles:
+        """A tie's scores, as they would be in a row that had this value. Given all before it, they are independent."""
+        regression = self._dependence.regression(wanted.known, wanted.scores)
+        means, sds = regression.means(wanted.points), standard_deviations(diagonals(regression.covariances))
+        low, high = (wanted.low - means) / sds, (wanted.high - means) / sds
+        components = np.zeros(len(uniforms), dtype=np.int64)
+        if choice is not None:
+            components = choose(shares(wanted.log_shares + draw_between(low, high, 0.5)[1].sum(axis=2)), choice)
+        own = np.arange(len(uniforms)) % len(means), components
+        drawn = means[own] + sds[components] * draw_between(low[own], high[own], uniforms)[0]
+        return Particles(np.zeros(len(uniforms)), drawn, components)
+
+    def _log_densities(self, known: IntArray, points: FloatArray) -> FloatArray:
+        return self._dependence.marginal(known).component_log_densities(Bounds(points, points))

@@ -1,0 +1,93 @@
+"""Arcs whose direction the data could not tell, and the interventions that hang on them."""
+
+import itertools
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
+
+import networkx as nx
+
+from pgmpy_npbn.correlations import pad_parents, partial_correlations
+from pgmpy_npbn.network.parameters import Parameters
+
+Arc = tuple[Hashable, Hashable]
+
+MAX_DIRECTIONS_TRIED = 12
+
+
+def undecided_arcs(graph: nx.DiGraph) -> list[Arc]:
+    return [(parent, child) for parent, child, undecided in graph.edges(data="undecided") if undecided]
+
+
+def deciding_arcs(graph: nx.DiGraph, do: Collection[Hashable], answered: Collection[Hashable]) -> list[Arc]:
+    """The undecided arcs at a variable that is set which may start a path to one of the ``answered``."""
+    undecided = undecided_arcs(graph)
+    if not any(parent in do or child in do for parent, child in undecided):
+        return []
+    possible = nx.DiGraph([*graph.edges, *((child, parent) for parent, child in undecided)])
+    possible.remove_nodes_from(do)
+    ends = [name for name in answered if name in possible]
+    sources = set(ends).union(*(nx.ancestors(possible, name) for name in ends))
+    return [arc for arc in undecided if any(name in do for name in arc) and any(name in sources for name in arc)]
+
+
+def require_decided(graph: nx.DiGraph, do: Collection[Hashable], answered: Collection[Hashable]) -> None:
+    """Refuse an intervention whose answer would be an accident of the order of the columns."""
+    if arcs := deciding_arcs(graph, do, answered):
+        listing = ", ".join(f"{parent!r} - {child!r}" for parent, child in arcs)
+        raise ValueError(
+            f"The effect of setting {', '.join(map(repr, do))} depends on which way these arcs point, and the data "
+            f"cannot tell: {listing}. Give the search what you know (expert_knowledge, with temporal_order or "
+            "required_edges), or see the possible answers with effect_range(target, do). To ask what goes with a "
+            "value, use evidence."
+        )
+
+
+def equivalent_parameters(graph: nx.DiGraph, parameters: Parameters, arcs: list[Arc]) -> Iterator[Parameters]:
+    """The same distribution on each equivalent graph that points ``arcs`` another way, and on this one first."""
+    if len(arcs) > MAX_DIRECTIONS_TRIED:
+        raise ValueError(
+            f"The effect depends on {len(arcs)} undecided arcs, and the limit is {MAX_DIRECTIONS_TRIED}. "
+            "Give the search what you know of their directions (expert_knowledge)."
+        )
+    yield parameters
+    open_arcs = [arc for arc in undecided_arcs(graph) if arc not in arcs]
+    colliders = _colliders(graph)
+    for count in range(1, len(arcs) + 1):
+        for turned in itertools.combinations(arcs, count):
+            decided = nx.DiGraph(graph.edges)
+            decided.add_nodes_from(graph)
+            decided.remove_edges_from([*open_arcs, *turned])
+            decided.add_edges_from((child, parent) for parent, child in turned)
+            dag = _extension(decided, open_arcs)
+            if dag is not None and _colliders(dag) <= colliders:
+                yield _on_graph(parameters, dag)
+
+
+def _colliders(dag: nx.DiGraph) -> set[tuple[frozenset[Hashable], Hashable]]:
+    return {(frozenset((first, second)), child) for first, child, second in nx.dag.v_structures(dag)}
+
+
+def _extension(decided: nx.DiGraph, open_arcs: list[Arc]) -> nx.DiGraph | None:
+    """Point the open arcs without a cycle or a new collider, if that can be done (Dor and Tarsi, 1992)."""
+    dag, left, undirected = decided.copy(), decided.copy(), nx.Graph(open_arcs)
+    undirected.add_nodes_from(decided)
+    skeleton = nx.compose(decided.to_undirected(), undirected)
+
+    def may_be_last(node: Hashable) -> bool:
+        around = [*left.pred[node], *undirected[node]]
+        pairs = itertools.product(undirected[node], around)
+        return not left.succ[node] and all(first == second or skeleton.has_edge(first, second) for first, second in pairs)
+
+    while left:
+        last = [*itertools.islice(filter(may_be_last, left), 1)]
+        if not last:
+            return None
+        dag.add_edges_from((other, last[0]) for other in undirected[last[0]])
+        left.remove_nodes_from(last)
+        undirected.remove_nodes_from(last)
+    return dag
+
+
+def _on_graph(parameters: Parameters, dag: nx.DiGraph) -> Parameters:
+    parents = pad_parents([parameters.scores_of(dag.pred[name]).tolist() for name in parameters.owners])
+    return replace(parameters, parents=parents, partials=partial_correlations(parameters.correlation, parents))
