@@ -2,6 +2,11 @@ from .alternatives.graphical_lasso import NonparanormalGraphicalLasso as Nonpara
 from .alternatives.independence import RankFisherZ as RankFisherZ
 from .alternatives.pruning import SaturatedPruning as SaturatedPruning
 from .alternatives.structure_score import NonparanormalScore as NonparanormalScore
+from .data import require_known as require_known
+from .evidence import check_evidence as check_evidence
+from .evidence import format_evidence as format_evidence
+from .evidence import parse_evidence as parse_evidence
+from .example import example_network as example_network
 from .network.model import CopulaBayesianNetwork as CopulaBayesianNetwork
 from .network.posterior import Posterior as Posterior
 from .search.hill_climb import NonparanormalHillClimb as NonparanormalHillClimb
@@ -10,8 +15,3 @@ from .uncertainty.intervals import scenario_intervals as scenario_intervals
 from .validation import copula_test as copula_test
 from .validation import d_calibration as d_calibration
 from .validation import pair_tests as pair_tests
-from .data import require_known as require_known
-from .evidence import check_evidence as check_evidence
-from .evidence import format_evidence as format_evidence
-from .evidence import parse_evidence as parse_evidence
-from .example import example_network as example_network

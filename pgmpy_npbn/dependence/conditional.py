@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.dependence.bounds import Bounds
 from pgmpy_npbn.dependence.gaussians import Dependence
 from pgmpy_npbn.dependence.normal import (

@@ -31,7 +31,9 @@ class Box:
         self._factors = np.linalg.cholesky(block(covariances, self._order))
         self._steps = diagonals(self._factors)
         self._loadings = self._factors / self._steps[:, :, None]
-        self._tilts = self._find_tilts(*((end - means[:, self._order]) / self._steps for end in (self._low, self._high)))
+        self._tilts = self._find_tilts(
+            *((end - means[:, self._order]) / self._steps for end in (self._low, self._high))
+        )
 
     def draw(self, means: FloatArray, components: IntArray, uniforms: FloatArray) -> tuple[FloatArray, FloatArray]:
         """A point per row of ``uniforms``, and log weights whose mean in a component is the box's probability."""

@@ -107,7 +107,9 @@ def joint_bounds(parameters: Parameters, observations: Observations) -> Bounds:
         raise ValueError(f"The sets of levels allow {n:,} combinations, and the limit is {MAX_ALTERNATIVES}.")
     low = np.full((n, len(parameters.owners)), -np.inf)
     high = -low
-    picks: Iterable[Any] = [slice(None)] * len(sizes) if n == 1 else np.transpose([*itertools.product(*map(range, sizes))])
+    picks: Iterable[Any] = (
+        [slice(None)] * len(sizes) if n == 1 else np.transpose([*itertools.product(*map(range, sizes))])
+    )
     for (name, observation), rows in zip(observations.items(), picks, strict=True):
         scores = parameters.nodes[name].scores
         place = slice(scores[0], scores[-1] + 1)

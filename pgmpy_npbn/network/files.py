@@ -17,7 +17,9 @@ def write_json(filename: str | os.PathLike[str], text: str) -> None:
     path = Path(filename).resolve()
     suffix = Path(filename).suffix.lower()
     if suffix in _OTHER_FORMATS:
-        raise ValueError(f"Cannot save to {filename}: a network is saved as JSON, not as {suffix}. End the name in .json.")
+        raise ValueError(
+            f"Cannot save to {filename}: a network is saved as JSON, not as {suffix}. End the name in .json."
+        )
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {filename}: there is no folder {path.parent}.")
     if path.exists() and not path.is_file():

@@ -90,7 +90,14 @@ class CopulaBayesianNetwork(QueryableNetwork):
         table = read_table(data, self)
         weights = read_weights(sample_weight, len(table.values))
         parameters = fit_parameters(
-            table, self._pred, parent_order, weights=weights, ties=ties, bounds=bounds, n_components=n_components, seed=seed
+            table,
+            self._pred,
+            parent_order,
+            weights=weights,
+            ties=ties,
+            bounds=bounds,
+            n_components=n_components,
+            seed=seed,
         )
         return self._holding(with_reach(parameters, table, weights))
 

@@ -55,7 +55,9 @@ class Prediction(NamedTuple):
         found = self._each_target(lambda answers, node: rows.quantiles(answers, node.name, probabilities))
         levels, codes = np.unique(probabilities, return_inverse=True)
         pairs = [np.arange(len(found)).repeat(len(codes)), np.tile(codes, len(found))]
-        axis = pd.MultiIndex([labels(self.targets), levels], pairs, names=["variable", "quantile"], verify_integrity=False)
+        axis = pd.MultiIndex(
+            [labels(self.targets), levels], pairs, names=["variable", "quantile"], verify_integrity=False
+        )
         return self._frame([node.shown(column) for node, values in found.items() for column in values.T], axis)
 
     def probabilities(self) -> pd.DataFrame:
@@ -105,7 +107,9 @@ def percentiles(parameters: Parameters, data: Any, variable: Hashable) -> pd.Ser
     found, start = np.empty(len(frame)), 0
     for table in _in_blocks(parameters, read_rows(parameters, frame, [variable])[1], 1):
         block = slice(start, start := start + len(table.values))
-        given = parameters.dependence.condition_rows(parameters.bounds(table), parameters.scores_of(table.names), scores)
+        given = parameters.dependence.condition_rows(
+            parameters.bounds(table), parameters.scores_of(table.names), scores
+        )
         found[block] = given.of(0).cdf(ends[block]).mean(axis=1)
     return pd.Series(found, frame.index, name=variable)
 
@@ -116,7 +120,9 @@ def impute(parameters: Parameters, data: Any, rng: np.random.Generator | None) -
     missing, imputed = np.isnan(table.values), frame.copy()
     incomplete = missing.any(axis=1)
     blocks = _in_blocks(parameters, Table(table.names, table.values[incomplete]), len(table.names))
-    values = np.vstack([_guessed(parameters, part) if rng is None else _drawn(parameters, part, rng) for part in blocks])
+    values = np.vstack(
+        [_guessed(parameters, part) if rng is None else _drawn(parameters, part, rng) for part in blocks]
+    )
     for at in np.flatnonzero(missing.any(axis=0)):
         name = table.names[at]
         imputed[name] = _filled(frame[name], parameters.nodes[name], values[missing[incomplete, at], at])

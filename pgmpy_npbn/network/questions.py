@@ -20,7 +20,9 @@ Variables = Iterable[Hashable] | Hashable | None
 class QueryableNetwork(FittedGraph):
     """Questions and answers are in the data's own units and labels."""
 
-    def query(self, variables: Variables = None, evidence: Evidence | None = None, do: Values | None = None) -> Posterior:
+    def query(
+        self, variables: Variables = None, evidence: Evidence | None = None, do: Values | None = None
+    ) -> Posterior:
         """Return the distribution of ``variables`` under evidence and interventions, as a `Posterior`.
 
         Parameters
@@ -98,7 +100,11 @@ class QueryableNetwork(FittedGraph):
         (100, 4)
         """
         parameters, rng = self.parameters, np.random.default_rng(seed)
-        seen, forced, cpds = read_evidence(parameters, evidence), read_values(parameters, do), virtual_intervention or ()
+        seen, forced, cpds = (
+            read_evidence(parameters, evidence),
+            read_values(parameters, do),
+            virtual_intervention or (),
+        )
         undecided.require_decided(self, [*forced, *(cpd.variable for cpd in cpds)], parameters.names)
         rows = simulation.simulate_rows(parameters, n_samples, seen, forced, cpds, rng)
         if self.latents and not include_latents:

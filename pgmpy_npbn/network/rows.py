@@ -22,7 +22,14 @@ _FEWER_POINTS_LOG2 = 10
 class RowPosteriors:
     """The distribution of each of the ``targets`` in every row of a table. ``rows`` picks some of them."""
 
-    def __init__(self, parameters: Parameters, table: Table, targets: list[Hashable], shared: Observations, plan: interventions.Plan) -> None:
+    def __init__(
+        self,
+        parameters: Parameters,
+        table: Table,
+        targets: list[Hashable],
+        shared: Observations,
+        plan: interventions.Plan,
+    ) -> None:
         self._parameters, self._dependence = parameters, plan.dependence
         self._columns, self._bounds = parameters.scores_of([*table.names, *shared]), parameters.bounds(table)
         if shared:

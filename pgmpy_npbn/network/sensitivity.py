@@ -111,7 +111,9 @@ def _low_and_high(marginal: Marginal) -> FloatArray:
     if ends[0] == ends[1]:
         below, above = marginal.below(ends[:1], False).item(), 1 - marginal.below(ends[:1], True).item()
         if max(below, above) > _LEAST_PROBABILITY:
-            ends[int(above > below)] = marginal.quantiles(np.array([1 - above / 2 if above > below else below / 2])).item()
+            ends[int(above > below)] = marginal.quantiles(
+                np.array([1 - above / 2 if above > below else below / 2])
+            ).item()
     return np.asarray(ends)
 
 
@@ -123,6 +125,11 @@ def _require_free(parameters: Parameters, names: list[Hashable], fixed: Observat
 
 
 def _sweep(
-    parameters: Parameters, target: Hashable, driver: Hashable, points: FloatArray, evidence: Observations, do: Observations
+    parameters: Parameters,
+    target: Hashable,
+    driver: Hashable,
+    points: FloatArray,
+    evidence: Observations,
+    do: Observations,
 ) -> rows.Answers:
     return rows.answer_rows(parameters, Table([driver], points[:, None]), [target], evidence, do)

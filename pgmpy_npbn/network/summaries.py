@@ -39,7 +39,9 @@ def rank_correlations(parameters: Parameters) -> pd.DataFrame:
 
 def _simulated(mixture: Dependence) -> FloatArray:
     nothing = Bounds.of_scores(np.full((1, mixture.n_scores), np.nan))
-    scores = Conditional(mixture, nothing, list(range(mixture.n_scores))).sample(_SIMULATED_ROWS, np.random.default_rng(0))
+    scores = Conditional(mixture, nothing, list(range(mixture.n_scores))).sample(
+        _SIMULATED_ROWS, np.random.default_rng(0)
+    )
     return np.atleast_2d(np.corrcoef([ndtr(warp.to_normal(scores[at])) for at, warp in enumerate(mixture.warps)]))
 
 

@@ -76,7 +76,9 @@ def _extension(decided: nx.DiGraph, open_arcs: list[Arc]) -> nx.DiGraph | None:
     def may_be_last(node: Hashable) -> bool:
         around = [*left.pred[node], *undirected[node]]
         pairs = itertools.product(undirected[node], around)
-        return not left.succ[node] and all(first == second or skeleton.has_edge(first, second) for first, second in pairs)
+        return not left.succ[node] and all(
+            first == second or skeleton.has_edge(first, second) for first, second in pairs
+        )
 
     while left:
         last = [*itertools.islice(filter(may_be_last, left), 1)]
