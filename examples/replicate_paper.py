@@ -7,10 +7,11 @@ python examples/replicate_paper.py > docs/replication.md
 import sys
 
 import warehouse
-from warehouse.answers.evidence import resolve_evidence
+from pgmpy_npbn import CopulaBayesianNetwork
 from warehouse.answers.models import read_players, read_record
 from warehouse.errors import WarehouseError
-from warehouse.studies.estimator import compare_scenarios
+from warehouse.studies.estimator import compare_scenarios, fit_options
+from warehouse.studies.evidence import resolve_evidence
 
 SEASON = "2019-20"
 FOUR_FACTORS = {"EFG", "FTA_RATE", "OREB", "TO_RATIO"}
@@ -22,7 +23,9 @@ D'Urso, De Giovanni and Vitale (2023), *A Bayesian network to analyse basketball
 copula-based approach*, Annals of Operations Research 325, 419-440, doi:10.1007/s10479-022-04871-5.
 
 The paper has 377 players, which fits NBA.com's 2019-20 table around New Year 2020. Our figures come from the final
-table, so the two differ in data as well as in software. Statistics: NBA.com. To make this page again:
+table, so the two differ in data as well as in software. Like the paper's, they come from the averaged graph; the
+warehouse's own answers come from [the completed one](studies.md#which-graph-answers), and differ a little.
+Statistics: NBA.com. To make this page again:
 
 ```sh
 npbn refresh --seasons 2019-20
@@ -55,25 +58,31 @@ tiers of the [`paper` study](studies.md#the-paper-study)).
 
 
 class Season:
-    """What the warehouse holds for the paper's season."""
+    """The paper's season, answered from the averaged graph as the paper does. The warehouse completes that graph."""
 
     def __init__(self, connection):
         def rows(table):
             return connection.execute(f"FROM {table} WHERE study = 'paper' AND season = ?", [SEASON]).df()
 
         self.summary, self.players = read_record(connection, SEASON), read_players(connection, SEASON)
-        self.model, self.study = self.summary.as_network(), self.summary.as_study()
+        self.study, data = self.summary.as_study(), self.players[self.summary.variables]
+        self.model = CopulaBayesianNetwork(rows("arcs")[["parent", "child"]].to_numpy().tolist())
+        self.model.add_nodes_from(data)
+        self.model.fit(data, **fit_options(self.study, data))
         self.strengths = rows("arc_strengths").set_index(["child", "parent"])["strength"]
-        self.scenarios = rows("scenarios").set_index(["scenario", "variable"])
         self.blanket = set(self.model.get_markov_blanket("WIN"))
+        settings = rows("scenario_settings").set_index("scenario")
+        evidence, baselines = settings["evidence"].to_dict(), settings["baseline_evidence"].to_dict()
+        answers = compare_scenarios(self.study, self.model, self.players, evidence, baselines)
+        self.scenarios = answers.set_index(["scenario", "variable"])
 
     def answer(self, scenario, variable="WIN"):
         return self.scenarios.loc[scenario, variable]
 
     def offense_less_defense(self, offense, defense):
         """How much more the better offense wins than the better defense, with both drawn from the same resamples."""
-        before = resolve_evidence(self.study.baseline | {"DEFRTG": defense}, self.players)
-        after = resolve_evidence({"OFFRTG": offense}, self.players) | {"DEFRTG": None}
+        before = resolve_evidence(self.study, self.study.baseline | {"DEFRTG": defense}, self.players)
+        after = resolve_evidence(self.study, {"OFFRTG": offense}, self.players) | {"DEFRTG": None}
         answers = compare_scenarios(self.study, self.model, self.players, {"gap": after}, {"gap": before})
         return answers.set_index("variable").loc["WIN"]
 

@@ -27,17 +27,17 @@ def store(connection, *seasons):
     store_positions(connection, dict(generated_index()[["PERSON_ID", "POSITION"]].itertuples(index=False)))
 
 
-def studies_of(toml):
+def studies_of(toml, connection=None):
     """The studies of an npbn.toml, by name."""
-    return {study.name: study for study in parse_studies(tomllib.loads(toml).get("studies", {}))}
+    return {study.name: study for study in parse_studies(tomllib.loads(toml).get("studies", {}), connection)}
 
 
 def train(connection, toml="", **options):
-    """Train the studies that `toml` defines, or else the paper's. Returns the outcomes by study and season."""
-    studies = [
-        study for name, study in studies_of(toml).items() if not toml or f"studies.{name}" in toml or name != "paper"
-    ]
-    return {(done.study, done.season): done for done in train_models(connection, studies, **options)}
+    """Train the studies that `toml` defines, or else the paper's. Returns their outcomes by study and season."""
+    named = tomllib.loads(toml).get("studies", ["paper"])
+    studies = [study for name, study in studies_of(toml, connection).items() if name in named]
+    outcomes = train_models(connection, studies, **options)
+    return {(done.study, done.season): done for done in outcomes if done.study in named}
 
 
 def column(connection, sql):

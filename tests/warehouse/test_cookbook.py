@@ -1,8 +1,10 @@
 """The manual's SQL and studies, run on generated seasons."""
 
 import re
+import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import warehouse
@@ -11,6 +13,7 @@ from tests.support.npbn import npbn
 from tests.support.training import column
 
 DOCS = Path(__file__).parents[2] / "docs"
+SEASONS = ["2004-05", "2017-18", "2018-19", "2019-20"]
 
 
 def blocks(page, language):
@@ -21,32 +24,45 @@ QUERIES = blocks("cookbook.md", "sql")
 
 
 @pytest.fixture(scope="module")
-def connection(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cookbook")
-    [studies], [guards] = blocks("studies.md", "toml"), blocks("cookbook.md", "toml")
-    assert guards in studies
-    (folder / "npbn.toml").write_text(studies)
+    studies = blocks("studies.md", "toml")
+    studies += [block for block in blocks("cookbook.md", "toml") if block not in studies[0]]
+    (folder / "npbn.toml").write_text("\n".join(["playoffs = true", *studies]))
+    salaries = {"season": "2019-20", "player_id": range(1001, 1301), "salary": [1e5 * (1 + n % 97) for n in range(300)]}
+    pd.DataFrame(salaries).to_csv(folder / "salaries.csv", index=False)
     with NbaServer(n_players=300) as nba:
         settings = {"db": folder / "npbn.duckdb", "config": folder / "npbn.toml", "base_url": nba.url}
-        result = npbn("refresh", "--seasons", "2018-19:2019-20", **settings)
+        result = npbn("refresh", "--seasons", ",".join(SEASONS), **settings)
     assert result.returncode == 0, result.stderr
-    with warehouse.connect(settings["db"]) as connection:
+    return folder
+
+
+@pytest.fixture
+def connection(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    with warehouse.connect(folder / "npbn.duckdb") as connection:
         yield connection
 
 
-def test_the_documented_studies_train_with_the_rest(connection):
-    assert column(connection, "SELECT concat_ws(' ', study, first_season, season) FROM models ORDER BY 1") == [
-        "guards 2018-19 2018-19",
-        "guards 2019-20 2019-20",
-        "modern 2018-19 2019-20",
-        "paper 2018-19 2018-19",
-        "paper 2019-20 2019-20",
-    ]
+def test_the_documented_studies_train_with_the_rest(connection, folder):
+    documented = tomllib.loads((folder / "npbn.toml").read_text())["studies"]
+    assert set(column(connection, "SELECT study FROM models WHERE season = '2019-20'")) == {
+        "paper",
+        "skills",
+        *documented,
+    }
 
 
-@pytest.mark.parametrize("number", range(1, 11))
-def test_each_of_the_ten_queries_has_an_answer(connection, number):
-    assert len(QUERIES) == 10
-    rows = connection.execute(QUERIES[number - 1]).fetchall()
+@pytest.mark.parametrize("query", QUERIES, ids=range(len(QUERIES)))
+def test_each_query_has_an_answer(connection, query):
+    rows = connection.execute(query).fetchall()
     assert len(rows) >= 2
     assert not any(None in row for row in rows)
+
+
+def test_the_study_of_teams_finds_that_shooting_wins(connection):
+    [query] = [query for query in QUERIES if "study = 'teams'" in query]
+    differences = dict(connection.execute(query).fetchall())
+    assert differences["EFG"] > 10
+    assert differences["OPP_EFG"] < -5

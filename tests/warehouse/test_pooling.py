@@ -5,7 +5,7 @@ import pytest
 from pgmpy_npbn import NonparanormalHillClimb
 from tests.support.nba_seasons import generated_season
 from tests.support.training import column, store, train, warehouse_of
-from warehouse.answers.models import read_model, read_players
+from warehouse.answers.models import read_players
 
 SEASONS = ["2015-16", "2016-17", "2017-18", "2018-19", "2019-20"]
 POOLED = """
@@ -17,8 +17,8 @@ search.scoring_method = "bic-g"
 
 
 def drifting(season):
-    """Turnovers, age and shooting are generated independently, but all rise from year to year."""
-    generated, year = generated_season(season, n_players=300), SEASONS.index(season)
+    """Age is generated independently of the rest, but all rise from year to year."""
+    generated, year = generated_season(season, n_players=300).editable(), SEASONS.index(season)
     generated.advanced["TM_TOV_PCT"] *= 1 + 0.2 * year
     generated.advanced["EFG_PCT"] += 0.03 * year
     generated.advanced["OFF_RATING"] += 3 * year
@@ -35,11 +35,11 @@ def pooled():
 
 def test_drift_makes_no_arc_while_true_arcs_stay(pooled):
     raw = pooled.sql("SELECT win, offrtg, efg, to_ratio, age FROM player_seasons WHERE qualified").df()
-    assert NonparanormalHillClimb("bic-g", seed=0).fit(raw).causal_graph_.degree["to_ratio"] > 0
+    assert NonparanormalHillClimb.paper("bic-g", seed=0).fit(raw).causal_graph_.degree["age"] > 0
 
-    model = read_model(pooled, None, "era")
-    assert model.degree["TO_RATIO"] == model.degree["AGE"] == 0
-    assert {("EFG", "OFFRTG"), ("OFFRTG", "WIN")} <= set(model.edges)
+    arcs = pooled.sql("SELECT parent, child FROM arcs").fetchall()
+    assert not any("AGE" in arc for arc in arcs)
+    assert {("EFG", "OFFRTG"), ("OFFRTG", "WIN")} <= set(arcs)
 
 
 def test_one_model_is_stored_under_the_last_season_and_speaks_in_its_units(pooled):

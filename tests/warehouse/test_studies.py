@@ -4,12 +4,14 @@ import pytest
 from tests.support.nba_server import NbaServer
 from tests.support.npbn import npbn
 from tests.support.training import studies_of
-from warehouse.answers.evidence import resolve_setting
 from warehouse.errors import WarehouseError
+from warehouse.studies.evidence import resolve_evidence
 
 
-def test_the_paper_is_the_only_study_by_default(nba_tiers):
-    [paper] = studies_of("").values()
+def test_the_built_in_studies(nba_tiers):
+    paper, skills = studies_of("").values()
+    assert (skills.name, skills.target, len(skills.variables), skills.window) == ("skills", "REL_NET", 11, 5)
+    assert (paper.ties, paper.n_components, paper.search.moves) == ("midrank", 1, "arcs")
     assert (paper.name, paper.target, len(paper.variables)) == ("paper", "WIN", 14)
     assert paper.tiers == nba_tiers
     assert (paper.min_games, paper.min_minutes, paper.baseline) == (10, 6, {"MIN": 26, "AGE": 27})
@@ -23,6 +25,40 @@ def test_a_study_inherits_as_much_of_the_paper_as_applies():
     assert study.tiers == [["AGE"], ["TS_PCT"], ["OFFRTG"], ["WIN"]]
     assert study.baseline == {"AGE": 27}
     assert list(study.scenarios) == ["baseline", "better_offense", "win_75", "age_26", "age_35"]
+
+
+def test_a_study_without_the_papers_target_explains_its_first_number():
+    assert studies_of('studies.s.variables = ["POSITION", "PTS", "REB"]')["s"].target == "PTS"
+    assert studies_of('studies.paper.variables = ["PTS", "REB"]')["paper"].target == "PTS"
+
+
+def test_a_study_may_extend_skills_or_nothing():
+    studies = studies_of("""
+        studies.skills.min_games = 50
+        studies.tall = {extends = "skills", variables = ["REL_NET", "HEIGHT", "USG", "TS"], search.seed = 3}
+        studies.bare = {extends = "none", variables = ["AGE", "WIN"]}
+    """)
+    tall, bare = studies["tall"], studies["bare"]
+    assert (tall.target, tall.tiers, tall.window) == ("REL_NET", [["USG", "TS", "HEIGHT"], ["REL_NET"]], 5)
+    assert (list(tall.scenarios), tall.min_games, tall.search.threshold, tall.search.seed) == (["scorer"], 10, 0.7, 3)
+    assert (bare.target, bare.tiers, bare.scenarios, bare.search.threshold) == ("AGE", [], {}, None)
+
+
+def test_labels_come_from_the_study_or_else_the_warehouse():
+    study = studies_of("""[studies.s]
+        variables = ["DEFRTG", "PIE", "AGE"]
+        labels.age = {unit = "summers", better = "lower"}""")["s"]
+    assert [(study.label(name).unit, study.label(name).better) for name in study.variables] == [
+        ("points per 100 possessions", "lower"),
+        ("", None),
+        ("summers", "lower"),
+    ]
+    assert study.label("PIE").name == "PIE"
+
+
+def test_a_window_counts_years_and_not_stored_seasons():
+    study = studies_of("studies.s.window = 2")["s"]
+    assert study.windows(["2015-16", "2018-19", "2019-20"]) == [["2015-16"], ["2018-19"], ["2018-19", "2019-20"]]
 
 
 def test_a_scenario_without_a_description_is_described_by_its_evidence():
@@ -62,9 +98,26 @@ def test_windows(seasons, windows):
         ("variables = ['WIN', 'TS_PTC']", "variables", "Did you mean 'TS_PCT'"),
         ("variables = ['WIN', 'PLAYER_NAME']", "variables", "Unknown column 'PLAYER_NAME'"),
         ("variables = ['WIN', 'win']", "variables", "more than once"),
-        ("variables = ['WIN']", "variables", ">= 2"),
+        ("variables = ['WIN']", "variables", "at least 2"),
         ("variables = ['WIN', 'AGE\"; DROP TABLE models; --']", "variables", "Unknown column"),
-        ("variables = ['PTS', 'AGE']", "target", "WIN is not among this study's variables"),
+        ("variables = ['POSITION', 'AGE']\ntarget = 'position'", "target", "must be a number"),
+        ("extends = 'skill'", "extends", "Did you mean 'skills'"),
+        ("n_components = 'many'", "n_components", '"auto"'),
+        ("n_components = 0", "n_components", ">= 1"),
+        ("seasons = '2015-16:'\nwindow = 3", "seasons", "either"),
+        ("bounds.WIN = [100, 0]", "bounds.WIN", "least and the greatest"),
+        ("labels.WIN.units = 'games'", "labels.WIN.units", "Did you mean 'unit'"),
+        ("labels.WIN.better = 'more'", "labels.WIN.better", '"higher"'),
+        ("query = 3", "query", "got `int`"),
+        ("query = 'SELEC 1'", "query", "SELEC"),
+        ("query = 'FROM player_stat'", "query", "player_stats"),
+        ("query = \"FROM 'absent.csv'\"", "query", "absent.csv"),
+        ("query = 'DELETE FROM models'", "query", "read-only"),
+        ("query = 'SELECT season, team, usg, ts FROM player_stats'", "query", "no column id and no name"),
+        ("query = 'SELECT 1 season, 1 id, 1 AS name, 1 team, 1 a, now() b'", "query", "B is of type TIMESTAMP"),
+        ("query = 'SELECT 1 season, 1 id, 1 AS name, 1 team, 1 a, 2 A'", "query", "two columns named A"),
+        ("query = 'SELECT 1 season, 1 id, 1 AS name, 1 team, 1 a'", "query", "at least 2"),
+        ("query = 'FROM player_stats'\npositions = ['C']", "positions", "WHERE"),
         ("target = 'net_rating'", "target", "NET_RATING is not among this study's variables"),
         ("target = 'WINS'", "target", "Did you mean 'WIN'"),
         ("tiers = ['AGE', 'WIN']", "tiers[0]", "Expected `array`"),
@@ -79,7 +132,7 @@ def test_windows(seasons, windows):
         ("scenarios = 3", "scenarios", "got `int`"),
         ("scenarios.hot.EFG = 60", "scenarios.hot.EFG", "evidence"),
         ("scenarios.hot.description = 'x'", "scenarios.hot", "`evidence`"),
-        ("scenarios.hot.evidence.EFG = '10%'", "scenarios.hot.evidence.EFG", "+10%"),
+        ("scenarios.hot.evidence.EFG = '+10'", "scenarios.hot.evidence.EFG", "+10%"),
         ("scenarios.hot.evidence.EFG = nan", "scenarios.hot.evidence.EFG", "Cannot read"),
         ("scenarios.hot.evidence.EFG = true", "scenarios.hot.evidence.EFG", "Cannot read"),
         ("scenarios.hot.evidence = {EFG = 50, efg = 60}", "scenarios.hot.evidence", "more than once"),
@@ -92,40 +145,50 @@ def test_a_mistake_is_reported_with_its_key(line, key, cause):
     assert cause in str(caught.value)
 
 
-@pytest.mark.parametrize("name", ["", "guards "])
+@pytest.mark.parametrize("name", ["", "guards ", "projections"])
 def test_a_name_that_no_address_could_hold_is_refused(name):
     with pytest.raises(WarehouseError, match="A name cannot be"):
         studies_of(f'[studies."{name}"]')
 
 
-def test_a_mistake_stops_a_first_refresh_before_any_request(tmp_path):
+@pytest.mark.parametrize(("key", "value"), [("variables", "['WIN', 'TS_PTC']"), ("query", "'FROM nowhere'")])
+def test_a_mistake_stops_a_first_refresh_before_any_request(tmp_path, key, value):
     config = tmp_path / "npbn.toml"
-    config.write_text("studies.mine.variables = ['WIN', 'TS_PTC']")
+    config.write_text(f"studies.mine.{key} = {value}")
     with NbaServer() as nba:
         result = npbn("refresh", db=tmp_path / "npbn.duckdb", base_url=nba.url, config=config)
     assert result.returncode == 1
-    assert "studies.mine.variables" in result.stderr
+    assert f"studies.mine.{key}" in result.stderr
     assert nba.requests == []
 
 
+ROWS = pd.DataFrame({"WIN": [10, 20, None, 60], "AST": [50.0, 400, 20, 0], "POSITION": pd.Categorical(list("GGFC"))})
+
+
 @pytest.mark.parametrize(
-    ("written", "number"),
-    [(121, 121), ("-3.5", -3.5), ("1e2", 100), ("+10%", 33), ("-50%", 15), ("q50", 20), ("Q75", 40), ("q100", 60)],
+    ("written", "meaning"),
+    [
+        ({"WIN": 75}, 75),
+        ({"WIN": "95%"}, 95),
+        ({"WIN": "+10%"}, 33),
+        ({"WIN": "Q75"}, 40),
+        ({"WIN": "q50..120"}, (20, 120)),
+        ({"POSITION": "g|c"}, {"G", "C"}),
+        ({"AST": 300}, 300),  # these are totals, so the percentage's bounds do not apply
+    ],
 )
-def test_a_setting_resolves_among_the_players(written, number):
-    assert resolve_setting(written, pd.Series([10, 20, None, 60])) == number
+def test_evidence_resolves_among_the_rows(written, meaning):
+    assert resolve_evidence(studies_of("")["paper"], written, ROWS) == dict.fromkeys(written, meaning)
 
 
-def test_a_rise_from_a_negative_mean_is_a_rise():
-    assert resolve_setting("+10%", pd.Series([-30.0, 10.0])) == -9
-
-
-def test_rounding_never_pushes_a_quantile_out_of_range():
-    assert resolve_setting("q100", pd.Series([0.1, 0.77777])) == 0.77777
-    assert resolve_setting("+200%", pd.Series([0.1, 0.77777])) == 1.317
-
-
-@pytest.mark.parametrize("written", ["", "+10", "10%", "q101", "q-1", "inf", "1e999", "1,5", "high"])
-def test_an_ambiguous_or_unreadable_setting_is_refused(written):
-    with pytest.raises(WarehouseError, match="Cannot read"):
-        resolve_setting(written, pd.Series([1.0, 2.0]))
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ({"WIN": 150}, "never above 100"),
+        ({"WIN": "<-5"}, "never below 0"),
+        ({"POSITION": "PG"}, "POSITION: Cannot read"),
+    ],
+)
+def test_impossible_evidence_is_refused(written, cause):
+    with pytest.raises(ValueError, match=cause):
+        resolve_evidence(studies_of("")["paper"], written, ROWS)

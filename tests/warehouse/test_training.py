@@ -22,7 +22,7 @@ def statuses(outcomes):
 def model_rows(db):
     """Every row that training wrote, but for the time of day."""
     keyed = "FROM duckdb_columns() WHERE column_name IN ('study', 'season') GROUP BY 1 HAVING count(*) = 2"
-    tables = column(db, f"SELECT table_name {keyed}")
+    tables = [table for table in column(db, f"SELECT table_name {keyed}") if table != "pending_models"]
     return {table: db.sql(f"SELECT COLUMNS(lambda c: c != 'trained_at') FROM {table}").fetchall() for table in tables}
 
 
@@ -78,7 +78,10 @@ def test_stored_evidence_is_relative_to_the_season(trained):
 def test_a_players_expectation_is_fitted_without_his_team(trained):
     players = read_players(trained, "2019-20")
     team = players["team"] == "T07"
-    others = CopulaBayesianNetwork(read_model(trained, "2019-20")).fit(players[~team])
+    model = read_model(trained, "2019-20")
+    bounds = {name: margin.limits for name, margin in model.margins.items()}
+    kept = players[~players["team"].isin(["T07", "T17", "T27"])]  # every tenth team is left out with his
+    others = CopulaBayesianNetwork(model).fit(kept, ties="midrank", bounds=bounds)
     stored = trained.sql("FROM player_expectations WHERE team = 'T07' ORDER BY player_id").df()
     assert stored["actual"].tolist() == players["WIN"][team].tolist()
     for (_, player), row in zip(players[team].iterrows(), stored.itertuples(), strict=True):
@@ -136,14 +139,63 @@ def test_nothing_to_train_loads_neither_pgmpy_nor_numba(demo_db):
     assert subprocess.check_output([sys.executable, "-c", script, demo_db], text=True).strip() == "unchanged set()"
 
 
-def test_the_model_waits_for_enough_players_and_never_outlives_them():
+def test_the_model_waits_for_enough_players():
     db = warehouse_of(generated_season("2019-20", games=5))
     assert train(db)["paper", "2019-20"][2:] == ("waiting", "0 players qualify, and it needs 56")
     store(db, generated_season("2019-20"))
     assert statuses(train(db)) == {"2019-20": "trained"}
-    store(db, generated_season("2019-20", n_players=40))
-    assert statuses(train(db)) == {"2019-20": "waiting"}
+    assert column(db, "SELECT status FROM pending_models WHERE study = 'paper'") == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("min_games = 100", "0 players qualify"),
+        ("seasons = '2001-02:2002-03'", "no rows in this season"),
+        ("seasons = '2001-02:'\nmin_games = 100", "0 players qualify"),
+    ],
+)
+def test_a_model_that_can_no_longer_be_trained_fails_and_is_kept_until_pruned(setting, cause):
+    db = warehouse_of(generated_season("2019-20"))
+    train(db, SMALL)
+    before = model_rows(db)
+    [outcome] = train(db, SMALL + setting).values()
+    assert outcome.status == "failed"
+    assert cause in outcome.detail
+    assert model_rows(db) == before
+    assert db.sql("FROM pending_models WHERE study = 'small'").fetchall() == [outcome]
+
+    assert "failed" not in statuses(train(db, SMALL + setting, prune=True)).values()
     assert [table for table, rows in model_rows(db).items() if rows] == ["arc_history"]
+
+
+def test_answers_come_from_the_completed_graph_and_arcs_from_the_averaged_one():
+    db = warehouse_of(generated_season("2019-20", n_players=400))
+    train(db, "studies.paper.search.threshold = 1")
+    model, players = read_model(db, "2019-20"), read_players(db, "2019-20")
+    averaged = CopulaBayesianNetwork(db.sql("SELECT parent, child FROM arcs").fetchall())
+    averaged.add_nodes_from(model)
+    assert set(averaged.edges) < set(model.edges)
+    assert set(column(db, "SELECT strength FROM arcs")) == {1}
+    blanket = column(db, "SELECT member FROM markov_blankets WHERE variable = 'OFFRTG'")
+    assert set(blanket) == set(averaged.get_markov_blanket("OFFRTG"))
+
+    def worst_error(network):
+        return (network.rank_correlations() - players[list(model)].corr("spearman")).abs().max(axis=None)
+
+    assert worst_error(model) < 0.12 < worst_error(averaged.fit(players))
+
+
+def test_no_estimate_lies_outside_its_interval(trained):
+    scenarios = trained.sql("FROM scenarios").df()
+    assert scenarios.eval("mean_low <= mean <= mean_high and change_low <= change <= change_high").all()
+
+
+def test_percentages_stay_within_their_bounds(trained):
+    model = read_model(trained, "2019-20")
+    assert model.margins["WIN"].limits == (0, 100)
+    far = model.query(["WIN"], {"OFFRTG": 200, "DEFRTG": 50}).summary()
+    assert read_players(trained, "2019-20")["WIN"].max() < far.at["WIN", "q95"] <= 100
 
 
 def test_the_model_waits_while_few_teams_have_played_enough_games():
@@ -224,7 +276,7 @@ def test_a_study_may_have_no_scenarios_and_no_arcs():
     assert column(db, "SELECT count(*) FROM scenarios") == [0]
 
 
-def test_players_with_gaps_stay_in_the_model():
+def test_players_with_missing_values_stay_in_the_model():
     season = generated_season("2019-20")
     season.base.loc[:4, "FGA"] = 0
     season.advanced.loc[5, "W_PCT"] = None

@@ -1,6 +1,7 @@
 import csv
 import gc
 import json
+import shutil
 import subprocess
 import sys
 import weakref
@@ -10,7 +11,7 @@ import pytest
 
 import warehouse
 from tests.support.nba_seasons import generated_season
-from tests.support.npbn import npbn
+from tests.support.npbn import npbn, query
 from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model
 from warehouse.answers.whatif import register_whatif
@@ -44,6 +45,46 @@ def test_a_fourth_argument_names_the_study(db, study):
 def test_cursors_have_it_too(db):
     assert column(db.cursor(), "SELECT whatif('2019-20', 'WIN', map {'MIN': 26})") == [
         mean_of(read_model(db, "2019-20"), "WIN", {"MIN": 26})
+    ]
+
+
+CURSOR_ALONE = """
+import gc, sys, warehouse
+cursor = warehouse.connect(sys.argv[1]).cursor()
+gc.collect()
+filler = [lambda: None for _ in range(100_000)]
+print(cursor.sql("SELECT whatif('2019-20', 'WIN', map {'MIN': 26})").fetchall()[0][0])
+"""
+
+
+def test_a_cursor_outlives_its_connection(demo_db):
+    printed = subprocess.check_output([sys.executable, "-c", CURSOR_ALONE, demo_db], text=True)
+    assert float(printed) == mean_of(warehouse.load_model("2019-20", db=demo_db), "WIN", {"MIN": 26})
+
+
+def test_a_cursor_alone_never_answers_from_a_later_model(demo_db, tmp_path):
+    old, new = (shutil.copy(demo_db, tmp_path / name) for name in ("old.duckdb", "new.duckdb"))
+    with duckdb.connect(new) as connection:
+        connection.execute("UPDATE models SET input_hash = 'retrained'")
+    cursor = warehouse.connect(old).cursor()
+    gc.collect()
+    new.replace(old)
+    with pytest.raises(duckdb.Error, match="Connect again"):
+        cursor.sql("SELECT whatif('2019-20', 'WIN', map {'MIN': 26})").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("written", "evidence"),
+    [
+        ("{'min': 26, 'EFG': 55.5, 'USG': NULL}", {"MIN": 26, "EFG": 55.5}),
+        ("map {'MIN': '26'}", {"MIN": 26}),
+        ("{'MIN': 26, 'OFFRTG': '110..115'}", {"MIN": 26, "OFFRTG": (110, 115)}),
+        ("map {'OFFRTG': '>=110'}", {"OFFRTG": (110, None)}),
+    ],
+)
+def test_evidence_may_be_a_struct_or_text(db, written, evidence):
+    assert column(db, f"SELECT whatif('2019-20', 'WIN', {written})") == [
+        mean_of(read_model(db, "2019-20"), "WIN", evidence)
     ]
 
 
@@ -94,10 +135,11 @@ def test_a_null_argument_gives_null_and_null_evidence_is_unknown(db):
         ("'2019-20', 'WIN', map {'MIN': 1, 'min': 2}", "twice"),
         ("'2019-20', 'WIN', map {'MIN': 'inf'::DOUBLE}", "infinite"),
         ("'2019-20', 'WIN', map {'WIN': 'inf'::DOUBLE}", "infinite"),
-        ("'2019-20', 'WIN', {'MIN': 1}", "a map of numbers"),
-        ("'2019-20', 'WIN', map {'MIN': 'q90'}", "a map of numbers"),
-        ("'2019-20', 'WIN'", "a map of numbers"),
-        ("'2019-20', 'WIN', map {'MIN': 1}, 'paper', 1", "a map of numbers"),
+        ("'2019-20', 'WIN', [1, 2]", "a map or struct"),
+        ("'2019-20', 'WIN', {'MIN': [1]}", "a number or text"),
+        ("'2019-20', 'WIN', map {'MIN': 'many'}", "Cannot read 'many'"),
+        ("'2019-20', 'WIN'", "a map or struct"),
+        ("'2019-20', 'WIN', map {'MIN': 1}, 'paper', 1", "a map or struct"),
         ("'2019-20', 'WIN', map {'MIN': 1}, 'nope'", "Studies with models: paper, small"),
     ],
 )
@@ -142,7 +184,9 @@ def test_the_command_gives_the_stored_scenario_with_its_interval(demo_db):
     ]
     printed = json.loads(npbn("whatif", *arguments, "--format", "json", db=demo_db).stdout)
     with warehouse.connect(demo_db) as connection:
-        stored = connection.sql("FROM scenarios WHERE scenario = 'four_factors'").df()
+        stored = connection.sql(
+            "SELECT *, false AS implausible FROM scenarios WHERE scenario = 'four_factors' AND season = '2019-20'"
+        ).df()
     assert printed == [pytest.approx(row, abs=1e-9) for row in stored[list(printed[0])].to_dict("records")]
 
 
@@ -157,6 +201,26 @@ def test_the_command_speaks_of_players_and_flags_extrapolation(demo_db):
     assert "no player has OFFRTG 150" in flag
 
 
+def test_the_command_takes_ranges_and_shows_the_matching_players(demo_db):
+    result = npbn("whatif", "OFFRTG>110", "MIN=20..30", db=demo_db)
+    [(count, mean)] = query(
+        demo_db,
+        "SELECT count(*), avg(win) FROM player_seasons "
+        "WHERE season = '2019-20' AND qualified AND offrtg > 110 AND min BETWEEN 20 AND 30",
+    )
+    assert f"{count} such players, whose WIN averages {mean:.4g}" in result.stdout
+    assert "2019-20 is unfinished" in result.stdout
+    assert "Implausible" not in result.stdout
+    [win] = [line.split() for line in result.stdout.splitlines() if line.startswith("WIN")]
+    assert float(win[2]) == pytest.approx(mean, abs=3)
+
+
+def test_the_command_flags_ordinary_values_that_never_go_together(demo_db):
+    result = npbn("whatif", "AST=q5", "AST_RATIO=q95", "USG=q95", "--format", "json", db=demo_db)
+    assert {(row["extrapolated"], row["implausible"]) for row in json.loads(result.stdout)} == {(False, True)}
+    assert "Implausible" in result.stderr
+
+
 def test_extrapolation_is_a_column_of_csv_and_a_warning_beside_it(demo_db):
     result = npbn("whatif", "MIN=26", "--baseline", "OFFRTG=150", "--format", "csv", db=demo_db)
     assert {row["extrapolated"] for row in csv.DictReader(result.stdout.splitlines())} == {"True"}
@@ -169,9 +233,10 @@ def test_extrapolation_is_a_column_of_csv_and_a_warning_beside_it(demo_db):
         (["OFRTG=121"], "Did you mean 'OFFRTG'"),
         (["OFFRTG", "121"], "NAME=VALUE"),
         (["OFFRTG=high"], "Cannot read 'high'"),
-        (["OFFRTG=110..120"], "`npbn explore` takes ranges"),
+        (["WIN=150"], "WIN is never above 100"),
+        (["USG=20", "--baseline", "MIN=-5"], "MIN is never below 0"),
         (["MIN=20", "min=30"], "twice"),
-        (["MIN=20", "--season", "2001-02"], "It has: 2019-20"),
+        (["MIN=20", "--season", "2001-02"], "It has: 2016-17"),
     ],
 )
 def test_the_command_refuses_with_the_cause(demo_db, arguments, cause):

@@ -23,6 +23,7 @@ class Record(SimpleNamespace):
         return " to ".join(dict.fromkeys([self.first_season, self.season]))
 
     def as_network(self) -> CopulaBayesianNetwork:
+        """The network that answers. For a study with a threshold, it has more arcs than the table ``arcs``."""
         from pgmpy_npbn import CopulaBayesianNetwork
 
         return CopulaBayesianNetwork.from_json(self.model)
@@ -37,16 +38,21 @@ class Record(SimpleNamespace):
 
     def players(self, connection: DuckDBPyConnection) -> pd.DataFrame:
         """The model's training rows: player_season, player_id, player_name, team, and its variables in its units."""
+        import pandas as pd
+
         columns = ", ".join(f"statistics[{place}] AS v{place}" for place in range(1, len(self.variables) + 1))
         players = connection.execute(
             f"SELECT player_season, player_id, player_name, team, {columns} FROM model_players "
             "WHERE study = ? AND season = ? ORDER BY player_season, player_id",
             [self.study, self.season],
         ).df()
-        return players.set_axis([*players.columns[:4], *self.variables], axis="columns")
+        players = players.set_axis([*players.columns[:4], *self.variables], axis="columns")
+        for name, labels in (self.levels or {}).items():
+            players[name] = pd.Categorical.from_codes(players[name].fillna(-1).astype(int), labels)
+        return players
 
 
-def stored_seasons(connection: DuckDBPyConnection) -> dict[str, list[str]]:
+def model_seasons(connection: DuckDBPyConnection) -> dict[str, list[str]]:
     """Each study's seasons that have a model, oldest first."""
     return dict(
         connection.execute("SELECT study, list(season ORDER BY season) FROM models GROUP BY 1 ORDER BY 1").fetchall()
@@ -74,7 +80,7 @@ def read_record(connection: DuckDBPyConnection, season: str | None, study: str =
     result = connection.execute("FROM models WHERE study = ? AND season = ?", [study, season])
     for row in result.fetchall():
         return Record(**{column[0]: value for column, value in zip(result.description, row, strict=True)})
-    return read_record(connection, choose_season(stored_seasons(connection), season, study), study)
+    return read_record(connection, choose_season(model_seasons(connection), season, study), study)
 
 
 def read_model(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> CopulaBayesianNetwork:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -15,16 +16,25 @@ from warehouse.errors import WarehouseError
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ["variable", "baseline", "mean", "change", "change_low", "change_high", "extrapolated"]
+    from pgmpy_npbn import CopulaBayesianNetwork
+    from warehouse.studies import Study
+    from warehouse.studies.evidence import Evidence
+
+COLUMNS = ["variable", "baseline", "mean", "change", "change_low", "change_high", "extrapolated", "implausible"]
 CAVEAT = """
-These are the network's means: associations among players, not effects of changing one.
-Intervals resample whole teams and learn the graph anew, so an estimate can lie near or past an end of its interval."""
+These are the network's estimates of means: associations, not the effects of changing something.
+The interval shows how far the change could move with another sample of teams."""
+_PAIR = re.compile(r"(?P<name>[^=<>]+)(?:=|(?=[<>]))(?P<text>.*)", re.DOTALL)
 
 
 def whatif(
     evidence: Annotated[
         list[str],
-        Argument(metavar="NAME=VALUE...", help="A value (OFFRTG=121), a change (EFG=+10%) or a quantile (USG=q90)."),
+        Argument(
+            metavar="NAME=VALUE...",
+            help="A value (OFFRTG=121), a range (USG=25..30, 'MIN>30'), a change (EFG=+10%), a quantile (USG=q90) "
+            "or a label (POSITION=C).",
+        ),
     ],
     baseline: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Evidence that holds before and after. Repeat for more.")
@@ -36,65 +46,104 @@ def whatif(
     demo: DemoOption = False,
 ) -> None:
     """Compare the players who match some evidence with all players, or with a baseline."""
-    from warehouse.answers.evidence import describe_evidence, resolve_evidence
     from warehouse.answers.models import read_record
     from warehouse.storage.reading import open_database
+    from warehouse.storage.statistics import unfinished_note
+    from warehouse.studies.evidence import describe_evidence, resolve_evidence
 
     with open_database(settings_for(db, demo).db) as connection:
         record = read_record(connection, season, study)
-        players = record.players(connection)
-    before = resolve_evidence(_read_pairs(baseline or [], record.variables), players)
-    after = before | resolve_evidence(_read_pairs(evidence, record.variables), players)
+        rows, unfinished = record.players(connection), unfinished_note(connection, record.season)
+    settings = record.as_study()
+    try:
+        before = resolve_evidence(settings, _read_pairs(baseline or [], record.variables), rows)
+        after = before | resolve_evidence(settings, _read_pairs(evidence, record.variables), rows)
 
-    from warehouse.studies.estimator import compare_scenarios
+        from warehouse.studies.estimator import compare_scenarios
 
-    answer = compare_scenarios(record.as_study(), record.as_network(), players, {"whatif": after}, {"whatif": before})
-    warnings = list(_extrapolations(players, before, after))
+        model = record.as_network()
+        answer = compare_scenarios(settings, model, rows, {"whatif": after}, {"whatif": before})
+    except ValueError as error:
+        raise WarehouseError(str(error)) from None
+
+    implausible = [given for given in (before, after) if _is_implausible(model, settings.target, given)]
+    notes = [unfinished] if unfinished else []
+    notes += _extrapolations(settings, rows, before, after)
+    notes += (
+        f"Implausible: none of the {settings.rows_are} is anything like {describe_evidence(given)}, "
+        "so the figures below are guesses."
+        for given in implausible[:1]
+    )
     if format is not Format.table:
-        print_rows(COLUMNS, answer[COLUMNS].itertuples(index=False), format)
-        sys.stderr.writelines(f"{warning}\n" for warning in warnings)
+        print_rows(COLUMNS, answer.assign(implausible=bool(implausible))[COLUMNS].itertuples(index=False), format)
+        sys.stderr.writelines(f"{printable(note)}\n" for note in notes)
         return
-    print(printable(f"{record.period}, study {study}") + (" (simulated data)" if record.source == "simulated" else ""))
-    print("Before:", f"players with {describe_evidence(before)}" if before else "all players")
-    print(f"After:  players with {describe_evidence(after)}", *warnings, "", sep="\n")
-    _print_table(answer, players, after)
+    heading = [
+        f"{record.period}, study {study}" + (" (simulated data)" if record.source == "simulated" else ""),
+        f"Before: {settings.rows_are} with {describe_evidence(before)}"
+        if before
+        else f"Before: all {settings.rows_are}",
+        f"After:  {settings.rows_are} with {describe_evidence(after)}",
+        *_matching_rows(settings, rows, after),
+    ]
+    print(*map(printable, heading + notes), "", sep="\n")
+    _print_table(answer, rows, after)
     print(CAVEAT)
 
 
-def _extrapolations(players: pd.DataFrame, before: dict[str, float], after: dict[str, float]) -> Iterator[str]:
-    for name, value in dict.fromkeys([*before.items(), *after.items()]):
-        low, high = players[name].min(), players[name].max()
-        if not low <= value <= high:
-            yield f"Extrapolated: no player has {name} {value:g}. They range from {low:g} to {high:g}."
-
-
 def _read_pairs(pairs: list[str], variables: list[str]) -> dict[str, str]:
-    from pgmpy_npbn.data import require_known
+    from pgmpy_npbn import require_known
 
     evidence: dict[str, str] = {}
     for pair in pairs:
-        name, equals, setting = pair.partition("=")
-        name = name.strip().upper()
-        if not equals:
-            raise WarehouseError(f"Cannot read {pair!r}. Write NAME=VALUE without spaces, as in OFFRTG=121.")
-        if ".." in setting:
-            raise WarehouseError(f"{pair} is a range, and intervals need one value. `npbn explore` takes ranges.")
+        if not (match := _PAIR.fullmatch(pair)):
+            raise ValueError(f"Cannot read {pair!r}. Write NAME=VALUE without spaces, as in OFFRTG=121.")
+        name = match["name"].strip().upper()
         if name in evidence:
-            raise WarehouseError(f"{name} is given twice.")
-        try:
-            require_known([name], variables)
-        except ValueError as error:
-            raise WarehouseError(str(error)) from None
-        evidence[name] = setting
+            raise ValueError(f"{name} is given twice. A range with two ends is written {name}=20..30.")
+        require_known([name], variables)
+        evidence[name] = match["text"]
     return evidence
 
 
-def _print_table(answer: pd.DataFrame, players: pd.DataFrame, evidence: dict[str, float]) -> None:
-    rows = []
+def _is_implausible(model: CopulaBayesianNetwork, target: str, evidence: Evidence) -> bool:
+    return bool(evidence) and model.query([target], evidence).implausible
+
+
+def _extrapolations(study: Study, rows: pd.DataFrame, before: Evidence, after: Evidence) -> Iterator[str]:
+    from warehouse.studies.evidence import describe_evidence, ends_of
+
+    numeric = [(name, given) for name, given in [*before.items(), *after.items()] if rows[name].dtype.kind == "f"]
+    for name, given in dict.fromkeys(numeric):
+        (low, high), least, greatest = ends_of(given), rows[name].min(), rows[name].max()
+        if high < least or low > greatest:
+            yield (
+                f"Extrapolated: no {study.rows_are.removesuffix('s')} has {describe_evidence({name: given})}. "
+                f"They range from {least:g} to {greatest:g}."
+            )
+
+
+def _matching_rows(study: Study, rows: pd.DataFrame, evidence: Evidence) -> Iterator[str]:
+    """What the data itself says, where the evidence describes a group and not one point."""
+    from warehouse.studies.evidence import ends_of
+
+    if any(isinstance(given, float) for given in evidence.values()):
+        return
+    for name, given in evidence.items():
+        if isinstance(given, tuple):
+            rows = rows[rows[name].between(*ends_of(given))]
+        else:
+            rows = rows[rows[name].isin(given if isinstance(given, set) else [given])]
+    average = f", whose {study.target} averages {rows[study.target].mean():.4g}" if rows[study.target].count() else ""
+    yield f"The data has {len(rows)} such {study.rows_are}{average}."
+
+
+def _print_table(answer: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence) -> None:
+    lines = []
     for row in answer.itertuples():
-        digits = 3 if players[row.variable].std() < 1 else 1
+        digits = 3 if rows[row.variable].std() < 1 else 1
         interval = f"{row.change_low:+z.{digits}f} to {row.change_high:+z.{digits}f}"
-        figures = [f"{row.baseline:.{digits}f}", f"{row.mean:.{digits}f}", f"{row.change:+z.{digits}f}"]
+        figures = [f"{row.baseline:z.{digits}f}", f"{row.mean:z.{digits}f}", f"{row.change:+z.{digits}f}"]
         note = "given" if row.variable in evidence else interval
-        rows.append([row.variable, *(figure.rjust(8) for figure in figures), note])
-    print_rows(["variable", "  before", "   after", "  change", "90% interval"], rows)
+        lines.append([row.variable, *(figure.rjust(8) for figure in figures), note])
+    print_rows(["variable", "  before", "   after", "  change", "90% interval"], lines)

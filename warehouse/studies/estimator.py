@@ -1,54 +1,98 @@
 """A study's settings in the library's terms."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
+from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
-from warehouse.studies.study import Study
+from warehouse.studies.evidence import Evidence, possible_values
+from warehouse.studies.study import Search, Study
 
 LEVEL = 0.9
 
 
 def make_search(study: Study) -> NonparanormalHillClimb:
-    options = asdict(study.search)
-    del options["resample"]
-    knowledge = ExpertKnowledge(
-        temporal_order=study.tiers,
-        forbidden_edges=options.pop("forbidden_arcs"),
-        required_edges=options.pop("required_arcs"),
-    )
-    return NonparanormalHillClimb(expert_knowledge=knowledge, show_progress=False, **options)
+    """The search that gives the study's arcs and their strengths."""
+    return _estimator(study, study.search)
 
 
-def search_groups(study: Study, players: pd.DataFrame) -> pd.Series | None:
+def interval_search(study: Study) -> NonparanormalHillClimb:
+    """The search that each resample of an interval repeats: the one whose graph gives the answers."""
+    return _estimator(study, study.search if study.search.threshold is None else _completing(study.search))
+
+
+def answering_graph(study: Study, learned: DAG, data: pd.DataFrame) -> DAG:
+    """The graph that answers come from.
+
+    A threshold drops real dependence when interchangeable arcs split the vote. One more climb, which must keep the
+    averaged arcs, puts it back.
+    """
+    if study.search.threshold is None:
+        return learned
+    completed = _estimator(study, replace(_completing(study.search), required_arcs=list(learned.edges)))
+    return completed.fit(data).causal_graph_
+
+
+def search_groups(study: Study, rows: pd.DataFrame) -> pd.Series | None:
     """What the search resamples. A player's seasons are alike, so in a pool they are drawn together."""
     if study.search.resample == "teams":
-        return players["team"]
-    return None if players["player_id"].is_unique else players["player_id"]
+        return team_groups(rows)
+    return None if rows["player_id"].is_unique else rows["player_id"]
+
+
+def team_groups(rows: pd.DataFrame) -> pd.Series:
+    """Each row's team. Rows without one form a team of their own."""
+    return rows["team"].fillna("")
+
+
+def fit_options(study: Study, data: pd.DataFrame) -> dict[str, Any]:
+    """The options of ``CopulaBayesianNetwork.fit``."""
+    bounds = {name: possible_values(study, column) for name, column in data.select_dtypes("number").items()}
+    return {"ties": study.ties, "bounds": bounds, "n_components": study.n_components, "seed": study.search.seed}
 
 
 def compare_scenarios(
     study: Study,
     model: CopulaBayesianNetwork,
-    players: pd.DataFrame,
-    scenarios: Mapping[str, Mapping[str, float | None]],
-    baselines: dict[str, dict[str, float]],
+    rows: pd.DataFrame,
+    scenarios: Mapping[str, Evidence],
+    baselines: Mapping[str, Evidence],
 ) -> pd.DataFrame:
-    """Before and after, per scenario and variable. Team-mates share their wins, so the intervals resample teams."""
+    """Before and after, per scenario and numeric variable. Team-mates share their wins, so teams are resampled."""
+    data = rows[study.variables]
     answers = scenario_intervals(
         model,
-        players[study.variables],
+        data,
         scenarios,
         baseline=baselines,
-        search=make_search(study),
-        groups=players["team"],
+        search=interval_search(study),
+        groups=team_groups(rows),
         level=LEVEL,
         seed=study.search.seed,
     )
     # Rounding errors aside, a variable that the evidence cannot reach does not change at all.
     changes = ["change", "change_low", "change_high"]
     answers[changes] = answers[changes].mask(answers[changes].abs() < 1e-10, 0.0)
-    return answers
+    return answers[answers["variable"].isin(data.select_dtypes("number").columns)]
+
+
+def _completing(search: Search) -> Search:
+    return replace(search, moves="arcs", scoring_method="aic-g", n_bootstraps=0)
+
+
+def _estimator(study: Study, search: Search) -> NonparanormalHillClimb:
+    options = asdict(search)
+    del options["resample"]
+    if search.n_restarts is None:
+        del options["n_restarts"]
+    knowledge = ExpertKnowledge(
+        temporal_order=study.tiers,
+        forbidden_edges=options.pop("forbidden_arcs"),
+        required_edges=options.pop("required_arcs"),
+    )
+    make = NonparanormalHillClimb.paper if search.moves == "arcs" else NonparanormalHillClimb
+    return make(expert_knowledge=knowledge, ties=study.ties, show_progress=False, **options)

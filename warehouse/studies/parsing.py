@@ -1,5 +1,6 @@
 """From the [studies] table of npbn.toml to studies, or to an error that names the key."""
 
+import math
 import re
 import tomllib
 from collections import Counter
@@ -9,123 +10,199 @@ from importlib.resources import files
 from typing import Any
 
 import msgspec
+from duckdb import DuckDBPyConnection
 from msgspec.structs import replace
 
+import pgmpy_npbn
+from ingest.calendar import parse_seasons
 from ingest.errors import IngestError
-from ingest.seasons import parse_seasons
-from ingest.variables import VARIABLES
-from warehouse.answers.evidence import describe_evidence, parse_setting
 from warehouse.errors import WarehouseError
-from warehouse.studies.columns import variable_columns
-from warehouse.studies.study import Scenario, Search, Study
+from warehouse.studies.evidence import describe_evidence
+from warehouse.studies.queries import Column, empty_warehouse, query_columns, stored_columns
+from warehouse.studies.study import Label, Scenario, Search, Study
 
-_PAPER = tomllib.loads(files("warehouse.studies").joinpath("paper.toml").read_text(encoding="utf-8"))
-_BOX_SCORE_TIER = 1
+BUILT_IN = {
+    name: tomllib.loads(files("warehouse.studies").joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+    for name in ("paper", "skills")
+}
+PROJECTIONS = "projections"
+"""What the projections go by wherever studies are listed, so no study may have that name."""
+
+_KEYS = [*(field for field in Study.__struct_fields__ if field != "name"), "extends"]
+_LIBRARY_SEARCH = {"moves": "nodes", "scoring_method": "ebic-g", "threshold": None}
 _CHOICES = {
     "positions": '"G", "F" and "C"',
-    "scoring_method": '"aic-g" and "bic-g"',
+    "moves": '"arcs" and "nodes"',
+    "scoring_method": '"aic-g", "bic-g" and "ebic-g"',
     "threshold": 'a number up to 1 and "auto"',
     "resample": '"players" and "teams"',
+    "ties": '"auto" and "midrank"',
+    "n_components": 'a whole number and "auto"',
+    "better": '"higher" and "lower"',
 }
 
-
-def parse_studies(raw: dict[str, Any]) -> list[Study]:
-    """The ``paper`` study and those of ``raw``, with their defaults filled in."""
-    return [_parse_study(name, raw.get(name, {})) for name in dict.fromkeys(["paper", *raw])]
+Variables = dict[str, Column]
 
 
-def _parse_study(name: str, raw: Any) -> Study:
+def parse_studies(raw: dict[str, Any], connection: DuckDBPyConnection | None = None) -> list[Study]:
+    """The built-in studies and those of ``raw``, with their defaults filled in.
+
+    Queries are checked against the warehouse of ``connection``, or against an empty one.
+    """
+    return [_parse_study(name, raw.get(name, {}), connection) for name in dict.fromkeys([*BUILT_IN, *raw])]
+
+
+def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> Study:
     key = f"studies.{name}"
-    if not name or name != name.strip():
-        raise WarehouseError(f'npbn.toml, studies."{name}": A name cannot be empty, or start or end with a space.')
-    table = _read_table(key, raw, [field for field in Study.__struct_fields__ if field != "name"])
-    variables = _read_variables(f"{key}.variables", table.get("variables", list(VARIABLES)))
-    table = _paper_on(variables) | table
+    if not name or name != name.strip() or name == PROJECTIONS:
+        raise WarehouseError(
+            f'npbn.toml, studies."{name}": A name cannot be empty or "{PROJECTIONS}", or start or end with a space.'
+        )
+    table = _read_table(key, raw, _KEYS)
+    extends = table.pop("extends", name if name in BUILT_IN else "none" if "query" in table else "paper")
+    with _blaming(f"{key}.extends"):
+        _require_known([msgspec.convert(extends, str)], [*BUILT_IN, "none"], "built-in study")
+    parent = BUILT_IN.get(extends, {})
+    variables = _read_variables(key, table, parent, connection)
+    defaults = _inherit(parent, variables)
+    # The paper's handling of ties is there to replicate it, and is wrong for the yes/no variables that others may add.
+    defaults["ties"] = BUILT_IN.get(name, {}).get("ties", "auto")
+    if "seasons" in table:
+        defaults["window"] = 1
+    search = defaults["search"] | _read_table(f"{key}.search", table.get("search", {}), Search.__struct_fields__)
+    table = defaults | table
     with _blaming(f"{key}.scenarios"):
         scenarios = msgspec.convert(table["scenarios"], dict[str, Any])
     table |= {
         "name": name,
-        "variables": variables,
-        "target": _read_variable(f"{key}.target", table["target"], variables),
+        "variables": list(variables),
+        "target": _read_target(f"{key}.target", table["target"], variables),
         "tiers": _read_tiers(f"{key}.tiers", table["tiers"], variables),
+        "unscaled": _read_names(f"{key}.unscaled", table["unscaled"], variables),
         "baseline": _read_evidence(f"{key}.baseline", table["baseline"], variables),
-        "search": _read_search(f"{key}.search", table.get("search", {}), variables),
+        "search": _read_search(f"{key}.search", search, variables),
         "scenarios": {
             title: _read_scenario(f"{key}.scenarios.{title}", scenario, variables)
             for title, scenario in scenarios.items()
         },
+        "labels": _read_labels(f"{key}.labels", table.get("labels", {}), variables),
+        "bounds": _read_bounds(f"{key}.bounds", table.get("bounds", {}), variables),
     }
     with _blaming(key):
         study = msgspec.convert(table, Study)
-    if study.seasons is not None:
-        with _blaming(f"{key}.seasons"):
-            if not re.fullmatch(r"\d{4}-\d\d(:(\d{4}-\d\d)?)?", study.seasons):
-                raise ValueError('Write one window, such as "2015-16:2023-24", or "2015-16:" to leave it open.')
-            parse_seasons(study.seasons.removesuffix(":"))
+    _check_seasons(key, study)
     if study.search.required_arcs:
-        from pgmpy_npbn.search.constraints import read_constraints
-        from warehouse.studies.estimator import make_search
+        from warehouse.studies.estimator import make_search  # loads pgmpy
 
         with _blaming(f"{key}.search.required_arcs"):
-            read_constraints(variables, make_search(study).expert_knowledge, None, study.search.max_indegree)
+            make_search(study).check_options(study.variables)
     return study
 
 
-def _paper_on(variables: list[str]) -> dict[str, Any]:
-    """As much of the paper's study as applies to these variables. Those it does not know join the box score's tier."""
-    tiers = [[name for name in tier if name in variables] for tier in _PAPER["tiers"]]
-    tiers[_BOX_SCORE_TIER] += [name for name in variables if name not in VARIABLES]
+def _read_variables(
+    key: str, table: dict[str, Any], parent: dict[str, Any], connection: DuckDBPyConnection | None
+) -> Variables:
+    if "query" in table:
+        for field in table.keys() & {"positions", "min_games", "min_minutes"}:
+            raise WarehouseError(f"npbn.toml, {key}.{field}: A study with a query chooses its rows there, with WHERE.")
+        with _blaming(f"{key}.folder"):
+            folder = msgspec.convert(table.get("folder"), str | None)
+        with _blaming(f"{key}.query"):
+            columns = query_columns(connection or empty_warehouse(), msgspec.convert(table["query"], str), folder)
+        default = list(columns)
+    else:
+        columns, default = stored_columns(), parent.get("variables", [])
+    with _blaming(f"{key}.query" if "query" in table and "variables" not in table else f"{key}.variables"):
+        names = [name.upper() for name in msgspec.convert(table.get("variables", default), list[str])]
+        _require_known(names, columns, "column")
+        _require_once(names)
+        if len(names) < 2:
+            raise ValueError(f"A study needs at least 2 variables, and this one has {len(names)}.")
+        for name in names:
+            if columns[name].kind is None:
+                raise ValueError(f"{name} is of type {columns[name].type.upper()}. A variable is a number or text.")
+    return {name: columns[name] for name in names}
+
+
+def _inherit(parent: dict[str, Any], variables: Variables) -> dict[str, Any]:
+    """As much of a built-in study as applies to these variables. Those that it lacks join its largest tier."""
+    tiers = parent.get("tiers", [])
+    added = [name for name in variables if name not in parent.get("variables", [])]
+    numbers = [name for name, column in variables.items() if column.kind == "number"]
     return {
-        "target": _PAPER["target"],
-        "tiers": tiers,
-        "baseline": {name: value for name, value in _PAPER["baseline"].items() if name in variables},
+        "target": parent["target"] if parent.get("target") in variables else (numbers or list(variables))[0],
+        "tiers": [
+            [name for name in tier if name in variables] + (added if tier is max(tiers, key=len) else [])
+            for tier in tiers
+        ],
+        "window": parent.get("window", 1),
+        "unscaled": [name for name in parent.get("unscaled", []) if name in variables],
+        "search": parent.get("search", _LIBRARY_SEARCH),
+        "baseline": {name: value for name, value in parent.get("baseline", {}).items() if name in variables},
         "scenarios": {
             title: scenario
-            for title, scenario in _PAPER["scenarios"].items()
+            for title, scenario in parent.get("scenarios", {}).items()
             if {*scenario["evidence"], *scenario.get("baseline", {})} <= set(variables)
         },
     }
 
 
-def _read_variables(key: str, raw: Any) -> list[str]:
-    with _blaming(key):
-        variables = [name.upper() for name in msgspec.convert(raw, list[str])]
-        _require_known(variables, variable_columns(), "column")
-        _require_once(variables)
-    return variables
+def _check_seasons(key: str, study: Study) -> None:
+    if study.seasons is None:
+        return
+    with _blaming(f"{key}.seasons"):
+        if not re.fullmatch(r"\d{4}-\d\d(:(\d{4}-\d\d)?)?", study.seasons):
+            raise ValueError('Write one window, such as "2015-16:2023-24", or "2015-16:" to leave it open.')
+        parse_seasons(study.seasons.removesuffix(":"))
+        if study.window > 1:
+            raise ValueError("Give either `seasons`, for one model, or `window`, for a model per season.")
 
 
-def _read_variable(key: str, raw: Any, variables: list[str]) -> str:
+def _read_variable(key: str, raw: Any, variables: Variables) -> str:
     with _blaming(key):
         name = msgspec.convert(raw, str).upper()
-        if name not in variables and name in variable_columns():
+        if name not in variables and name in stored_columns():
             raise ValueError(f"{name} is not among this study's variables, which are {', '.join(variables)}.")
         _require_known([name], variables, "variable")
     return name
 
 
-def _read_tiers(key: str, raw: Any, variables: list[str]) -> list[list[str]]:
+def _read_target(key: str, raw: Any, variables: Variables) -> str:
+    name = _read_variable(key, raw, variables)
+    if variables[name].kind == "text":
+        raise WarehouseError(
+            f"npbn.toml, {key}: {name} is text, and the target must be a number. A column with one stray word is "
+            f"read as text. To explain a label, select a yes/no column in a query: {name.lower()} = '...' AS chosen."
+        )
+    return name
+
+
+def _read_names(key: str, raw: Any, variables: Variables) -> list[str]:
+    with _blaming(key):
+        written = msgspec.convert(raw, list[str])
+    return [_read_variable(key, name, variables) for name in written]
+
+
+def _read_tiers(key: str, raw: Any, variables: Variables) -> list[list[str]]:
     with _blaming(key):
         written = msgspec.convert(raw, list[list[str]])
-    tiers = [[_read_variable(key, name, variables) for name in tier] for tier in written if tier]
+    tiers = [_read_names(key, tier, variables) for tier in written if tier]
     with _blaming(key):
         _require_once(name for tier in tiers for name in tier)
     return tiers
 
 
-def _read_search(key: str, raw: Any, variables: list[str]) -> Search:
-    table = _read_table(key, raw, Search.__struct_fields__)
+def _read_search(key: str, table: dict[str, Any], variables: Variables) -> Search:
     with _blaming(key):
         search = msgspec.convert(table, Search)
 
     def read_arcs(field: str) -> list[tuple[str, ...]]:
-        arcs = getattr(search, field)
-        return [tuple(_read_variable(f"{key}.{field}", name, variables) for name in arc) for arc in arcs]
+        return [tuple(_read_names(f"{key}.{field}", arc, variables)) for arc in getattr(search, field)]
 
     return replace(search, forbidden_arcs=read_arcs("forbidden_arcs"), required_arcs=read_arcs("required_arcs"))
 
 
-def _read_scenario(key: str, raw: Any, variables: list[str]) -> Scenario:
+def _read_scenario(key: str, raw: Any, variables: Variables) -> Scenario:
     table = _read_table(key, raw, Scenario.__struct_fields__)
     for field in table.keys() & {"evidence", "baseline"}:
         table[field] = _read_evidence(f"{key}.{field}", table[field], variables)
@@ -134,14 +211,42 @@ def _read_scenario(key: str, raw: Any, variables: list[str]) -> Scenario:
     return replace(scenario, description=scenario.description or describe_evidence(scenario.evidence))
 
 
-def _read_evidence(key: str, raw: Any, variables: list[str]) -> dict[str, Any]:
+def _read_evidence(key: str, raw: Any, variables: Variables) -> dict[str, Any]:
+    evidence = _by_variable(key, raw, variables)
+    for name, written in evidence.items():
+        with _blaming(f"{key}.{name}"):
+            if variables[name].kind == "text":
+                msgspec.convert(written, str)
+            else:
+                pgmpy_npbn.check_evidence(written)
+    return evidence
+
+
+def _read_labels(key: str, raw: Any, variables: Variables) -> dict[str, Label]:
+    labels = {}
+    for name, written in _by_variable(key, raw, variables).items():
+        table = _read_table(f"{key}.{name}", written, Label.__struct_fields__)
+        with _blaming(f"{key}.{name}"):
+            labels[name] = msgspec.convert(table, Label)
+    return labels
+
+
+def _read_bounds(key: str, raw: Any, variables: Variables) -> dict[str, list[float | None]]:
+    bounds = {}
+    for name, written in _by_variable(key, raw, variables).items():
+        with _blaming(f"{key}.{name}"):
+            low, high = msgspec.convert(written, tuple[float, float])
+            if not low < high or variables[name].kind == "text":
+                raise ValueError("Bounds are the least and the greatest value of a number, as in [0, 100] or [0, inf].")
+        bounds[name] = [end if math.isfinite(end) else None for end in (low, high)]  # JSON has no infinity
+    return bounds
+
+
+def _by_variable(key: str, raw: Any, variables: Variables) -> dict[str, Any]:
     with _blaming(key):
         written = msgspec.convert(raw, dict[str, Any])
         _require_once(name.upper() for name in written)
-    for name, setting in written.items():
-        with _blaming(f"{key}.{name}"):
-            parse_setting(setting)
-    return {_read_variable(f"{key}.{name}", name, variables): setting for name, setting in written.items()}
+    return {_read_variable(f"{key}.{name}", name, variables): value for name, value in written.items()}
 
 
 def _read_table(key: str, raw: Any, fields: Collection[str]) -> dict[str, Any]:
@@ -154,10 +259,8 @@ def _read_table(key: str, raw: Any, fields: Collection[str]) -> dict[str, Any]:
 
 
 def _require_known(names: list[str], known: Collection[str], what: str) -> None:
-    if not set(names) <= set(known):
-        from pgmpy_npbn.data import require_known  # loads pandas, which a correct file should not wait for
-
-        require_known(names, known, what)
+    if not set(names) <= set(known):  # the library's check loads pandas, which a correct file should not wait for
+        pgmpy_npbn.require_known(names, known, what)
 
 
 def _require_once(names: Iterable[str]) -> None:

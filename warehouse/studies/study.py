@@ -3,22 +3,25 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from ingest.variables import MIN_GAMES, MIN_MINUTES
+from ingest.variables import MIN_GAMES, MIN_MINUTES, STATISTICS
 
 Count = Annotated[int, Meta(ge=0, le=100_000)]
+WrittenEvidence = dict[str, float | str]
 
 
 class Search(Struct, frozen=True):
     """The options of ``NonparanormalHillClimb``, with the paper's as defaults."""
 
-    scoring_method: Literal["aic-g", "bic-g"] = "aic-g"
+    moves: Literal["arcs", "nodes"] = "arcs"
+    scoring_method: Literal["aic-g", "bic-g", "ebic-g"] = "aic-g"
     unbiased: bool = False
     n_bootstraps: Count = 500
-    threshold: Annotated[float, Meta(gt=0, le=1)] | Literal["auto"] = 0.7
+    threshold: Annotated[float, Meta(gt=0, le=1)] | Literal["auto"] | None = 0.7
     max_indegree: Annotated[int, Meta(ge=1)] | None = None
     tabu_length: Annotated[int, Meta(ge=0, le=10_000)] = 0
-    n_restarts: Count = 0
+    n_restarts: Count | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
     forbidden_arcs: list[tuple[str, str]] = []
     required_arcs: list[tuple[str, str]] = []
@@ -28,28 +31,61 @@ class Search(Struct, frozen=True):
 class Scenario(Struct, frozen=True):
     """``evidence`` is laid over ``baseline``, and that over the study's baseline."""
 
-    evidence: dict[str, float | str]
-    baseline: dict[str, float | str] = {}
+    evidence: WrittenEvidence
+    baseline: WrittenEvidence = {}
     description: str = ""
 
 
+class Label(Struct, frozen=True):
+    """How the pages speak of a variable."""
+
+    name: str = ""
+    unit: str = ""
+    better: Literal["higher", "lower"] | None = None
+    of_team: bool = False
+
+
 class Study(Struct, frozen=True):
+    """Stored models carry their study as JSON, so a new field's default must describe the models that lack it."""
+
     name: str
     variables: Annotated[list[str], Meta(min_length=2, max_length=100)]
-    tiers: list[list[str]]
     target: str
-    baseline: dict[str, float | str]
-    scenarios: dict[str, Scenario]
+    tiers: list[list[str]] = []
+    baseline: WrittenEvidence = {}
+    scenarios: dict[str, Scenario] = {}
     search: Search = Search()
+    ties: Literal["auto", "midrank"] = "midrank"
+    n_components: Annotated[int, Meta(ge=1)] | Literal["auto"] = 1
+    query: str | None = None
+    folder: str | None = None
     positions: list[Literal["G", "F", "C"]] = []
     min_games: Count = MIN_GAMES
     min_minutes: Annotated[float, Meta(ge=0, le=48)] = MIN_MINUTES
     seasons: str | None = None
+    window: Annotated[int, Meta(ge=1, le=100)] = 1
+    unscaled: list[str] = []
+    labels: dict[str, Label] = {}
+    bounds: dict[str, tuple[float | None, float | None]] = {}
+
+    @property
+    def rows_are(self) -> str:
+        """What to call the rows in a sentence. Those of a query may be teams."""
+        return "players" if self.query is None else "rows"
+
+    def label(self, variable: str) -> Label:
+        """The study's own label, or else the warehouse's, or else the bare name."""
+        if own := self.labels.get(variable):
+            return replace(own, name=own.name or variable)
+        known = STATISTICS.get(variable)
+        return Label(known.label, known.unit, known.better, known.of_team) if known else Label(variable)
 
     def windows(self, stored: list[str]) -> list[list[str]]:
-        """The seasons of each of the study's models: one model per stored season, or one that pools the window."""
+        """The seasons of each of the study's models: one model per stored season, or one that pools `seasons`."""
         if self.seasons is None:
-            return [[season] for season in stored]
+            return [
+                [season for season in stored if 0 <= int(last[:4]) - int(season[:4]) < self.window] for last in stored
+            ]
         first, last = self.seasons.split(":")[0], self.seasons.split(":")[-1]
-        window = [season for season in stored if first <= season <= (last or season)]
-        return [window] if window else []
+        pooled = [season for season in stored if first <= season <= (last or season)]
+        return [pooled] if pooled else []

@@ -1,24 +1,19 @@
 """Deciding which models need training, and keeping the model tables in step with the studies."""
 
-import hashlib
-from collections.abc import Callable, Collection
-from importlib.metadata import version
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 
-import msgspec
-import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from ingest.calendar import season_name, start_year
 from warehouse.studies import Study
-from warehouse.training.players import Sample, read_samples
-from warehouse.training.store import Tables, delete_models, store_models
+from warehouse.studies.parsing import BUILT_IN, PROJECTIONS
+from warehouse.training import store
+from warehouse.training.outcomes import ModelOutcome
+from warehouse.training.projections import PlayerSeasons, Projection
+from warehouse.training.training_sets import TrainingSet, read_training_sets
 
-
-class ModelOutcome(NamedTuple):
-    study: str
-    season: str
-    status: Literal["trained", "unchanged", "waiting", "failed"]
-    detail: str
+_KEPT = "Its earlier model is kept; `npbn retrain --prune` deletes it."
 
 
 def train_models(
@@ -27,60 +22,126 @@ def train_models(
     *,
     seasons: Collection[str] | None = None,
     force: bool = False,
+    prune: bool = False,
     on_progress: Callable[[ModelOutcome], None] | None = None,
 ) -> list[ModelOutcome]:
-    """Train each model that uses one of ``seasons`` (any, by default) and whose players or settings have changed.
+    """Train each model that uses one of ``seasons`` (any, by default) and whose rows or settings have changed.
 
-    A model that fails keeps its old rows. Models that the studies no longer ask for are deleted.
+    A model that can no longer be trained fails and keeps its rows, unless ``prune`` deletes them.
+    The models of a study that is not among ``studies`` are deleted.
     """
-    stored = [row[0] for row in connection.execute("SELECT DISTINCT season FROM player_seasons ORDER BY 1").fetchall()]
-    rows = connection.execute("SELECT study, season, input_hash FROM models").fetchall()
-    hashes = {(study, season): input_hash for study, season, input_hash in rows}
-    obsolete = set(hashes)
-    outcomes = []
-    for study in studies:
-        trained: list[Tables] = []
-        for sample in read_samples(connection, study, stored):
-            key = (study.name, sample.season)
-            if not sample.shortage:
-                obsolete.discard(key)
-            if seasons is not None and set(seasons).isdisjoint(sample.seasons):
+    sources = dict(connection.execute("SELECT DISTINCT season, source FROM player_seasons ORDER BY 1").fetchall())
+    trainer = _Trainer(connection, sources, seasons, force, prune, on_progress)
+    # The user's studies come last, since their queries may read impact and projections.
+    for study in (study for study in studies if study.name in BUILT_IN):
+        trainer.train_study(study)
+    trainer.train_projections()
+    for study in (study for study in studies if study.name not in BUILT_IN):
+        trainer.train_study(study)
+
+    names = {study.name for study in studies}
+    for name, stored in connection.execute("SELECT study, list(season) FROM models GROUP BY study").fetchall():
+        if name not in names:
+            store.delete_models(connection, name, stored)
+    skipped = [model for model in store.read_pending(connection) if model[:2] in trainer.skipped]
+    store.store_pending(connection, skipped + [done for done in trainer.outcomes if done.status in _BEHIND])
+    return trainer.outcomes
+
+
+_BEHIND = ("waiting", "failed")
+
+
+@dataclass
+class _Trainer:
+    connection: DuckDBPyConnection
+    sources: dict[str, str]
+    """The source of each stored season, oldest first."""
+    seasons: Collection[str] | None
+    force: bool
+    prune: bool
+    on_progress: Callable[[ModelOutcome], None] | None
+    outcomes: list[ModelOutcome] = field(default_factory=list)
+    skipped: set[tuple[str, str]] = field(default_factory=set)
+
+    def train_study(self, study: Study) -> None:
+        stored = self.connection.execute("SELECT season, input_hash FROM models WHERE study = ?", [study.name])
+        hashes = dict(stored.fetchall())
+        try:
+            sets = read_training_sets(self.connection, study, self.sources)
+        except ValueError as error:
+            for season in list(self.sources)[-1:]:
+                self._report(
+                    ModelOutcome(study.name, season, "failed", f"npbn.toml, studies.{study.name}.query: {error}")
+                )
+            return
+        trained, obsolete = self._train_all(study.name, sets, hashes, one_model=study.seasons is not None)
+        store.store_models(self.connection, study.name, trained)
+        store.delete_models(self.connection, study.name, obsolete)
+
+    def train_projections(self) -> None:
+        hashes = dict(self.connection.execute("SELECT last_season, input_hash FROM projection_models").fetchall())
+        players = PlayerSeasons(self.connection)
+        trained, obsolete = self._train_all(PROJECTIONS, [Projection(players, last) for last in self.sources], hashes)
+        store.store_projections(self.connection, {_after(season): tables for season, tables in trained.items()})
+        store.delete_projections(self.connection, list(map(_after, obsolete)))
+
+    def _train_all(
+        self, name: str, jobs: Sequence[TrainingSet | Projection], hashes: dict[str, str], one_model: bool = False
+    ) -> tuple[dict[str, store.Tables], set[str]]:
+        """The new tables by season, and the seasons whose stored models should go."""
+        trained, obsolete = {}, set()
+        unasked = hashes.keys() - {job.season for job in jobs}
+        for job in jobs:
+            if self.seasons is not None and set(self.seasons).isdisjoint(job.seasons):
+                self.skipped.add((name, job.season))
                 continue
-            outcome, tables = _train(study, sample, None if force else hashes.get(key))
+            outcome, tables = self._train(name, job, hashes.get(job.season))
             if tables:
-                trained.append(tables)
-            if outcome.status == "failed":  # a pooled study's last good model may be filed under an earlier season
-                obsolete -= {(study.name, season) for season in sample.seasons}
-            outcomes.append(outcome)
-            if on_progress:
-                on_progress(outcome)
-        store_models(connection, trained)
-    delete_models(connection, obsolete)
-    return outcomes
+                trained[job.season] = tables
+            # A pool of `seasons` takes the place of whatever the study had before.
+            replaced = set(hashes) if one_model else hashes.keys() & {job.season}
+            if outcome.status not in _BEHIND:
+                obsolete |= replaced - {job.season}
+            elif replaced and self.prune:
+                obsolete |= replaced
+            elif replaced:
+                outcome = outcome._replace(status="failed", detail=f"{outcome.detail.rstrip('.')}. {_KEPT}")
+            self._report(outcome)
+        for season in sorted(unasked) if not (one_model and jobs) else ():
+            if self.prune:
+                obsolete.add(season)
+            else:
+                self._report(ModelOutcome(name, season, "failed", f"the study has no rows in this season. {_KEPT}"))
+        return trained, obsolete
+
+    def _train(
+        self, name: str, job: TrainingSet | Projection, stored_hash: str | None
+    ) -> tuple[ModelOutcome, store.Tables | None]:
+        key = (name, job.season)
+        if job.input_hash == stored_hash and not self.force:
+            return ModelOutcome(*key, "unchanged", job.size), None
+        if shortage := job.shortage:
+            return ModelOutcome(*key, "waiting", shortage), None
+        try:
+            tables = _tables_of(job)
+        except ValueError as error:
+            return ModelOutcome(*key, "failed", str(error)), None
+        arcs = f", {len(tables['arcs'])} arcs" if "arcs" in tables else ""
+        return ModelOutcome(*key, "trained", job.size + arcs), tables
+
+    def _report(self, outcome: ModelOutcome) -> None:
+        self.outcomes.append(outcome)
+        if self.on_progress:
+            self.on_progress(outcome)
 
 
-def _train(study: Study, sample: Sample, stored_hash: str | None) -> tuple[ModelOutcome, Tables | None]:
-    key = (study.name, sample.season)
-    if sample.shortage:
-        return ModelOutcome(*key, "waiting", sample.shortage), None
-    size = f"{len(sample.players)} players"
-    if len(sample.seasons) > 1:
-        size += f" of {len(sample.seasons)} seasons"
-    input_hash = _input_hash(study, sample)
-    if input_hash == stored_hash:
-        return ModelOutcome(*key, "unchanged", size), None
-
+def _tables_of(job: TrainingSet | Projection) -> store.Tables:
+    if isinstance(job, Projection):
+        return job.tables()
     from warehouse.training.tables import model_tables  # loads pgmpy and Numba
 
-    try:
-        tables = model_tables(study, sample, input_hash)
-    except ValueError as error:
-        return ModelOutcome(*key, "failed", str(error)), None
-    return ModelOutcome(*key, "trained", f"{size}, {len(tables['arcs'])} arcs"), tables
+    return model_tables(job)
 
 
-def _input_hash(study: Study, sample: Sample) -> str:
-    # A new release may compute differently, so it counts as a change of settings.
-    digest = hashlib.sha256(msgspec.json.encode([version("pgmpy-npbn"), study]))
-    digest.update(pd.util.hash_pandas_object(sample.players, index=False).to_numpy().tobytes())
-    return digest.hexdigest()
+def _after(season: str) -> str:
+    return season_name(start_year(season) + 1)

@@ -1,0 +1,217 @@
+"""Impact, projections and `npbn player`."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from benchmarks.accuracy.players import impact_coverage, mvp_ranks, projection_errors
+from tests.support.nba_seasons import generated_season
+from tests.support.nba_server import replay
+from tests.support.npbn import npbn, query
+from tests.support.training import column, store, train, warehouse_of
+from warehouse.answers.models import read_model, read_players
+from warehouse.answers.players import Player, find_players, read_profile, similar_players
+from warehouse.errors import WarehouseError
+from warehouse.storage.reading import open_database
+from warehouse.training import train_models
+
+SEASONS = ["2016-17", "2017-18", "2018-19", "2019-20"]
+
+
+def league(*seasons):
+    return warehouse_of(*(generated_season(season, n_players=300) for season in seasons))
+
+
+def projected(db, season):
+    return db.execute("FROM projections WHERE season = ? ORDER BY ALL", [season]).fetchall()
+
+
+def project(db):
+    return {done.season: done.status for done in train_models(db, [])}
+
+
+@pytest.fixture(scope="module")
+def db():
+    db = league(*SEASONS)
+    train(db, "[studies.skills]")
+    return db
+
+
+def test_impact_is_the_skills_models_mean_for_every_qualified_player(db):
+    stored = db.sql("FROM player_impact WHERE season = '2019-20' ORDER BY player_id").df()
+    players = db.sql("FROM player_stats WHERE season = '2019-20' AND qualified ORDER BY player_id").df()
+    assert stored[["player_id", "player_name", "minutes"]].equals(players[["player_id", "player_name", "minutes"]])
+    means = read_model(db, "2019-20", "skills").predict(players.rename(columns=str.upper), ["REL_NET"])
+    assert stored["impact"].tolist() == pytest.approx(means["REL_NET"].tolist())
+    assert stored.eval("impact_low < impact < impact_high").all()
+    assert db.sql("SELECT first_season, season FROM models ORDER BY 2").fetchall() == [("2016-17", s) for s in SEASONS]
+
+
+def test_the_target_of_skills_is_pooled_as_it_is(db):
+    stored = column(db, "SELECT rel_net FROM player_stats WHERE qualified ORDER BY season, player_id")
+    assert read_players(db, "2019-20", "skills")["REL_NET"].tolist() == stored
+
+
+def test_the_interval_of_impact_holds_the_true_mean():
+    assert 83 < impact_coverage(n_leagues=8) < 96
+
+
+def test_every_qualified_player_has_a_projection_in_order(db):
+    assert column(db, "SELECT DISTINCT season FROM projections ORDER BY 1") == ["2018-19", "2019-20", "2020-21"]
+    players = "SELECT player_id FROM player_seasons WHERE qualified AND season = '2019-20' ORDER BY 1"
+    complete = "SELECT player_id FROM projections WHERE season = '2020-21' GROUP BY 1 HAVING count(*) = 12 ORDER BY 1"
+    assert column(db, complete) == column(db, players)
+    assert db.sql("FROM projections WHERE q50 NOT BETWEEN q05 AND q95").fetchall() == []
+
+
+def test_projections_beat_the_last_season_and_cover_nine_in_ten(db):
+    errors = projection_errors(db)
+    assert errors["of last season's"].mean() < 0.95
+    assert 86 < errors["covered, %"].mean() < 93
+
+
+def test_no_projection_uses_its_own_season(db):
+    before = league(*SEASONS[:3])
+    project(before)
+    assert projected(before, "2019-20") == projected(db, "2019-20") != []
+
+    store(before, generated_season("2019-20", n_players=300, seed=1))
+    train_models(before, [], force=True)
+    assert projected(before, "2019-20") == projected(db, "2019-20")
+    assert projected(before, "2020-21") != projected(db, "2020-21")
+
+
+def test_a_night_projects_only_from_what_changed():
+    db = league(*SEASONS[:3])
+    assert project(db) == {"2016-17": "waiting", "2017-18": "trained", "2018-19": "trained"}
+    for games, status in [(5, "waiting"), (20, "trained"), (21, "trained"), (21, "unchanged")]:
+        store(db, generated_season("2019-20", n_players=300, games=games))
+        assert project(db) == {"2016-17": "waiting", "2017-18": "unchanged", "2018-19": "unchanged", "2019-20": status}
+
+
+def test_on_real_seasons_mvps_rank_high_and_projections_beat_the_baseline(reference_data, tmp_path):
+    path = tmp_path / "npbn.duckdb"
+    with replay(reference_data) as url:
+        assert npbn("refresh", "--seasons", "2000-01:2023-24", db=path, base_url=url).returncode == 0
+    with open_database(path) as connection:
+        ranks, errors = mvp_ranks(connection), projection_errors(connection)
+    assert len(ranks) == 24
+    assert ranks["rank"].median() <= 5
+    assert errors["of the weighted mean's"].mean() <= 0.98
+    assert 87 <= errors["covered, %"].mean() <= 93
+    outside = (
+        "FROM scenarios WHERE mean NOT BETWEEN mean_low AND mean_high OR change NOT BETWEEN change_low AND change_high"
+    )
+    assert query(path, outside) == []
+
+
+@pytest.fixture(scope="module")
+def named():
+    db = warehouse_of(generated_season("2018-19"), generated_season("2019-20"))
+    names = ["Nikola Jokić", "Nikola Vučević", "Gary Payton", "Gary Payton II", "De'Aaron Fox", "Tony Ray", "Tony Ray"]
+    for place, name in enumerate([*names, "Ömer Aşık", "Karl-Anthony Towns"]):  # noqa: RUF001
+        db.execute("UPDATE player_seasons SET player_name = ? WHERE player_id = ?", [name, 1001 + place])
+    db.execute("DELETE FROM player_seasons WHERE player_id = 1006 AND season = '2019-20'")
+    return db
+
+
+@pytest.mark.parametrize(
+    ("wanted", "ids"),
+    [
+        (["JOKIC"], [1001]),
+        (["vucev"], [1002]),
+        (["gary payton"], [1003]),
+        (["payton ii"], [1004]),
+        (["deaaron fox"], [1005]),
+        (["1006"], [1006]),
+        (["omer asik"], [1008]),
+        (["Towns, Karl Anthony"], [1009]),
+        (["Nikola", "Jokic"], [1001]),
+        (["jokic", "fox"], [1001, 1005]),
+    ],
+)
+def test_names_match_as_people_type_them(named, wanted, ids):
+    assert [player.id for player in find_players(named, wanted)] == ids
+
+
+def test_a_season_tells_namesakes_apart(named):
+    assert [player.id for player in find_players(named, ["tony ray"], "2019-20")] == [1007]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "season", "cause"),
+    [
+        ("tony ray", None, r"Tony Ray \(2018-19 to 2019-20, ID 1007\)\n  Tony Ray \(2018-19, ID 1006\)"),
+        ("player", None, "and 121 more"),
+        ("nikola jokich", None, "Did you mean Nikola Jokić"),
+        ("%", None, "No stored player"),
+        ("jokic", "2001-02", "Stored: 2018-19, 2019-20"),
+    ],
+)
+def test_an_unclear_name_lists_the_candidates(named, wanted, season, cause):
+    with pytest.raises(WarehouseError, match=cause):
+        find_players(named, [wanted], season)
+
+
+def test_percentiles_and_similar_players_agree_with_pandas(db):
+    players = db.sql("FROM player_stats WHERE qualified").df().set_index(["season", "player_id"])
+    profile = read_profile(db, Player(1001, "Player 000", SEASONS), "2019-20")
+    usage = players.loc["2019-20", "usg"]
+    assert profile.percentiles["USG"] == pytest.approx(100 * (usage.rank()[1001] - 0.5) / len(usage))
+
+    rates = ["min", "usg", "ts", "three_rate", "fta_rate", "ast", "to_ratio", "oreb", "dreb", "stl_36", "blk_36"]
+    ranks = 100 * players[rates].groupby("season").rank(method="min", pct=True)
+    apart = (((ranks - ranks.loc["2019-20", 1001]) ** 2).mean(axis=1) ** 0.5).drop(1001, level=1)
+    nearest = apart.sort_values().groupby("player_id").head(1).head(8)
+    found = similar_players(db, profile)
+    assert [(row.season, row.name) for row in found] == [
+        (s, players.at[(s, id_), "player_name"]) for s, id_ in nearest.index
+    ]
+    assert [row.difference for row in found] == pytest.approx(nearest.tolist())
+
+
+@pytest.fixture(scope="module")
+def stars(demo_db):
+    best = "SELECT player_name, impact, player_id FROM player_impact WHERE season = '2019-20' AND minutes > 900"
+    return query(demo_db, f"{best} ORDER BY impact DESC LIMIT 2")
+
+
+def test_the_profile_prints_the_tables_figures(demo_db, stars):
+    name, impact, player_id = stars[0]
+    printed = npbn("player", name.upper(), db=demo_db).stdout
+    [(median, low, high)] = query(
+        demo_db,
+        "SELECT q50, q05, q95 FROM projections "
+        f"WHERE season = '2020-21' AND variable = 'USG' AND player_id = {player_id}",
+    )
+    assert printed.startswith(f"{name}, 2019-20 (simulated data)")
+    assert f"Impact {impact:+.1f}" in printed
+    assert re.search(rf"Usage .* {median:.1f} \({low:.1f} to {high:.1f}\)", printed)
+    assert "2019-20 is unfinished" in printed
+    assert "Most like him" in printed
+
+
+def test_two_names_compare(demo_db, stars):
+    printed = npbn("player", stars[0][0], stars[1][0], db=demo_db).stdout
+    assert re.search(rf"statistic +{stars[0][0]} .* {stars[1][0]} ", printed)
+    assert all(f"Impact {impact:+.1f}" in printed for _, impact, _ in stars)
+
+
+def test_a_player_who_barely_played_and_whose_name_holds_an_escape(demo_db, tmp_path):
+    db = shutil.copy(demo_db, tmp_path)
+    [(player_id, season)] = query(demo_db, "SELECT player_id, season FROM player_seasons WHERE NOT qualified LIMIT 1")
+    with duckdb.connect(db) as connection:
+        connection.execute("UPDATE player_seasons SET player_name = ? WHERE player_id = ?", ["Zed\x1b[2J", player_id])
+    printed = npbn("player", player_id, "--season", season, db=db).stdout
+    assert "played too little" in printed
+    assert "\x1b" not in printed
+
+
+def test_the_command_reads_tables_only(demo_db, stars):
+    command = [sys.executable, "-X", "importtime", "-m", "warehouse.cli", "player", stars[0][0], "--db", demo_db]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert not re.search(r"\| +(pandas|pgmpy)$", imports, re.MULTILINE)

@@ -1,0 +1,149 @@
+"""Studies that bring their own rows, and what the warehouse remembers of them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.nba_seasons import generated_season
+from tests.support.npbn import npbn, query
+from tests.support.training import column, train, warehouse_of
+from warehouse.answers.models import read_model, read_players
+from warehouse.answers.whatif import register_whatif
+from warehouse.errors import WarehouseError
+
+KEYS = "season, player_id AS id, player_name AS name, team"
+PAY = f"""
+[studies.pay]
+target = "SALARY"
+query = "SELECT {KEYS}, position, usg, age < 23 AS young, salary FROM player_stats JOIN pay USING (season, player_id);"
+bounds.SALARY = [0, inf]
+search.n_bootstraps = 20
+scenarios.centres.evidence = {{POSITION = "c", USG = ">q50"}}
+scenarios.young.evidence = {{YOUNG = 1}}
+"""
+
+
+@pytest.fixture
+def db():
+    return warehouse_of(generated_season("2018-19"), generated_season("2019-20"))
+
+
+@pytest.fixture(scope="module")
+def paid():
+    """Pay rises with usage, doubles for centres and halves for the young. It is known for one season of two."""
+    db = warehouse_of(generated_season("2018-19"), generated_season("2019-20", n_players=600))
+    players = db.sql("FROM player_seasons WHERE season = '2019-20' AND qualified ORDER BY player_id").df()
+    luck = np.random.default_rng(0).lognormal(0, 0.3, len(players))
+    factor = np.where(players["position"] == "C", 2, 1) * np.where(players["age"] < 23, 0.5, 1)
+    db.from_df(players[["season", "player_id"]].assign(salary=players["usg"] * factor * luck)).create("pay")
+    assert {key: done.status for key, done in train(db, PAY).items()} == {("pay", "2019-20"): "trained"}
+    register_whatif(db)
+    return db
+
+
+def test_every_other_column_is_a_variable_and_labels_survive_storage(paid):
+    players = read_players(paid, "2019-20", "pay")
+    expected = paid.sql(
+        "SELECT position, (age < 23)::DOUBLE FROM player_stats JOIN pay USING (season, player_id) ORDER BY player_id"
+    )
+    assert list(players)[4:] == ["POSITION", "USG", "YOUNG", "SALARY"]
+    assert list(players[["POSITION", "YOUNG"]].itertuples(index=False)) == expected.fetchall()
+    assert read_model(paid, "2019-20", "pay").margins["SALARY"].limits[0] == 0
+    assert column(paid, "SELECT threshold FROM models") == [None]
+
+
+def test_scenarios_with_labels_and_ranges_agree_with_the_matching_rows(paid):
+    players = read_players(paid, "2019-20", "pay")
+    centres = players[(players["POSITION"] == "C") & (players["USG"] > players["USG"].median())]
+    stored = dict(paid.sql("SELECT scenario, mean FROM scenarios WHERE variable = 'SALARY'").fetchall())
+    assert stored["centres"] == pytest.approx(centres["SALARY"].mean(), rel=0.15)
+    assert stored["young"] == pytest.approx(players["SALARY"][players["YOUNG"] == 1].mean(), rel=0.15)
+    assert dict(
+        paid.sql("SELECT scenario, whatif(season, 'SALARY', conditions, study) FROM scenario_settings").fetchall()
+    ) == pytest.approx(stored, rel=0.01)
+    assert column(paid, "SELECT evidence FROM scenario_settings ORDER BY ordinal") == [{}, {"YOUNG": 1}]
+
+
+def test_whatif_takes_a_column_of_labels(paid):
+    model = read_model(paid, "2019-20", "pay")
+    rows = paid.sql(
+        "SELECT position, whatif('2019-20', 'SALARY', {'POSITION': position, 'USG': 20}, 'pay') "
+        "FROM (VALUES ('C'), ('G'), (NULL)) t(position)"
+    ).fetchall()
+    for position, mean in rows:
+        evidence = {"USG": 20} | ({"POSITION": position} if position else {})
+        assert mean == pytest.approx(model.query(["SALARY"], evidence).summary().at["SALARY", "mean"], rel=0.02)
+
+
+def test_a_label_that_only_one_team_has_does_not_stop_the_expectations(db):
+    rare = "if(team = 'T03', 'rare', position) AS kind, team = 'T04' AS flag"
+    toml = f'studies.s = {{query = "SELECT {KEYS}, win, offrtg, {rare} FROM player_stats", search.n_bootstraps = 10}}'
+    assert train(db, toml, seasons=["2019-20"])["s", "2019-20"].status == "trained"
+    assert column(db, "SELECT count(expected) FROM player_expectations") == [150]
+
+
+def test_a_mixture_follows_a_u_shape(db):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=600)
+    rows = {"season": "2019-20", "id": [f"p{n}" for n in range(600)], "name": "", "team": np.arange(600) % 30}
+    db.from_df(pd.DataFrame(rows | {"y": x**2 + rng.normal(0, 0.3, 600), "x": x})).create("u")
+    train(db, 'studies.u = {query = "FROM u", n_components = 4, search.required_arcs = [["X", "Y"]]}')
+    curve = dict(db.sql("SELECT percentile, mean FROM response_curves").fetchall())
+    assert min(curve[5], curve[95]) > curve[50] + 1.5
+    assert column(db, "SELECT n_components FROM models") == [4]
+
+
+@pytest.mark.parametrize(
+    ("select", "cause"),
+    [
+        (f"{KEYS}, usg, ts FROM player_stats, range(2)", "Player 000 more than once in 2018-19"),
+        ("season[:4] season, player_id id, '' AS name, team, usg, ts FROM player_stats", "written as 2019-20"),
+        ("season, nullif(player_id, 1001) id, '' AS name, team, usg, ts FROM player_stats", "id is NULL in 2"),
+        (f"{KEYS}, usg, player_name::DOUBLE AS x FROM player_stats", "Could not convert"),
+        (
+            "'2019-20' season, range id, '' AS name, 1 team, 1 a, 2 b FROM range(1e12::BIGINT)",
+            "more than 1,000,000 rows",
+        ),
+    ],
+)
+def test_bad_rows_fail_the_study_with_its_key_and_keep_its_models(db, select, cause):
+    train(db, 'studies.s.variables = ["WIN", "OFFRTG"]')
+    [outcome] = train(db, f'studies.s.query = "SELECT {select}"').values()
+    assert outcome.status == "failed"
+    assert "studies.s.query" in outcome.detail
+    assert cause in outcome.detail
+    assert column(db, "SELECT count(*) FROM models") == [2]
+
+
+def test_a_query_writes_nothing(db, tmp_path):
+    db.execute("CREATE SEQUENCE counter")
+    [outcome] = train(
+        db, f'''studies.s.query = "SELECT {KEYS}, usg, nextval('counter') n FROM player_stats"'''
+    ).values()
+    assert (outcome.status, column(db, "SELECT nextval('counter')")) == ("failed", [1])
+    with pytest.raises(WarehouseError, match=r"studies\.s\.query"):
+        train(
+            db,
+            f'''studies.s.query = "WITH x AS (COPY (SELECT 1) TO '{tmp_path}/x') FROM player_stats"''',
+        )
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_study_and_its_file_are_remembered_until_a_settings_file_lacks_it(stocked, tmp_path):
+    home, elsewhere = tmp_path / "a, b", tmp_path / "elsewhere"
+    for folder, n_rows in [(home, 100), (elsewhere, 60)]:
+        folder.mkdir()
+        pd.DataFrame({"player_id": 1001 + np.arange(n_rows), "pay": np.arange(n_rows) % 47}).to_csv(folder / "pay.csv")
+    (home / "npbn.toml").write_text(
+        f'''studies.pay.query = "SELECT {KEYS}, usg, pay FROM player_stats JOIN 'pay.csv' USING (player_id)"'''
+    )
+
+    def retrain_in(folder):
+        result = npbn("retrain", cwd=folder, db=stocked.db, config="")
+        assert result.returncode == 0, result.stderr
+        return query(stocked.db, "SELECT n_players FROM models WHERE study = 'pay'")
+
+    assert retrain_in(home) == [(100,)]
+    assert retrain_in(elsewhere) == [(100,)]
+    (elsewhere / "npbn.toml").touch()
+    assert retrain_in(elsewhere) == []

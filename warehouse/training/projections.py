@@ -1,0 +1,150 @@
+"""Next season for every qualified player, from a network over his earlier seasons.
+
+The network sees normal scores within each season, so that the league's drift is not taken for a player's own.
+"""
+
+from functools import cached_property
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+from scipy.special import ndtri
+
+from ingest.calendar import season_name, start_year
+from warehouse import clock
+from warehouse.training.outcomes import hash_inputs, hash_rows
+from warehouse.training.store import Tables
+
+VARIABLES = [
+    "MIN", "USG", "TS", "EFG", "THREE_RATE", "FTA_RATE", "AST", "TO_RATIO", "OREB", "DREB", "STL_36", "BLK_36",
+]  # fmt: skip
+QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
+TRAINING_SEASONS = 12
+MIN_PLAYERS = 40
+MIN_PAIRS = 200
+
+# A player's record is the mean of his last seasons, weighted by these and his minutes, and of an average player.
+_RECENCY = (5, 4, 3)
+_AVERAGE_PLAYERS_WEIGHT = 1000
+_FEW_GAMES = 41
+
+
+class PlayerSeasons:
+    """The qualified players of every stored season that has enough of them, by the year in which it began."""
+
+    def __init__(self, connection: DuckDBPyConnection) -> None:
+        columns = ", ".join(f'{name}::DOUBLE AS "{name}"' for name in [*VARIABLES, "AGE", "MINUTES", "GP"])
+        rows = connection.sql(
+            f"SELECT season, player_id, {columns} FROM player_stats WHERE qualified ORDER BY ALL"
+        ).df()
+        self.rows = {
+            start_year(season): players.set_index("player_id").drop(columns="season")
+            for season, players in rows.groupby("season")
+            if players.count().min() >= MIN_PLAYERS
+        }
+        self.hashes = {year: hash_rows(players.reset_index()) for year, players in self.rows.items()}
+        self._scores: dict[int, pd.DataFrame] = {}
+        self._histories: dict[int, pd.DataFrame] = {}
+
+    def scores(self, year: int) -> pd.DataFrame:
+        if year not in self._scores:
+            self._scores[year] = _normal_scores(self.rows[year])
+        return self._scores[year]
+
+    def history(self, year: int) -> pd.DataFrame:
+        """What is known of each player when this season ends: its scores, and his record over the last three."""
+        if year not in self._histories:
+            players = self.rows[year].index
+            total, weight = np.zeros((len(players), len(VARIABLES))), np.zeros((len(players), 1))
+            for earlier, recency in zip(range(year, 0, -1), _RECENCY, strict=False):
+                if earlier in self.rows:
+                    minutes = recency * self.rows[earlier][["MINUTES"]].reindex(players).fillna(0).to_numpy()
+                    total += minutes * self.scores(earlier)[VARIABLES].reindex(players).fillna(0).to_numpy()
+                    weight += minutes
+            record = pd.DataFrame(total / (weight + _AVERAGE_PLAYERS_WEIGHT), players, VARIABLES)
+            record["MINUTES"] = _normal_scores(pd.DataFrame(weight, players))[0]
+            last = self.scores(year).drop(columns="GP")
+            self._histories[year] = last.add_prefix("last ").join(record.add_prefix("record "))
+        return self._histories[year]
+
+
+class Projection:
+    """The projection that is made when ``season`` ends. It reads nothing later than that."""
+
+    def __init__(self, seasons: PlayerSeasons, season: str) -> None:
+        self._seasons, self._year = seasons, start_year(season)
+        self.season = season
+        first = self._year - TRAINING_SEASONS - len(_RECENCY) + 1
+        self._years = [year for year in seasons.rows if first <= year <= self._year]
+
+    @property
+    def seasons(self) -> list[str]:
+        return sorted({*map(season_name, self._years), self.season})
+
+    @property
+    def input_hash(self) -> str:
+        return hash_inputs({year: self._seasons.hashes[year] for year in self._years})
+
+    @property
+    def size(self) -> str:
+        return f"{len(self._seasons.rows[self._year])} players for {season_name(self._year + 1)}"
+
+    @property
+    def shortage(self) -> str | None:
+        if self._year not in self._years:
+            return f"fewer than {MIN_PLAYERS} players qualify and have all of {', '.join(VARIABLES)}"
+        if (pairs := sum(map(len, self._returning.values()))) < MIN_PAIRS:
+            return f"it needs {MIN_PAIRS} players who qualified in two seasons running, and has {pairs}"
+        return None
+
+    @cached_property
+    def _returning(self) -> dict[int, pd.Index]:
+        """For each training season, its players who had qualified in the season before."""
+        rows = self._seasons.rows
+        years = [year for year in self._years if year - 1 in rows and year > self._year - TRAINING_SEASONS]
+        return {year: rows[year].index.intersection(rows[year - 1].index) for year in years}
+
+    def tables(self) -> Tables:
+        from pgmpy_npbn import CopulaBayesianNetwork
+
+        seasons = self._seasons
+        pairs = pd.concat(
+            seasons.history(year - 1).loc[players].join(seasons.scores(year)[VARIABLES])
+            for year, players in self._returning.items()
+        )
+        known = seasons.history(self._year)
+        # A record of one season is that season again, and the two cannot be told apart.
+        if not any(year - 2 in seasons.rows for year in self._returning):
+            known = known.filter(like="last ")
+        network = CopulaBayesianNetwork([*combinations(known, 2), *product(known, VARIABLES)])
+        network.fit(pairs.dropna(), ties="midrank")
+        scores = network.predict_quantiles(known, list(QUANTILES.values()))
+        league = seasons.rows[self._reference_year()]
+        values = [_values_at(scores[name].to_numpy(), league[name].dropna()) for name in VARIABLES]
+        summary = {
+            "last_season": self.season,
+            "n_players": len(pairs),
+            "input_hash": self.input_hash,
+            "trained_at": clock.now().replace(tzinfo=None),
+        }
+        return {
+            "projection_models": pd.DataFrame([summary]),
+            "projections": pd.DataFrame(np.vstack(values), columns=list(QUANTILES)).assign(
+                player_id=np.tile(known.index, len(VARIABLES)), variable=np.repeat(VARIABLES, len(known))
+            ),
+        }
+
+    def _reference_year(self) -> int:
+        """The season that turns scores into values. One that has just begun is far more spread out than it will end."""
+        rows = self._seasons.rows
+        return self._year - (rows[self._year]["GP"].max() < _FEW_GAMES and self._year - 1 in rows)
+
+
+def _normal_scores(rows: pd.DataFrame) -> pd.DataFrame:
+    return ndtri(rows.rank() / (rows.count() + 1))
+
+
+def _values_at(scores: np.ndarray, league: pd.Series) -> np.ndarray:
+    values = np.sort(league)
+    return np.interp(scores, ndtri(np.arange(1, len(values) + 1) / (len(values) + 1)), values)

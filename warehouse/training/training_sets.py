@@ -1,0 +1,127 @@
+"""The rows that each model of a study is trained on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+from msgspec.structs import replace
+
+from warehouse.studies import Study
+from warehouse.studies.queries import read_rows
+from warehouse.training.outcomes import hash_inputs, hash_rows
+
+MIN_ROWS = 40
+MIN_ROWS_PER_VARIABLE = 4
+MIN_TEAMS = 10  # Intervals come from resampled teams, and fewer would make them far too narrow.
+
+
+class SeasonRows:
+    """A study's rows of one season, with what every pool that holds them asks."""
+
+    def __init__(self, season: str, source: str, rows: pd.DataFrame, variables: list[str]) -> None:
+        self.season, self.source, self.rows = season, source, rows
+        self.known = rows[variables].count()
+        self.usable = int(self.known.min())
+        self.teams = set(rows["team"].dropna())
+        self.hash = hash_rows(rows)
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        """Each number's place in its column, from 0 for the least to 1 for the greatest."""
+        numbers = self.rows.select_dtypes("float")
+        return (numbers.rank() - 1) / (numbers.count() - 1)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The seasons of one model, oldest first."""
+
+    study: Study
+    parts: list[SeasonRows]
+
+    @property
+    def seasons(self) -> list[str]:
+        return [part.season for part in self.parts]
+
+    @property
+    def season(self) -> str:
+        return self.parts[-1].season
+
+    @property
+    def n_rows(self) -> int:
+        return sum(len(part.rows) for part in self.parts)
+
+    @property
+    def size(self) -> str:
+        return f"{self.n_rows} {self.study.rows_are}" + (f" of {len(self.parts)} seasons" if self.parts[1:] else "")
+
+    @property
+    def input_hash(self) -> str:
+        return hash_inputs(replace(self.study, folder=None), [(part.source, part.hash) for part in self.parts])
+
+    @property
+    def shortage(self) -> str | None:
+        """Why the model has to wait, if it does."""
+        needed, rows = _rows_needed(self.study), self.study.rows_are
+        if self.n_rows < needed:
+            advice = "; `window` or `seasons` would pool more" if self.n_rows and self.study.query else ""
+            return f"{self.n_rows} {rows} qualify, and it needs {needed}{advice}"
+        if (teams := len(set().union(*(part.teams for part in self.parts)))) < MIN_TEAMS:
+            return f"the {rows} that qualify come from {teams} team(s), and it needs {MIN_TEAMS}"
+        known = sum((part.known for part in self.parts[1:]), self.parts[0].known)
+        if known.min() < needed:
+            return f"{known.idxmin()} is stored for {known.min()} of the {rows}, and it needs {needed}"
+        return None
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """All the rows, in the units of the last season."""
+        *earlier, last = self.parts
+        rows = pd.concat([part.rows for part in self.parts], ignore_index=True)
+        for name in rows.select_dtypes("category"):
+            rows[name] = rows[name].cat.remove_unused_categories()
+        for name in last.places if earlier else ():
+            if name not in self.study.unscaled and last.rows[name].nunique() > 2:  # a yes stays a yes
+                places = np.concatenate([part.places[name] for part in earlier])
+                rows[name] = np.append(_values_at(places, last.rows[name]), last.rows[name])
+        return rows
+
+
+def read_training_sets(connection: DuckDBPyConnection, study: Study, sources: dict[str, str]) -> list[TrainingSet]:
+    """One for each model that the study asks for. ``sources`` has the stored seasons, oldest first."""
+    rows = read_rows(connection, study)
+    groups = dict(list(rows.groupby("player_season")))
+    seasons = list(sources)
+    if study.query is not None:  # a file of three seasons does not wait for the other twenty-seven
+        seasons = [season for season in seasons if season in groups] or seasons[-1:]
+    parts = {
+        season: SeasonRows(season, sources[season], groups.get(season, rows.iloc[:0]), study.variables)
+        for season in seasons
+    }
+    return [_pool(study, [parts[season] for season in window]) for window in study.windows(seasons)]
+
+
+def _pool(study: Study, parts: list[SeasonRows]) -> TrainingSet:
+    """A season that is short of rows stays out of the pool, so that opening week does not set the units."""
+    # Thirty teams are too few for a model, and yet a whole season.
+    enough = max(MIN_TEAMS, min(_rows_needed(study), 0.75 * max(part.usable for part in parts)))
+    ready = [part for part in parts if part.usable >= enough and len(part.teams) >= MIN_TEAMS]
+    if not ready or (study.seasons is None and parts[-1] not in ready):
+        return TrainingSet(study, parts[-1:])
+    return TrainingSet(study, ready)
+
+
+def _rows_needed(study: Study) -> int:
+    return max(MIN_ROWS, MIN_ROWS_PER_VARIABLE * len(study.variables))
+
+
+def _values_at(places: np.ndarray, reference: pd.Series) -> np.ndarray:
+    """The values that have these places in the reference season.
+
+    Every season then has the same margins, so two variables that merely rose over the years do not seem related.
+    """
+    values = np.sort(reference.dropna())
+    moved = np.interp(places, np.linspace(0, 1, len(values)), values)
+    return moved.round() if (values % 1 == 0).all() else moved
