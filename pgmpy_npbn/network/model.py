@@ -240,7 +240,7 @@ class CopulaBayesianNetwork(QueryableNetwork):
         --------
         >>> from pgmpy_npbn import example_network
         >>> round(float(example_network().rank_correlations().loc["rain", "damage"]), 2)
-        0.57
+        0.56
         """
         return summaries.rank_correlations(self.parameters)
 

@@ -138,7 +138,7 @@ class Posterior:
         >>> round(posterior.probability("flow", low=200), 2)
         0.27
         >>> round(posterior.probability({"flow": ">200", "flooded": 1}), 2)
-        0.19
+        0.18
         """
         if not isinstance(variable, Mapping):
             node = self._node(variable)

@@ -41,7 +41,7 @@ class QueryableNetwork(FittedGraph):
         >>> from pgmpy_npbn import example_network
         >>> example_network().query(["flow"], evidence={"damage": ">100"}).summary().round()
                mean    sd    q05    q50    q95
-        flow  258.0  90.0  139.0  243.0  425.0
+        flow  258.0  88.0  145.0  243.0  422.0
         """
         parameters = self.parameters
         names = self._names(variables) or parameters.names

@@ -83,3 +83,8 @@ def test_a_margin_whose_far_quantiles_scipy_cannot_find_is_refused_by_name():
 
     with pytest.raises(ValueError, match=r"margin of 'claims'.*far quantiles"):
         CopulaBayesianNetwork.from_experts({"claims": Endless(a=1, name="endless")(0.5)}, {})
+
+
+def test_a_random_network_past_the_limit_is_refused_before_it_is_drawn():
+    with pytest.raises(ValueError, match=r"n_nodes.*2,000"):
+        CopulaBayesianNetwork.get_random(100_000)

@@ -103,8 +103,8 @@ def test_a_bad_frame_names_its_cause(rows, message):
         river().predict(rows)
 
 
-def test_predict_probability_points_to_what_works():
-    with pytest.raises(NotImplementedError, match="predict_quantiles"):
+def test_predict_probability_without_a_discrete_variable_points_to_what_works():
+    with pytest.raises(ValueError, match="predict_quantiles"):
         river().predict_probability(river_data()[["rain"]])
 
 

@@ -181,7 +181,7 @@ def test_a_posterior_outlives_edits_of_its_network():
         ({"do": {"rian": 1}}, "Did you mean 'rain'"),
         ({"evidence": {"rain": np.nan}}, "'rain' must be one finite number"),
         ({"evidence": {"rain": np.inf}}, "'rain' must be one finite number"),
-        ({"evidence": {"rain": "20"}}, "'rain' must be one finite number"),
+        ({"evidence": {"rain": "wet"}}, "'rain' is not valid. Cannot read 'wet'"),
         ({"evidence": {"rain": (np.nan, 3)}}, "'rain' must be one finite number"),
         ({"evidence": {"rain": (3, 2)}}, "'rain' is empty"),
         ({"evidence": {"rain": (1, 2, 3)}}, r"is \(low, high\)"),

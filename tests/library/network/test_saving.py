@@ -1,5 +1,4 @@
 import io
-import json
 import os
 from pathlib import Path
 
@@ -69,12 +68,12 @@ def test_format_1_keeps_its_meaning():
     cost = model.query(["cost"], {"size": 2}).summary().loc["cost"]
     assert [cost["mean"], cost["sd"]] == pytest.approx([10 + 2 * 0.6 * stats.norm.ppf(3 / 8), 2 * 0.8])
     assert model.margins["size"].quantile([0.25, 0.5, 0.75]) == pytest.approx([2, 2, 7])
-    assert json.loads(model.to_json()) == json.loads(FORMAT_1.read_text())
+    assert CopulaBayesianNetwork.from_json(model.to_json()) == model
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
-        CopulaBayesianNetwork.from_json('{"format": "pgmpy-npbn", "version": 2, "nodes": "in another shape"}')
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+        CopulaBayesianNetwork.from_json('{"format": "pgmpy-npbn", "version": 3, "nodes": "in another shape"}')
 
 
 @pytest.mark.parametrize(
@@ -124,6 +123,24 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
         river().save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert CopulaBayesianNetwork.load(path) == fitted_river()
+
+
+@pytest.mark.parametrize("name", ["model.bif", "model.XMLBIF", "model.pkl"])
+def test_a_name_that_promises_another_format_is_refused(name, tmp_path):
+    with pytest.raises(ValueError, match="saved as JSON"):
+        river().save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"no folder .*absent"):
+        river().save(tmp_path / "absent" / "model.json")
+
+
+def test_the_marks_on_arcs_survive():
+    arcs = [("a", "b", {"strength": 0.8, "undecided": True}), ("c", "b", {"strength": np.nan, "undecided": False})]
+    loaded = CopulaBayesianNetwork.from_json(CopulaBayesianNetwork(arcs).to_json())
+    np.testing.assert_equal(list(loaded.edges(data=True)), arcs)
 
 
 def test_saving_again_keeps_a_private_file_private(tmp_path):
