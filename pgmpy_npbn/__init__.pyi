@@ -15,3 +15,4 @@ from .uncertainty.intervals import scenario_intervals as scenario_intervals
 from .validation import copula_test as copula_test
 from .validation import d_calibration as d_calibration
 from .validation import pair_tests as pair_tests
+from .validation.model_check import check_fit as check_fit

@@ -19,27 +19,26 @@ _LEAST_CORRELATION = 0.1
 _MAX_ROWS = 20_000
 
 
-def with_curved_arcs(graph: DAG, search: Any, table: Table, weights: FloatArray | None = None) -> DAG:
-    """A copy of the `graph` that `search` learned, which also joins dependent pairs that it calls independent.
+def add_curved_arcs(graph: DAG, search: Any, table: Table, weights: FloatArray | None) -> None:
+    """Join the dependent pairs that `graph`, as learned by `search`, calls independent.
 
     Without the arc, setting one of the two would seem to do nothing to the other. The search's constraints hold,
     and the arc is undecided unless they rule out its reverse.
     """
-    names, joined = table.names, nx.DiGraph.copy(graph)
+    names = table.names
     if sum(kind.n_scores for kind in table.types) > MAX_SCORES:
-        return joined
+        return
     knowledge, max_indegree = getattr(search, "expert_knowledge", None), getattr(search, "max_indegree", None)
     constraints = read_constraints(names, knowledge, None, max_indegree)
     evidence = np.where(constraints.allowed, _curve_evidence(table, weights), 0)
     while evidence.any():
-        is_full = np.array([joined.in_degree(name) >= constraints.max_indegree for name in names])
-        evidence[_share_an_ancestor(nx.to_numpy_array(joined, names, weight=None) > 0) | is_full] = 0
+        is_full = np.array([graph.in_degree(name) >= constraints.max_indegree for name in names])
+        evidence[_share_an_ancestor(nx.to_numpy_array(graph, names, weight=None) > 0) | is_full] = 0
         parent, child = np.unravel_index(evidence.argmax(), evidence.shape)
         if evidence[parent, child]:
             undecided = bool(constraints.allowed[child, parent])
-            joined.add_edge(names[parent], names[child])
-            joined.edges[names[parent], names[child]].update(strength=np.nan, undecided=undecided)
-    return joined
+            graph.add_edge(names[parent], names[child])
+            graph.edges[names[parent], names[child]].update(strength=np.nan, undecided=undecided)
 
 
 def _curve_evidence(table: Table, weights: FloatArray | None) -> FloatArray:

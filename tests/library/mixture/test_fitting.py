@@ -1,0 +1,154 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.causal_discovery import ExpertKnowledge
+from scipy import stats
+
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+from tests.support.copula_samples import chain, with_gaps
+from tests.support.curved_samples import parabola, students_t
+
+X = np.array([-1.5, -1, 0, 1, 1.5])
+DISGUISES = {
+    "skewed": np.exp,
+    "binary": lambda data: data > 0.5,
+    "half zeros": lambda data: data.clip(lower=0),
+    "light ties": lambda data: data.clip(lower=-1.3),
+    "rounded": lambda data: (3 * data).round(),
+    "missing": with_gaps,
+}
+
+
+def fit(data, **options):
+    """On a chain through the columns."""
+    arcs = zip(data.columns[:-1], data.columns[1:], strict=True)
+    return CopulaBayesianNetwork(list(arcs)).fit(data, **{"n_components": "auto", **options})
+
+
+def curve(model, at=X):
+    return model.response_curve("y", "x", at)["mean"].to_numpy()
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_gaussian_copula_keeps_one_component(disguise):
+    tables = [DISGUISES[disguise](chain(n_rows, 4, 0.8, seed=n_rows)) for n_rows in (60, 200, 500, 4000)]
+    assert [fit(table).n_components for table in tables] == [1] * 4
+
+
+def test_piles_are_not_modelled_even_with_midranks():
+    assert fit(chain(1000, 4).clip(lower=0), ties="midrank").n_components == 1
+
+
+def test_copies_of_rows_are_no_evidence_for_more_components():
+    assert fit(pd.concat([chain(150, 5)] * 3)).n_components == 1
+
+
+def test_a_parabola_is_a_u_and_do_on_its_root_is_conditioning():
+    model = fit(parabola(1000))
+    assert curve(model) == pytest.approx(X**2, abs=0.2)
+    for x in X:
+        seen, done = (model.query("y", **{how: {"x": x}}).summary() for how in ("evidence", "do"))
+        pd.testing.assert_frame_equal(seen, done, atol=0.02)
+
+
+def test_a_simulation_has_the_margins_of_the_data():
+    data = parabola(1000)
+    simulated = fit(data).simulate(50_000, seed=0)
+    assert max(stats.ks_2samp(data[name], simulated[name]).statistic for name in data) < 0.01
+
+
+def test_extremes_come_together_about_as_often_as_in_the_data():
+    def crashes(table):
+        return (table.rank(pct=True) < 0.02).all(axis=1).mean()
+
+    data, truth = students_t(3000, 3), crashes(students_t(300_000, 3, seed=1))
+    one, several = (CopulaBayesianNetwork.from_data(data, n_components=count) for count in (1, "auto"))
+    assert crashes(one.simulate(200_000, seed=0)) < 0.5 * truth
+    assert crashes(several.simulate(200_000, seed=0)) == pytest.approx(truth, rel=0.3)
+
+
+def test_an_interaction_of_binary_columns_is_learned():
+    a, b, flipped = np.random.default_rng(0).random((3, 1000)) < [[0.5], [0.5], [0.1]]
+    data = pd.DataFrame({"a": a, "b": b, "c": a ^ b ^ flipped}).astype(int)
+    cases = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    predicted = CopulaBayesianNetwork.from_data(data).predict(cases)["c"]
+    assert predicted.to_numpy() == pytest.approx(data.groupby(["a", "b"])["c"].mean().to_numpy(), abs=0.06)
+
+
+def test_a_slope_may_differ_by_category():
+    rng = np.random.default_rng(0)
+    slopes, x = pd.Series({"up": 1.0, "flat": 0.0, "down": -1.0}), rng.normal(size=1500)
+    kind = rng.choice(slopes.index, len(x))
+    data = pd.DataFrame({"kind": kind, "x": x, "y": slopes[kind].to_numpy() * x + rng.normal(0, 0.3, len(x))})
+    predicted = CopulaBayesianNetwork.from_data(data).predict(pd.DataFrame({"kind": slopes.index, "x": 1.0}))
+    assert predicted["y"].to_numpy() == pytest.approx(slopes.to_numpy(), abs=0.2)
+
+
+def test_a_curve_survives_missing_values():
+    assert curve(fit(with_gaps(parabola(2000)))) == pytest.approx(X**2, abs=0.25)
+
+
+def test_weights_decide_whose_curve_is_fitted():
+    cup, cap = parabola(1000), parabola(1000, seed=1).assign(y=lambda table: 2 - table["y"])
+    model = fit(pd.concat([cup, cap]), sample_weight=np.repeat([99, 1], 1000))
+    assert curve(model) == pytest.approx(X**2, abs=0.25)
+
+
+def test_a_seed_fixes_the_result_and_so_does_none():
+    data = with_gaps(parabola(200))
+    assert fit(data) == fit(data)
+    assert fit(data, seed=1) == fit(data, seed=1) != fit(data, seed=2)
+
+
+def test_a_count_is_obeyed_even_where_one_would_do():
+    assert fit(chain(200, 2), n_components=2).n_components == 2
+
+
+@pytest.mark.parametrize("n_rows", [6, 10, 29, 30])
+def test_auto_takes_a_tiny_table(n_rows):
+    assert fit(chain(n_rows, 3)).n_components == 1
+
+
+@pytest.mark.parametrize("n_components", [0, 33, 2.0, True, "many", None, [2]])
+def test_a_bad_count_is_refused_before_the_search(n_components):
+    with pytest.raises(ValueError, match='"auto" or a whole number from 1 to 32'):
+        CopulaBayesianNetwork.from_data(None, n_components=n_components)
+
+
+def test_too_few_rows_for_the_count_are_refused():
+    with pytest.raises(ValueError, match="8 components need at least 24 rows, and there are 20"):
+        fit(chain(20, 2), n_components=8)
+
+
+def test_past_the_limit_on_variables_auto_keeps_one_and_a_count_is_refused():
+    data = parabola(100, 299)
+    assert fit(data).n_components == 1
+    with pytest.raises(ValueError, match="at most 300 variables"):
+        fit(data, n_components=2)
+
+
+def test_from_data_finds_a_u_among_plain_columns():
+    model = CopulaBayesianNetwork.from_data(parabola(1000, 20))
+    assert list(model.edges(data="undecided")) == [("x", "y", True)]
+    assert curve(model) == pytest.approx(X**2, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("options", "arcs"),
+    [
+        ({"expert_knowledge": ExpertKnowledge(temporal_order=[["x"], ["y"]])}, [("x", "y", False)]),
+        ({"expert_knowledge": ExpertKnowledge(temporal_order=[["y"], ["x"]])}, [("y", "x", False)]),
+        ({"expert_knowledge": ExpertKnowledge(forbidden_edges=[("x", "y"), ("y", "x")])}, []),
+        ({"max_indegree": 0}, []),
+    ],
+)
+def test_the_arc_of_a_curve_obeys_the_search(options, arcs):
+    model = CopulaBayesianNetwork.from_data(parabola(300), NonparanormalHillClimb(seed=0, **options))
+    assert list(model.edges(data="undecided")) == arcs
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_independent_columns_get_no_arc_for_a_curve(disguise):
+    data = DISGUISES[disguise](chain(300, 12, 0.0))
+    several, one = (CopulaBayesianNetwork.from_data(data, n_components=count) for count in ("auto", 1))
+    assert set(several.edges) == set(one.edges)
