@@ -9,13 +9,13 @@ import threading
 import time
 from pathlib import Path
 
-from warehouse.loading import pipeline
+from warehouse.loading import run
 from warehouse.storage import publishing
 
 
 def impatient():
     """Give up on a held file at once, for the tests that are not about the waiting."""
-    pipeline.PATIENCE_SECONDS = publishing.PATIENCE_SECONDS = 0.3
+    publishing.PATIENCE_SECONDS = 0.3
 
 
 def disk_full(free_bytes):
@@ -54,13 +54,13 @@ def pause_before_publishing(flag):
 def terminated_inside_duckdb():
     """SIGTERM arrives while DuckDB is at work on the new database."""
 
-    def busy(connection, positions):
+    def busy(connection):
         threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
         connection.execute("SET threads = 1")
         while True:
             connection.execute("SELECT sum(range % 7) FROM range(100000000)")
 
-    pipeline.statistics.store_positions = busy
+    run.apply_index = busy
 
 
 def killed_at_rename(when):

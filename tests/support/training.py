@@ -1,14 +1,16 @@
 """An in-memory warehouse to train on, without the fetching and publishing around it."""
 
+import json
 import tomllib
 
 import duckdb
 
-from ingest.checks import check_season
-from tests.support.nba_seasons import generated_index
+from ingest.checks import check_index, check_season
+from tests.support.nba_seasons import generated_index, response
 from warehouse import clock
+from warehouse.storage.players import apply_index, store_index
 from warehouse.storage.schema import migrate
-from warehouse.storage.statistics import Arrival, store_positions, store_season
+from warehouse.storage.statistics import CheckedSeason, store_season
 from warehouse.studies import parse_studies
 from warehouse.training import train_models
 
@@ -23,8 +25,9 @@ def warehouse_of(*seasons):
 def store(connection, *seasons):
     for season in seasons:
         raw = season.raw()
-        store_season(connection, Arrival(raw, check_season(raw), clock.now()))
-    store_positions(connection, dict(generated_index()[["PERSON_ID", "POSITION"]].itertuples(index=False)))
+        store_season(connection, CheckedSeason(raw, check_season(raw), clock.now()))
+    store_index(connection, check_index(json.dumps(response(generated_index())).encode()))
+    apply_index(connection)
 
 
 def studies_of(toml, connection=None):

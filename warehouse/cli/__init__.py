@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ingest.errors import IngestError
-from warehouse.cli import queries, updates, views, whatif
+from warehouse.cli import changes, files, sql, status, updates, views, whatif
 from warehouse.cli.output import printable
 from warehouse.errors import WarehouseError
 
@@ -51,9 +51,11 @@ def main() -> None:
     app.command()(updates.refresh)
     app.command("import")(updates.import_files)
     app.command()(updates.retrain)
-    app.command()(queries.status)
-    app.command(context_settings={"ignore_unknown_options": True})(queries.sql)  # a query may start with "--"
+    app.command()(status.status)
+    app.command(context_settings={"ignore_unknown_options": True})(sql.sql)  # a query may start with "--"
     app.command()(whatif.whatif)
+    app.command()(changes.changes)
+    app.command()(files.fit)
     app.command()(views.report)
     app.command()(views.explore)
     run_app(app)

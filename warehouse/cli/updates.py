@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections import Counter
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,14 +18,15 @@ from warehouse.storage.attempts import Attempt, log_attempt
 from warehouse.storage.reading import open_database
 
 if TYPE_CHECKING:
-    from warehouse.loading.pipeline import Run
+    from warehouse.loading.run import Run
 
 SeasonsOption = Annotated[str | None, Option("--seasons", help="2019-20, 2000-01:2023-24, or a list with commas.")]
+ForceOption = Annotated[bool, Option("--force", help="Overwrite a stored season even with a much smaller one.")]
 
 
 def refresh(
     seasons: SeasonsOption = None,
-    force: Annotated[bool, Option("--force", help="Accept a season that is much smaller than the stored one.")] = False,
+    force: ForceOption = False,
     db: DbOption = None,
 ) -> None:
     """Fetch seasons from NBA.com and train their models.
@@ -52,13 +55,14 @@ def import_files(
     files: Annotated[list[Path], Argument(help="CSV, Excel, Parquet or saved JSON responses.")],
     season: Annotated[str | None, Option(help="Such as 2019-20. Not needed if the files name their season.")] = None,
     replace: Annotated[bool, Option("--replace", help="Overwrite a season that is stored already.")] = False,
+    force: ForceOption = False,
     db: DbOption = None,
 ) -> None:
     """Store and train seasons from saved files."""
     named = None if season is None else parse_season(season)
     from warehouse.loading import offline
 
-    _summarize(offline.import_files(settings_for(db), files, named, replace))
+    _summarize(offline.import_files(settings_for(db), files, named, replace, force))
 
 
 def retrain(seasons: SeasonsOption = None, db: DbOption = None, demo: DemoOption = False) -> None:
@@ -123,21 +127,19 @@ def _summarize(run: "Run") -> None:
     """Print a line for each season that the run touched, and fail if any part of it did."""
     models: dict[str, list[str]] = {season: [] for season in run.attempt.seasons}
     for model in run.models:
-        if model.season in run.arrivals or model.status in ("trained", "failed"):
+        if model.season in run.accepted or model.status in ("trained", "failed"):
             state = f"waits ({model.detail})" if model.status == "waiting" else model.status
             models.setdefault(model.season, []).append(f"{model.study} {state}")
-    rows: list[tuple[str, object, object, str]] = [
-        (season, "", "", "failed; nothing changed") for season in run.refused
-    ]
-    for season, states in models.items():
-        if season in run.arrivals:
-            players = run.arrivals[season].tables.players
-            rows.append((season, len(players), int(players["qualified"].sum()), ", ".join(states)))
-        else:
-            rows.append((season, run.stored[season].players, run.stored[season].qualified, ", ".join(states)))
+    rows: list[tuple[str, object, object, str]] = [(name, "", "", "failed; nothing changed") for name in run.refused]
+    rows += [(name, run.stored[name].players, run.stored[name].qualified, ", ".join(models[name])) for name in models]
     if rows:
-        print_rows(["season", "players", "qualified", "models"], sorted(rows))
-    elif not run.errors:
+        print_rows(["season", "players", "qualified", "models"], sorted(rows, key=itemgetter(0)))
+    for kind, count in Counter(supplement.kind for supplement in run.supplements).items():
+        print(f"Stored the {kind} of {count} season{'s' * (count != 1)}.")
+    for name in sorted(models):
+        if note := run.stored[name].note(name):
+            print(note)
+    if not (rows or run.supplements or run.errors):
         print("Nothing new has arrived." if run.warnings else "Everything is up to date.")
     for warning in run.warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)

@@ -45,7 +45,7 @@ class Health:
         problems = [
             f"{name} is stale: it was unfinished when it was stored, at {utc(season.fetched_at)}."
             for name, season in self.seasons.items()
-            if season.fetched_at < oldest_allowed and not season.final
+            if season.fetched_at < oldest_allowed and not season.final and season.source != "simulated"
         ]
         updates = [a for a in self.attempts if a.outcome in ("ok", "partial") and a.command != "retrain"]
         if not updates or updates[-1].started_at < oldest_allowed:

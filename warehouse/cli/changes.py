@@ -1,0 +1,109 @@
+"""`npbn changes`: something to read each morning."""
+
+import sys
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated
+
+from typer import Option
+
+from ingest.calendar import parse_season
+from ingest.variables import VARIABLES
+from warehouse.answers.changes import Link, Move, PlayerChanges, choose_period, link_changes, player_changes
+from warehouse.answers.models import choose_season, stored_seasons
+from warehouse.cli.options import DbOption, DemoOption, FormatOption, SeasonOption, StudyOption, settings_for
+from warehouse.cli.output import Format, Row, print_rows, printable
+from warehouse.storage.reading import open_database
+from warehouse.storage.statistics import unfinished_note
+
+SinceOption = Annotated[
+    datetime | None, Option(formats=["%Y-%m-%d"], metavar="DATE", help="A day such as 2025-01-31, in UTC.")
+]
+
+
+def changes(
+    since: SinceOption = None,
+    top: Annotated[int, Option(min=1, help="How many players to list under each heading.")] = 10,
+    season: SeasonOption = None,
+    study: StudyOption = "paper",
+    format: FormatOption = Format.table,
+    db: DbOption = None,
+    demo: DemoOption = False,
+) -> None:
+    """Show who moved and which links came or went, since the refresh before the last or since a day."""
+    with open_database(settings_for(db, demo).db) as connection:
+        period = choose_period(connection, season and parse_season(season), since.date() if since else None)
+        if study != "paper":  # whose model is absent early in a season, with no mistake of the user's
+            choose_season(stored_seasons(connection), None, study)
+        note = unfinished_note(connection, period.season)
+        players, links = player_changes(connection, period), link_changes(connection, period, study)
+
+    lines = [note] if note else []
+    if since and since.date() < period.start:
+        lines.append(f"The history of {period.season} begins on {period.start}.")
+    if period.start == period.end:
+        lines.append(f"There is nothing to compare: the last figures of {period.season} are those of {period.end}.")
+    else:
+        lines.append(f"From {period.start} to {period.end}, {players.played} players played in {period.season}.")
+    print(*lines, sep="\n", file=sys.stdout if format == Format.table else sys.stderr)
+
+    if format != Format.table:
+        print_rows(["change", "name", "team", "variable", "before", "after"], _rows(players, links or [], top), format)
+    elif period.start < period.end:
+        _print_players(players, top)
+        _print_links(links, study)
+
+
+def _rows(players: PlayerChanges, links: list[Link], top: int) -> list[Row]:
+    kinds = {
+        "moved": players.movers[:top],
+        "new team": players.trades,
+        "first game": players.debuts,
+        "now qualifies": players.newly_qualified,
+    }
+    rows: list[Row] = [(kind, *move) for kind, moves in kinds.items() for move in moves]
+    return rows + [(f"link {_verb(link)}", _arrow(link), None, "strength", link.before, link.after) for link in links]
+
+
+def _print_players(players: PlayerChanges, top: int) -> None:
+    if players.movers:
+        print("\nWho moved most (season averages of qualified players):\n")
+        print_rows(["player", "team", "statistic", "before", "after", "change"], map(_mover_row, players.movers[:top]))
+    lists = {
+        "New team": [f"{move.player} ({move.before} to {move.after})" for move in players.trades],
+        "First game of the season": [f"{move.player} ({move.team})" for move in players.debuts],
+        "Now qualified": [f"{move.player} ({move.team})" for move in players.newly_qualified],
+    }
+    for title, names in lists.items():
+        if names:
+            more = f", and {len(names) - top} more" if len(names) > top else ""
+            print(f"\n{title}: {printable(', '.join(names[:top]))}{more}")
+
+
+def _mover_row(move: Move) -> Row:
+    statistic = VARIABLES[move.variable]
+    label = f"{statistic.label} ({move.variable}{', of the team' if statistic.of_team else ''})"
+    digits = 1 if statistic.typical[1] > 1 else 3
+    figures = (round(Decimal(value), digits) for value in (move.before, move.after, move.after - move.before))
+    return move.player, move.team, label, *figures
+
+
+def _print_links(links: list[Link] | None, study: str) -> None:
+    name = printable(study)
+    if links is None:
+        print(f"\nThe {name} study has no model of both days, so there are no links to compare.")
+    elif not links:
+        print(f"\nNo link of the {name} network came or went.")
+    else:
+        print(f"\nLinks of the {name} network, with the share of resamples that find them.")
+        print("A link near the threshold can come and go by chance.\n")
+        rows = [(_arrow(link), _verb(link), f"{link.before:.0%}", f"{link.after:.0%}") for link in links]
+        print_rows(["link", "change", "before", "after"], rows)
+
+
+def _arrow(link: Link) -> str:
+    return f"{link.parent} -> {link.child}"
+
+
+def _verb(link: Link) -> str:
+    return "came" if link.after > link.before else "went"

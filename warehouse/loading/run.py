@@ -1,0 +1,150 @@
+"""One attempt to change the warehouse: what it has checked and accepted, and how that is published."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import msgspec
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from ingest.checks import check_playoffs, check_season, check_teams
+from ingest.errors import IngestError
+from ingest.season import RawSeason, RawTeams
+from warehouse import clock
+from warehouse.settings import Settings
+from warehouse.storage import attempts
+from warehouse.storage.attempts import Attempt
+from warehouse.storage.history import record_history
+from warehouse.storage.players import apply_index, store_index
+from warehouse.storage.publishing import Draft
+from warehouse.storage.statistics import CheckedSeason, StoredSeason, store_season, stored_seasons
+from warehouse.storage.studies import store_studies
+from warehouse.storage.supplements import CheckedSupplement, Kind, RawSupplement, StoredSupplement, store_supplement
+from warehouse.studies import Study
+from warehouse.training import ModelOutcome, train_models
+
+# A season only grows. The slack allows for NBA.com's corrections.
+LEAST_SHARE_OF_STORED = 0.9
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Run:
+    """`accept` seasons or `refuse` them, then `publish`."""
+
+    settings: Settings
+    attempt: Attempt
+    study_settings: dict[str, Any] = field(default_factory=dict)
+    """The [studies] table that applies to this run."""
+    studies: list[Study] = field(default_factory=list)
+
+    stored: dict[str, StoredSeason] = field(default_factory=dict)
+    """What the warehouse holds."""
+    stored_supplements: dict[tuple[Kind, str], StoredSupplement] = field(default_factory=dict)
+    has_index: bool = False
+
+    accepted: dict[str, CheckedSeason] = field(default_factory=dict)
+    supplements: list[CheckedSupplement] = field(default_factory=list)
+    index: pd.DataFrame | None = None
+
+    models: list[ModelOutcome] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def accept(self, raw: RawSeason, fetched_at: datetime, force: bool = False) -> None:
+        """Queue a season for publishing. Raises IngestError if it fails the checks, or is worse than what is stored."""
+        checked = CheckedSeason(raw, check_season(raw), fetched_at)
+        players = checked.tables.players
+        if (stored := self.stored.get(raw.season)) and not force:
+            self._require_no_loss(raw.season, "players", len(players), stored.players)
+            self._require_no_loss(raw.season, "games played", players["gp"].sum(), stored.appearances)
+            if stored.final and not checked.final:
+                cause = f"{raw.season} is stored as a whole season, and this is only part of one."
+                raise IngestError(f"{cause} {self._how_to_force(raw.season)}")
+        self.accepted[raw.season] = checked
+
+    def accept_supplement(self, raw: RawSupplement, fetched_at: datetime, force: bool = False) -> None:
+        """As `accept`, for a season's teams or playoffs."""
+        rows = check_teams(raw) if isinstance(raw, RawTeams) else check_playoffs(raw).players
+        checked = CheckedSupplement(raw, rows, fetched_at)
+        if (stored := self.stored_supplements.get((checked.kind, raw.season))) and not force:
+            self._require_no_loss(raw.season, f"games in its {checked.kind}", rows["gp"].sum(), stored.appearances)
+        self.supplements.append(checked)
+
+    def refuse(self, season: str, cause: object) -> None:
+        """Go on without a season. What is stored for it stays, and the run counts as failed."""
+        self.refused.append(season)
+        self.errors.append(str(cause))
+
+    def publish(self, **training: Any) -> None:
+        """Store what was accepted, train the models that it changes, and replace the database.
+
+        A model that cannot be trained fails the run, but holds nothing back. `training` goes to `train_models`.
+        """
+        if self.errors and not (self.accepted or self.supplements):
+            return
+        with Draft.of(self.settings.db) as draft:
+            self._store(draft.connection)
+            logger.info("Training the models that are out of date")
+            models = train_models(draft.connection, self.studies, on_progress=_log_progress, **training)
+            self.errors += _failures(models)
+            stored = stored_seasons(draft.connection)
+            finished = self._record(draft.connection)
+            draft.publish()
+        self.attempt, self.models, self.stored = finished, models, stored
+
+    def _require_no_loss(self, season: str, what: str, new: int, stored: int) -> None:
+        if new < LEAST_SHARE_OF_STORED * stored:
+            raise IngestError(
+                f"The new {season} is much smaller than the stored one: {new} {what} against {stored}. "
+                + self._how_to_force(season)
+            )
+
+    def _how_to_force(self, season: str) -> str:
+        is_refresh = self.attempt.command == "refresh"
+        return f"If that is right, {f'run `npbn refresh --seasons {season} --force`' if is_refresh else 'add --force'}."
+
+    def _store(self, connection: DuckDBPyConnection) -> None:
+        if len(self.accepted) > 1:
+            logger.info("Storing %d seasons", len(self.accepted))
+        for season in sorted(self.accepted):
+            store_season(connection, self.accepted[season])
+        for supplement in sorted(self.supplements, key=lambda checked: checked.raw.season):
+            store_supplement(connection, supplement)
+        if self.index is not None:
+            store_index(connection, self.index)
+        apply_index(connection)
+        if self.attempt.command != "retrain":  # which brings nothing new
+            for checked in self.accepted.values():
+                record_history(connection, checked)
+        store_studies(connection, self.study_settings)
+
+    def _record(self, connection: DuckDBPyConnection) -> Attempt:
+        """Add this attempt to `runs`, as it will stand once it is published."""
+        finished = msgspec.structs.replace(
+            self.attempt,
+            finished_at=clock.now(),
+            outcome="partial" if self.errors else "ok",
+            seasons=sorted(self.accepted),
+            error="\n".join(self.errors + self.warnings) or None,
+        )
+        earlier = [attempt for attempt in attempts.read_log(self.settings.db) if attempt.outcome != "running"]
+        attempts.store_attempts(connection, [*earlier, finished])
+        return finished
+
+
+def _log_progress(model: ModelOutcome) -> None:
+    if model.status == "trained":
+        logger.info("Trained the %s model of %s: %s", model.study, model.season, model.detail)
+
+
+def _failures(models: list[ModelOutcome]) -> list[str]:
+    return [
+        f"The {model.study} model of {model.season} failed: {model.detail}"
+        for model in models
+        if model.status == "failed"
+    ]

@@ -1,0 +1,32 @@
+"""The nights of an unfinished season."""
+
+from duckdb import DuckDBPyConnection
+
+from ingest.calendar import is_final
+from warehouse.storage.attempts import without_zone
+from warehouse.storage.schema import identifier
+from warehouse.storage.statistics import CheckedSeason
+
+
+def record_history(connection: DuckDBPyConnection, checked: CheckedSeason) -> None:
+    """Add the stored rows that differ from their player's last one. Earlier days are never touched."""
+    season, day = checked.raw.season, without_zone(checked.fetched_at).date()
+    [(last_day,)] = connection.execute("SELECT max(as_of) FROM player_history WHERE season = ?", [season]).fetchall()
+    # A history, once begun, goes on to the season's final figures.
+    if day < last_day if last_day else is_final(season, checked.fetched_at):
+        return
+    figures = [identifier(name) for name in checked.tables.players if name != "player_name"]
+    unchanged = " AND ".join(f"latest.{name} IS NOT DISTINCT FROM now.{name}" for name in figures)
+    key = {"season": season, "day": day}
+    connection.execute("DELETE FROM player_history WHERE season = $season AND as_of = $day", key)
+    connection.execute(
+        f"""
+        INSERT INTO player_history BY NAME
+        SELECT $day AS as_of, season, source, player_name, position, {", ".join(figures)}
+        FROM player_seasons now ANTI JOIN (
+            FROM player_history WHERE season = $season QUALIFY as_of = max(as_of) OVER (PARTITION BY player_id)
+        ) latest ON {unchanged}
+        WHERE season = $season ORDER BY player_id
+        """,
+        key,
+    )

@@ -1,0 +1,38 @@
+"""Putting a season's rows into our tables."""
+
+from __future__ import annotations
+
+import gzip
+from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.errors import WarehouseError
+from warehouse.storage.schema import identifier
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def replace_season(connection: DuckDBPyConnection, table: str, season: str, rows: pd.DataFrame) -> None:
+    connection.execute(f"DELETE FROM {table} WHERE season = ?", [season])
+    insert_rows(connection, table, rows.assign(season=season))
+
+
+def insert_rows(connection: DuckDBPyConnection, table: str, rows: pd.DataFrame) -> None:
+    """By name, since users may have added columns of their own. A value that does not fit its column becomes NULL."""
+    types = column_types(connection, table)
+    if unknown := [name for name in rows if name not in types]:
+        raise WarehouseError(f"The table {table} has no column {', '.join(unknown)}. A new variable needs a migration.")
+    columns = ", ".join(f"TRY_CAST({identifier(name)} AS {types[name]}) AS {identifier(name)}" for name in rows)
+    connection.register("npbn_rows", rows)
+    connection.execute(f"INSERT INTO {table} BY NAME SELECT {columns} FROM npbn_rows")
+    connection.unregister("npbn_rows")
+
+
+def column_types(connection: DuckDBPyConnection, table: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in connection.execute(f"DESCRIBE {table}").fetchall()}
+
+
+def compress(body: bytes) -> bytes:
+    return gzip.compress(body, compresslevel=3, mtime=0)
