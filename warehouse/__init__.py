@@ -27,6 +27,10 @@ def connect(db: str | Path | None = None) -> DuckDBPyConnection:
     db : str or Path, optional
         The database file. By default, the one that the ``npbn`` command uses.
 
+    Returns
+    -------
+    duckdb.DuckDBPyConnection
+
     Examples
     --------
     >>> import warehouse
@@ -36,8 +40,9 @@ def connect(db: str | Path | None = None) -> DuckDBPyConnection:
     from warehouse.settings import load_settings
     from warehouse.storage.reading import open_database
 
-    connection = open_database(load_settings(db=db).db)
-    register_whatif(connection)
+    path = load_settings(db=db).db
+    connection = open_database(path)
+    register_whatif(connection, path)
     return connection
 
 
@@ -49,9 +54,14 @@ def load_model(season: str, study: str = "paper", db: str | Path | None = None) 
     season : str
         A stored season, such as ``"2019-20"``.
     study : str, default="paper"
-        The paper's study, or one that ``npbn.toml`` defines.
+        ``"paper"``, ``"skills"``, or a study that ``npbn.toml`` defines.
     db : str or Path, optional
         The database file. By default, the one that the ``npbn`` command uses.
+
+    Returns
+    -------
+    CopulaBayesianNetwork
+        The fitted network that gives the study's answers.
 
     Examples
     --------

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ingest.errors import IngestError
-from warehouse.cli import changes, files, sql, status, updates, views, whatif
+from warehouse.cli import changes, demo, files, player, sql, status, updates, views, whatif
 from warehouse.cli.output import printable
 from warehouse.errors import WarehouseError
 
@@ -47,13 +47,14 @@ def _npbn(version: Annotated[bool, typer.Option("--version", help="Print the rel
 def main() -> None:
     app = new_app()
     app.callback(invoke_without_command=True, no_args_is_help=True)(_npbn)
-    app.command()(updates.demo)
+    app.command()(demo.demo)
     app.command()(updates.refresh)
     app.command("import")(updates.import_files)
     app.command()(updates.retrain)
     app.command()(status.status)
     app.command(context_settings={"ignore_unknown_options": True})(sql.sql)  # a query may start with "--"
     app.command()(whatif.whatif)
+    app.command()(player.player)
     app.command()(changes.changes)
     app.command()(files.fit)
     app.command()(views.report)

@@ -10,7 +10,7 @@ from typer import Option
 from ingest.calendar import parse_season
 from ingest.variables import VARIABLES
 from warehouse.answers.changes import Link, Move, PlayerChanges, choose_period, link_changes, player_changes
-from warehouse.answers.models import choose_season, stored_seasons
+from warehouse.answers.models import choose_season, model_seasons
 from warehouse.cli.options import DbOption, DemoOption, FormatOption, SeasonOption, StudyOption, settings_for
 from warehouse.cli.output import Format, Row, print_rows, printable
 from warehouse.storage.reading import open_database
@@ -34,7 +34,7 @@ def changes(
     with open_database(settings_for(db, demo).db) as connection:
         period = choose_period(connection, season and parse_season(season), since.date() if since else None)
         if study != "paper":  # whose model is absent early in a season, with no mistake of the user's
-            choose_season(stored_seasons(connection), None, study)
+            choose_season(model_seasons(connection), None, study)
         note = unfinished_note(connection, period.season)
         players, links = player_changes(connection, period), link_changes(connection, period, study)
 

@@ -25,6 +25,7 @@ def status(
     health = read_health(path)
     print(f"Warehouse: {path}\n")
     _print_seasons(health)
+    _print_models_behind(health)
     _print_runs(health)
     problems = health.problems(clock.now(), timedelta(hours=max_age))
     print(printable("\n".join(problems) or "The data is fresh and the last run succeeded.", keep_lines=True))
@@ -41,12 +42,22 @@ def _print_seasons(health: Health) -> None:
             season.qualified,
             utc(season.fetched_at),
             "yes" if season.final else "no",
-            ", ".join(health.studies.get(name, ["waiting for more qualified players"])),
+            ", ".join(health.studies.get(name, ["none"])),
         )
         for name, season in health.seasons.items()
     ]
     if rows:
         print_rows(["season", "source", "players", "qualified", "stored", "final", "models"], rows)
+        print()
+    for name, season in health.seasons.items():
+        if note := season.note(name):
+            print(note, end="\n\n")
+
+
+def _print_models_behind(health: Health) -> None:
+    if health.behind:
+        print("Models that are behind their statistics:\n")
+        print_rows(["season", "study", "state", "reason"], health.behind)
         print()
 
 

@@ -1,6 +1,5 @@
-"""The commands that change the warehouse: `npbn refresh`, `import`, `retrain` and `demo`."""
+"""The commands that change the warehouse: `npbn refresh`, `import` and `retrain`."""
 
-import shlex
 import sys
 from collections import Counter
 from operator import itemgetter
@@ -15,7 +14,6 @@ from warehouse.cli.output import print_rows, printable
 from warehouse.errors import WarehouseError
 from warehouse.settings import Settings, locate_database
 from warehouse.storage.attempts import Attempt, log_attempt
-from warehouse.storage.reading import open_database
 
 if TYPE_CHECKING:
     from warehouse.loading.run import Run
@@ -36,7 +34,7 @@ def refresh(
     named = None if seasons is None else parse_seasons(seasons)
     from warehouse.loading.refresh import refresh
 
-    _summarize(refresh(_settings_of_refresh(db, named), named, force))
+    summarize(refresh(_settings_of_refresh(db, named), named, force))
 
 
 def _settings_of_refresh(db: Path | None, seasons: list[str] | None) -> Settings:
@@ -62,68 +60,26 @@ def import_files(
     named = None if season is None else parse_season(season)
     from warehouse.loading import offline
 
-    _summarize(offline.import_files(settings_for(db), files, named, replace, force))
+    summarize(offline.import_files(settings_for(db), files, named, replace, force))
 
 
-def retrain(seasons: SeasonsOption = None, db: DbOption = None, demo: DemoOption = False) -> None:
+def retrain(
+    seasons: SeasonsOption = None,
+    prune: Annotated[bool, Option("--prune", help="Delete the models that can no longer be trained.")] = False,
+    db: DbOption = None,
+    demo: DemoOption = False,
+) -> None:
     """Rebuild the models from what is stored, offline.
 
-    This also drops the studies that npbn.toml no longer has.
+    This also drops the studies that npbn.toml no longer has. Without that file, it keeps them all.
     """
     named = None if seasons is None else parse_seasons(seasons)
     from warehouse.loading import offline
 
-    _summarize(offline.retrain(settings_for(db, demo), named))
+    summarize(offline.retrain(settings_for(db, demo), named, prune))
 
 
-def demo(db: Annotated[Path | None, Option(dir_okay=False, help="Default: beside the warehouse.")] = None) -> None:
-    """Try it all on a simulated season, offline.
-
-    The demo has a database of its own, which the other commands read when given --demo.
-    """
-    settings = settings_for(db, demo=True)
-    if settings.db == settings_for(None).db:
-        raise WarehouseError(f"{settings.db} is your real warehouse. Leave out --db, or name another file.")
-    from warehouse.loading import offline
-
-    print("This season is SIMULATED: its players are invented, and its figures only resemble those of 2019-20.\n")
-    _summarize(offline.demo(settings))
-    _print_findings(settings.db)
-    where = "--demo" if db is None else f"--db {shlex.quote(str(db))}"
-    print(
-        f"\nThe simulated data is in {settings.db}. Try:\n"
-        f"  npbn sql {where} \"SELECT parent, child, strength FROM arcs WHERE child = 'WIN'\"\n"
-        f"  npbn whatif {where} OFFRTG=121 MIN=26\n"
-        f"  npbn explore {where}\n"
-        "For real seasons: npbn refresh"
-    )
-
-
-def _print_findings(db: Path) -> None:
-    with open_database(db) as connection:
-        drivers = connection.execute(
-            """
-            SELECT parent, round(rank_correlation, 2), round(strength * 100)::INTEGER || '%' FROM arcs
-            WHERE study = 'paper' AND child = 'WIN' ORDER BY abs(rank_correlation) DESC
-            """
-        ).fetchall()
-        scenarios = connection.execute(
-            """
-            SELECT description, round(baseline, 1), round(mean, 1), printf('%+.1f', change),
-                   printf('%+.1f to %+.1f', change_low, change_high)
-            FROM scenarios JOIN scenario_settings USING (study, season, scenario)
-            WHERE study = 'paper' AND variable = 'WIN' AND scenario IN ('better_offense', 'better_defense')
-            ORDER BY ordinal
-            """
-        ).fetchall()
-    print("\nWhat drives WIN, the percentage of games won.")
-    print("These are associations among players, not the effects of changing one.\n")
-    print_rows(["variable", "conditional rank correlation", "found in resamples"], drivers)
-    print("\nThe paper's first scenario, for players aged 27 with 26 minutes a game:\n")
-    print_rows(["players with", "WIN before", "after", "change", "90% interval"], scenarios)
-
-
-def _summarize(run: "Run") -> None:
+def summarize(run: "Run") -> None:
     """Print a line for each season that the run touched, and fail if any part of it did."""
     models: dict[str, list[str]] = {season: [] for season in run.attempt.seasons}
     for model in run.models:

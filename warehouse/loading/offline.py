@@ -41,7 +41,7 @@ def import_files(
     return run
 
 
-def retrain(settings: Settings, seasons: list[str] | None = None) -> Run:
+def retrain(settings: Settings, seasons: list[str] | None = None, prune: bool = False) -> Run:
     """Rebuild the statistics and models of the given seasons, or of all, from the stored responses."""
     with start_run(settings, "retrain", seasons) as run:
         with open_database(settings.db) as connection:
@@ -59,7 +59,7 @@ def retrain(settings: Settings, seasons: list[str] | None = None) -> Run:
                         run.accept_supplement(read_supplement(connection, kind, season), stored.fetched_at, force=True)
                     except IngestError as error:
                         run.warnings.append(f"The {kind} of {season} stay as they were. {error}")
-        run.publish(seasons=list(run.accepted), force=True)
+        run.publish(retrain=True, prune=prune)
     return run
 
 
@@ -75,5 +75,5 @@ def demo(settings: Settings) -> Run:
                 run.accept(season.players, season.fetched_at, force=True)
                 for raw in filter(None, (season.teams, season.playoffs)):
                     run.accept_supplement(raw, season.fetched_at, force=True)
-            run.publish()
+            run.publish(trained_at=seasons[-1].fetched_at)
     return run

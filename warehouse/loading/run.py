@@ -1,6 +1,7 @@
 """One attempt to change the warehouse: what it has checked and accepted, and how that is published."""
 
 import logging
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -80,17 +81,27 @@ class Run:
         self.refused.append(season)
         self.errors.append(str(cause))
 
-    def publish(self, **training: Any) -> None:
+    def publish(self, retrain: bool = False, prune: bool = False, trained_at: datetime | None = None) -> None:
         """Store what was accepted, train the models that it changes, and replace the database.
 
-        A model that cannot be trained fails the run, but holds nothing back. `training` goes to `train_models`.
+        A model that cannot be trained fails the run, but holds nothing back. With `retrain`, the accepted seasons'
+        models are trained even if they are up to date, and no others.
         """
         if self.errors and not (self.accepted or self.supplements):
             return
         with Draft.of(self.settings.db) as draft:
-            self._store(draft.connection)
+            self._store(draft.connection, is_news=not retrain)
             logger.info("Training the models that are out of date")
-            models = train_models(draft.connection, self.studies, on_progress=_log_progress, **training)
+            seasons = list(self.accepted) if retrain else None
+            with clock.stopped_at(trained_at):
+                models = train_models(
+                    draft.connection,
+                    self.studies,
+                    seasons=seasons,
+                    force=retrain,
+                    prune=prune,
+                    on_progress=_log_progress,
+                )
             self.errors += _failures(models)
             stored = stored_seasons(draft.connection)
             finished = self._record(draft.connection)
@@ -108,7 +119,7 @@ class Run:
         is_refresh = self.attempt.command == "refresh"
         return f"If that is right, {f'run `npbn refresh --seasons {season} --force`' if is_refresh else 'add --force'}."
 
-    def _store(self, connection: DuckDBPyConnection) -> None:
+    def _store(self, connection: DuckDBPyConnection, is_news: bool) -> None:
         if len(self.accepted) > 1:
             logger.info("Storing %d seasons", len(self.accepted))
         for season in sorted(self.accepted):
@@ -118,7 +129,7 @@ class Run:
         if self.index is not None:
             store_index(connection, self.index)
         apply_index(connection)
-        if self.attempt.command != "retrain":  # which brings nothing new
+        if is_news:
             for checked in self.accepted.values():
                 record_history(connection, checked)
         store_studies(connection, self.study_settings)
@@ -143,8 +154,9 @@ def _log_progress(model: ModelOutcome) -> None:
 
 
 def _failures(models: list[ModelOutcome]) -> list[str]:
-    return [
-        f"The {model.study} model of {model.season} failed: {model.detail}"
-        for model in models
-        if model.status == "failed"
-    ]
+    """A line for each cause, since one wrong setting fails every season alike."""
+    seasons = defaultdict(list)
+    for model in models:
+        if model.status == "failed":
+            seasons[model.study, model.detail].append(model.season)
+    return [f"The {study} model of {', '.join(names)} failed: {cause}" for (study, cause), names in seasons.items()]

@@ -1,9 +1,8 @@
 """How every run starts and ends: as the only writer, on a sound file, and with a record whatever happens."""
 
-import logging
 import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import duckdb
@@ -20,9 +19,7 @@ from warehouse.storage.reading import open_current, require_intact
 from warehouse.storage.statistics import stored_seasons
 from warehouse.storage.studies import stored_studies
 from warehouse.storage.supplements import stored_supplements
-from warehouse.studies import parse_studies
-
-logger = logging.getLogger(__name__)
+from warehouse.studies import merge_studies, parse_studies
 
 
 @contextmanager
@@ -37,7 +34,6 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             attempts.tidy_log(settings.db)
             attempts.log_attempt(settings.db, run.attempt)
             _look_at_warehouse(run)
-            _choose_studies(run)
             yield run
         except (WarehouseError, IngestError, OSError, duckdb.Error) as error:
             run.errors.append(_explain(error, settings.db))
@@ -78,30 +74,26 @@ def _stopping_at_signals(db: Path) -> Iterator[None]:
 
 
 def _look_at_warehouse(run: Run) -> None:
-    """Learn what is stored. A file that cannot be published to fails here, before any work."""
-    db = run.settings.db
-    if connection := open_current(db, publishing.PATIENCE_SECONDS):
-        with connection:
-            require_intact(connection, db)
+    """Learn what is stored, and which studies apply. Whatever would stop the publishing fails here, before any work."""
+    settings, command = run.settings, run.attempt.command
+    remembered = {}
+    with open_current(settings.db, publishing.PATIENCE_SECONDS) or nullcontext() as connection:
+        if connection:
+            require_intact(connection, settings.db)
             run.stored = stored_seasons(connection)
             run.stored_supplements = stored_supplements(connection)
             run.has_index = has_index(connection)
-            run.study_settings = stored_studies(connection)
+            remembered = stored_studies(connection)
+            _keep_simulated_apart(run)
+        if command != "demo":  # the user's studies may ask for tables and seasons that only the real warehouse has
+            run.study_settings = merge_studies(settings.studies, settings.file, remembered, command == "retrain")
+        run.studies = parse_studies(run.study_settings, connection)
+
+
+def _keep_simulated_apart(run: Run) -> None:
     simulated = {season.source == "simulated" for season in run.stored.values()}
     if run.attempt.command != "retrain" and simulated - {run.attempt.command == "demo"}:
         kind = "the demo's simulated seasons" if True in simulated else "real seasons"
-        raise WarehouseError(f"{db} holds {kind}, and real and simulated data never share a file. Use another --db.")
-
-
-def _choose_studies(run: Run) -> None:
-    """A run from cron or another folder may not find the user's npbn.toml, so only a retrain forgets a study."""
-    configured = run.settings.studies
-    remembered = {name: study for name, study in run.study_settings.items() if name not in configured}
-    names = ", ".join(f"[studies.{name}]" for name in remembered)
-    if remembered and run.attempt.command == "retrain":
-        logger.warning("Dropping %s, which this run's settings lack", names)
-        remembered = {}
-    elif remembered:
-        logger.warning("Keeping %s, which this run's settings lack. `npbn retrain` would drop that.", names)
-    run.study_settings = configured | remembered
-    run.studies = parse_studies(run.study_settings)
+        raise WarehouseError(
+            f"{run.settings.db} holds {kind}, and real and simulated data never share a file. Use another --db."
+        )

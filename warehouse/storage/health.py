@@ -19,6 +19,8 @@ class Health:
     seasons: dict[str, StoredSeason] = field(default_factory=dict)
     studies: dict[str, list[str]] = field(default_factory=dict)
     """By season, the studies that have a model."""
+    behind: list[tuple[str, str, str, str]] = field(default_factory=list)
+    """The season, study, status and reason of each model that could not be trained on the stored statistics."""
     attempts: list[Attempt] = field(default_factory=list)
     """In the order in which they ended."""
     unreadable: str | None = None
@@ -73,6 +75,8 @@ def read_health(db: Path) -> Health:
             health.seasons = stored_seasons(connection)
             studies = connection.execute("SELECT season, list(study ORDER BY study) FROM models GROUP BY ALL")
             health.studies = dict(studies.fetchall())
+            behind = connection.execute("SELECT season, study, status, reason FROM pending_models ORDER BY ALL")
+            health.behind = behind.fetchall()
             published = stored_attempts(connection)
     except WarehouseError as error:
         health.unreadable, published = str(error), []
