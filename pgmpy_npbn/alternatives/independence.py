@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pgmpy.ci_tests import _BaseCITest
 from scipy.special import chdtrc, ndtri
 
 from pgmpy_npbn.alternatives.families import Families
@@ -19,7 +18,7 @@ from pgmpy_npbn.margins import Ties
 _RESAMPLES = 200
 
 
-class RankFisherZ(_BaseCITest):
+class RankFisherZ:
     """Fisher's z test on the partial correlation of the normal scores.
 
     Where a variable of the test has ties, Fisher's variance is too small, so it comes from resamples of the rows.
@@ -54,10 +53,7 @@ class RankFisherZ(_BaseCITest):
     [('a', 'c'), ('b', 'c')]
     """
 
-    _tags = {"name": "rank_fisher_z", "data_types": ("continuous",)}  # noqa: RUF012
-
     def __init__(self, data: Any, ties: Ties = "auto") -> None:
-        super().__init__(use_cache=False)
         self.data, self.ties = data, ties
         table = read_table(data)
         self._table = ScoreTable.of(table, ties=ties)
@@ -78,9 +74,13 @@ class RankFisherZ(_BaseCITest):
         >>> p_value < 0.001
         True
         """
-        self._validate_inputs(X, Y, Z)
-        given, first, second = (self._families.scores(names) for names in (list(Z), [X], [Y]))
+        if isinstance(Z, str):
+            raise ValueError(f"Z must be a list of variables: write [{Z!r}].")
+        Z = list(Z)
+        given, first, second = (self._families.scores(names) for names in (Z, [X], [Y]))
         family = given + first + second
+        if X == Y or X in Z or Y in Z:
+            raise ValueError(f"X and Y must differ from each other and from Z, got {X!r}, {Y!r} and {Z!r}.")
         missing = 0
         for score in family:
             missing |= self._missing[score]
@@ -112,7 +112,9 @@ class RankFisherZ(_BaseCITest):
         (False, True)
         """
         # pgmpy reads the p-value back from `self`, where another of PC's threads may have replaced it.
-        return self.run_test(X, Y, list(Z))[1] >= significance_level
+        return self.run_test(X, Y, Z)[1] >= significance_level
+
+    __call__ = is_independent  # pgmpy takes any callable as a test
 
     def _test_with_ties(self, given: list[int], first: list[int], second: list[int]) -> tuple[float, float]:
         _, remaining = regress(self._matrices, np.array(given, dtype=np.int64), np.array(first + second))

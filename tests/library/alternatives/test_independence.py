@@ -8,7 +8,7 @@ from pgmpy.metrics import FisherC
 from scipy import stats
 
 from pgmpy_npbn import RankFisherZ
-from tests.support.copula_samples import chain, path, skeleton, with_gaps
+from tests.support.copula_samples import chain, path, skeleton, tied, with_gaps
 
 
 @pytest.mark.parametrize("given", [[], ["x1"], ["x3", "x1"]])
@@ -51,3 +51,37 @@ def test_one_hot_columns_can_be_conditioned_on():
     data = chain(300, 2)
     data = data.join(pd.get_dummies(np.arange(300) % 3))
     assert not RankFisherZ(data)("x0", "x1", [0, 1, 2])
+
+
+@pytest.mark.parametrize("tie", [lambda x: x > 0.5, lambda x: x.clip(lower=0)], ids=["yes/no", "half zeros"])
+def test_ties_in_the_middle_of_a_chain_do_not_join_its_ends(tie):
+    samples = [chain(600, 3, seed=seed).assign(x1=lambda data: tie(data["x1"])) for seed in range(100)]
+    auto, midrank = (
+        sum(not RankFisherZ(data, ties)("x0", "x2", ["x1"]) for data in samples) for ties in ["auto", "midrank"]
+    )
+    assert auto <= stats.binom.ppf(0.99, 100, 0.05) < midrank
+
+
+def test_an_unordered_category_is_tested_as_one_variable():
+    def sample(seed):
+        data = chain(400, 2, 0.0, seed)
+        kind = np.random.default_rng([seed, 1]).choice(list("abcd"), 400)
+        return data.assign(kind=kind, x1=data["x1"] + (kind == "c"))
+
+    tests = [RankFisherZ(sample(seed)) for seed in range(100)]
+    assert 1 <= sum(not test("kind", "x0") for test in tests) <= stats.binom.ppf(0.99, 100, 0.05)
+    assert not any(test("x1", "kind", ["x0"]) for test in tests)
+
+
+def test_pc_recovers_a_chain_of_tied_columns():
+    data = tied(chain(3000, 6))
+    search = PC(ci_test=RankFisherZ(data), show_progress=False).fit(data.isna())
+    assert skeleton(search.causal_graph_) == path(data.columns)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(("x0", "x0"), "differ"), (("x0", "x1", ["x1"]), "differ"), (("x0", "x1", "x2"), "list")]
+)
+def test_a_question_without_meaning_is_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        RankFisherZ(chain(50, 3)).run_test(*arguments)

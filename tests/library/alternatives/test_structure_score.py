@@ -7,7 +7,7 @@ from pgmpy.causal_discovery import GES, HillClimbSearch
 from pgmpy.structure_score import AICGauss, BICGauss
 
 from pgmpy_npbn import NonparanormalScore
-from tests.support.copula_samples import chain, path, skeleton, winsorized_scores, with_gaps
+from tests.support.copula_samples import chain, path, skeleton, tied, winsorized_scores, with_gaps
 
 
 @pytest.mark.parametrize(("method", "gaussian"), [("bic-g", BICGauss), ("aic-g", AICGauss)])
@@ -56,3 +56,15 @@ def test_refusals():
         NonparanormalScore(chain(50, 2)).local_score("x0", ("X1",))
     with pytest.raises(ValueError, match="'aic-g' or 'bic-g'"):
         NonparanormalScore(chain(50, 2), "k2")
+
+
+@pytest.mark.parametrize("search", [GES, HillClimbSearch])
+def test_ties_and_categories_add_no_arcs_to_a_chain(search):
+    hidden = chain(3000, 6)
+    others = np.random.default_rng(1).choice(["b", "c"], 3000)
+    data = tied(hidden).assign(x0=np.where(hidden["x0"] > 0.4, "a", others))
+    auto, midrank = (
+        skeleton(search(scoring_method=NonparanormalScore(data, ties=ties)).fit(data.isna()).causal_graph_)
+        for ties in ["auto", "midrank"]
+    )
+    assert auto == path(data.columns) < midrank
