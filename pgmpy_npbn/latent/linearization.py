@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 1 << 20
 
 @dataclass(frozen=True)
 class Linearization:
-    """Call it with counts for their covariances. Symmetric matrices are held as their lower triangles."""
+    """Call it with counts for a Gaussian each. Symmetric matrices are held as their lower triangles."""
 
     products: Products
     patterns: FloatArray
@@ -36,9 +36,10 @@ class Linearization:
     gradient: FloatArray
     """The whole sample's, which the prior keeps from being 0."""
     inverse_hessian: FloatArray
+    mean: FloatArray
     root: FloatArray
 
-    def __call__(self, counts: Counts) -> FloatArray:
+    def __call__(self, counts: Counts) -> Gaussian:
         size = len(self.root)
         gradients = self.products.sums(counts)[:, *np.tril_indices(size + 1)]
         step = _CELLS_AT_ONCE // len(counts) + 1
@@ -47,7 +48,8 @@ class Linearization:
         changes = ((gradients - self.gradient) @ self.inverse_hessian).take(triangle_positions(size + 1), axis=1)
         means = changes[:, -1, :-1]
         whitened = np.eye(size) + changes[:, :-1, :-1] - means[:, :, None] * means[:, None, :]
-        return np.asarray(self.root @ floored(whitened, _LEAST_SHARE_OF_VARIANCE * np.eye(size)) @ self.root.T)
+        whitened = floored(whitened, _LEAST_SHARE_OF_VARIANCE * np.eye(size))
+        return Gaussian(self.mean + means @ self.root.T, self.root @ whitened @ self.root.T)
 
 
 def linearize(scores: FloatArray, weights: FloatArray | None, fit: Gaussian) -> Linearization | None:
@@ -85,6 +87,7 @@ def linearize(scores: FloatArray, weights: FloatArray | None, fit: Gaussian) -> 
         projections=np.linalg.lstsq(weighted_patterns.T @ patterns, by_pattern)[0],
         gradient=((filled.T * row_weights) @ filled)[first, second] - by_pattern[-1],
         inverse_hessian=linalg.inv(hessian, assume_a="pos") * of_complete_row,
+        mean=fit.mean,
         root=root,
     )
 

@@ -19,6 +19,8 @@ _RIDGE = 1e-9  # keeps the covariance invertible where the observed rows fit per
 
 
 class Gaussian(NamedTuple):
+    """One, or a batch."""
+
     mean: FloatArray
     covariance: FloatArray
 
@@ -36,11 +38,12 @@ def fit_gaussian(scores: FloatArray, weights: FloatArray | None = None) -> Gauss
 
 def refit_gaussians(
     scores: FloatArray, weights: FloatArray | None, fit: Gaussian, counts: NDArray[np.uint8]
-) -> FloatArray:
-    """Each resample's covariance. It starts from ``fit``, and stops when a step is small beside the sampling error."""
+) -> Gaussian:
+    """One per resample. It starts from ``fit``, and stops when a step is small beside the sampling error."""
     weights = np.ones(len(scores)) if weights is None else weights
     tolerance = 0.05 / math.sqrt(len(scores))
-    return np.array([_maximize(scores, row * weights, fit, tolerance).covariance for row in counts])
+    fits = [_maximize(scores, row * weights, fit, tolerance) for row in counts]
+    return Gaussian(*map(np.array, zip(*fits, strict=True)))
 
 
 def _maximize(scores: FloatArray, weights: FloatArray, start: Gaussian, tolerance: float) -> Gaussian:

@@ -52,11 +52,12 @@ class Products:
         return totals.take(triangle_positions(size), axis=1)
 
 
-def centered(sums: FloatArray) -> FloatArray:
-    """The covariances from a batch of `Products.sums`."""
-    covariances = np.empty((len(sums), sums.shape[1] - 1, sums.shape[1] - 1))
-    _center(sums, covariances)
-    return covariances
+def centered(sums: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The means and covariances from a batch of `Products.sums`."""
+    size = sums.shape[1] - 1
+    means, covariances = np.empty((len(sums), size)), np.empty((len(sums), size, size))
+    _center(sums, means, covariances)
+    return means, covariances
 
 
 @cache
@@ -95,12 +96,12 @@ def _fill_block(
 
 
 @kernel
-def _center(sums: FloatArray, covariances: FloatArray) -> None:
+def _center(sums: FloatArray, means: FloatArray, covariances: FloatArray) -> None:
     last = covariances.shape[1]
     for index in range(len(sums)):
         share = 1.0 / max(sums[index, last, last], 1e-300)  # a resample may hold rows of weight 0 alone
         for first in range(last):
-            mean = sums[index, last, first] * share
+            means[index, first] = mean = sums[index, last, first] * share
             for second in range(last):
                 covariances[index, first, second] = (
                     sums[index, first, second] - mean * sums[index, last, second]

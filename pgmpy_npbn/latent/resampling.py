@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.jit import kernel
 from pgmpy_npbn.latent.linearization import linearize
-from pgmpy_npbn.latent.missing import refit_gaussians
+from pgmpy_npbn.latent.missing import Gaussian, refit_gaussians
 from pgmpy_npbn.latent.products import Counts, Products, centered
 from pgmpy_npbn.latent.table import ScoreTable
 
@@ -55,20 +55,41 @@ class Resampler:
     def __init__(self, table: ScoreTable) -> None:
         self.table = table
         self.n_rows, self.n_scores = table.n_rows, table.n_scores
-        self._of_scores: Callable[[Counts], FloatArray]
+        self._fit: Callable[[Counts], Gaussian]
         if table.is_complete:
-            self._of_scores = partial(_complete_covariances, Products(table.scores, table.weights))
+            self._fit = partial(_fit_complete, Products(table.scores, table.weights))
         else:
             sample = table.scores, table.weights, table.moments
-            self._of_scores = linearize(*sample) or partial(refit_gaussians, *sample)
+            self._fit = linearize(*sample) or partial(refit_gaussians, *sample)
 
     def covariances(self, counts: Counts) -> FloatArray:
         """``[resample, score, score]``, where ``counts[resample, row]`` says how often the row is drawn."""
-        return self.table.without_ties(self._of_scores(counts))
+        return self.table.without_ties(self._fit(counts).covariance)
+
+    def rescaled(self, counts: Counts) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Each score's mean and standard deviation where its observed rows have 0 and 1, and the `covariances`.
+
+        They differ from 0 and 1 where the rows that lack a value are unlike those that have one.
+        """
+        table, fit = self.table, self._fit(counts)
+        means, sds = np.zeros(fit.mean.shape), np.ones(fit.mean.shape)
+        for score in np.flatnonzero(~table.observed.all(axis=0)):
+            rows = table.observed[:, score]
+            weights = rows if table.weights is None else rows * table.weights
+            terms = weights[:, None] * np.where(rows, table.scores[:, score], 0)[:, None] ** np.arange(3)
+            # One average row more, for a resample that has none or only equal ones.
+            total, sums, squares = (np.einsum("br,rt->bt", counts, terms) + terms[rows].mean(axis=0)).T
+            mean, variance = sums / total, squares / total - (sums / total) ** 2
+            # A tied score's mean moves by its variance when the hidden score moves by 1.
+            unit = table.moments.covariance[score, score] if table.tied[score] else np.sqrt(variance)
+            means[:, score] = (fit.mean[:, score] - mean) / unit
+            if not table.tied[score]:
+                sds[:, score] = np.sqrt(fit.covariance[:, score, score] / variance)
+        return means, sds, table.without_ties(fit.covariance)
 
 
-def _complete_covariances(products: Products, counts: Counts) -> FloatArray:
-    return centered(products.sums(counts))
+def _fit_complete(products: Products, counts: Counts) -> Gaussian:
+    return Gaussian(*centered(products.sums(counts)))
 
 
 @kernel

@@ -1,0 +1,66 @@
+"""The data that a model was fitted to, with the options of that fit."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pgmpy_npbn.correlations import partial_correlations
+from pgmpy_npbn.data import BoolArray, as_frame, read_table, read_weights
+from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, fit_margins
+from pgmpy_npbn.network.parameters import Parameters
+
+
+class FittedData:
+    """The options are read off the model, so a saved one will do. ``margins`` are those of the observed values."""
+
+    def __init__(self, parameters: Parameters, data: Any, sample_weight: Any) -> None:
+        self.parameters = parameters
+        self.table = read_table(data, parameters.names, [margin.column_type for margin in parameters.margins])
+        self.frame = as_frame(data)[parameters.names]
+        self.weights = read_weights(sample_weight, len(self.frame))
+        numbers = {
+            name: margin
+            for name, margin in zip(parameters.names, parameters.margins, strict=True)
+            if isinstance(margin, EmpiricalMargin) and margin.column_type.levels is None
+        }
+        self.ties: Ties = "auto" if any(margin.steps.is_atom.any() for margin in numbers.values()) else "midrank"
+        self.bounds = {name: margin.limits for name, margin in numbers.items()}
+        self.scores = ScoreTable.of(self.table, self.weights, self.ties)
+        if not self._is_fit():
+            raise ValueError(
+                "The model is not the fit of this data, so resamples of the data say nothing about it. "
+                "Pass the data and the sample_weight that it was fitted with, and no model that was overridden."
+            )
+
+    @cached_property
+    def margins(self) -> list[Margin]:
+        return fit_margins(self.table, self.weights, self.ties, self.bounds)
+
+    @cached_property
+    def graph(self) -> BoolArray:
+        """``[parent, child]``."""
+        names, parents = self.parameters.names, self.parameters.parent_names
+        return np.array([[parent in parents[child] for child in names] for parent in names])
+
+    def _is_fit(self) -> bool:
+        """Fitting again would take too long, so this compares whatever has a closed form."""
+        parameters, values = self.parameters, self.table.values
+        for margin, least, most in zip(parameters.margins, np.nanmin(values, 0), np.nanmax(values, 0), strict=True):
+            if not isinstance(margin, EmpiricalMargin | NominalMargin):
+                return False
+            if least < margin.limits[0] or most > margin.limits[1]:
+                return False
+        for fitted, found, column in zip(parameters.margins, self.margins, values.T, strict=True):
+            if isinstance(fitted, EmpiricalMargin) and isinstance(found, EmpiricalMargin):
+                if not np.array_equal(fitted.steps.values, found.steps.values):
+                    return False
+                if not np.isnan(column).any() and not np.allclose(fitted.steps.end, found.steps.end, atol=1e-6):
+                    return False
+        if not self.scores.bounds.all_exact:
+            return True
+        # Past a few thousand rows, the fit reads scores off thinned margins.
+        return np.allclose(
+            partial_correlations(self.scores.correlation, parameters.parents), parameters.partials, atol=5e-3
+        )

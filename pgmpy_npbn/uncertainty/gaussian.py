@@ -1,0 +1,152 @@
+"""A network of one Gaussian, refitted to many resamples at once. They are the components of one `Dependence`."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from pgmpy_npbn.correlations import network_correlation, partial_correlations, strongest_parents_first
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.dependence.normal import shares
+from pgmpy_npbn.latent.matrices import standardized
+from pgmpy_npbn.latent.resampling import Counts, Resampler
+from pgmpy_npbn.network.evidence import Observations, joint_bounds, read_evidence
+from pgmpy_npbn.network.interventions import cut_arcs
+from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.uncertainty.margins import ResampledOrdered, SortedColumn
+from pgmpy_npbn.uncertainty.questions import Questions, unordered_levels
+from pgmpy_npbn.uncertainty.fitted_data import FittedData
+
+_SHRINKAGE = 1e-8  # a column that is collinear in a resample must not stop the run
+_CELLS_AT_ONCE = 1 << 23
+
+
+class GaussianResamples:
+    """Answers questions in each resample.
+
+    The estimates here are quicker and rougher than the model's own. So they tell only how far each resample's answer
+    lies from the whole sample's, which is worked out in the same way, and that is added to the model's answer.
+    """
+
+    def __init__(self, sample: FittedData, questions: Questions, estimates: FloatArray) -> None:
+        self.sample, self._questions, self._estimates = sample, questions, estimates
+        self.parameters = replace(sample.parameters, margins=sample.margins)
+        self.resampler = Resampler(sample.scores)
+        columns = zip(sample.table.names, sample.margins, sample.table.values.T, strict=True)
+        self.columns = {name: SortedColumn(margin, column, sample.weights) for name, margin, column in columns}
+        self._observations = [read_evidence(self.parameters, {**evidence, **do}) for evidence, do in questions.distinct]
+        n_values = sum(len(column.values) for column in self.columns.values())
+        # The batches decide the random draws, so their size must not depend on what is asked.
+        cells = self.resampler.n_rows // 8 + 8 * self.resampler.n_scores**2 + 2 * n_values
+        self.batch_size = _CELLS_AT_ONCE // cells + 1
+
+    def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> FloatArray:
+        """``[resample, question, figure]``. Without ``graphs``, every resample has the model's."""
+        counts = np.concatenate([np.ones_like(counts[:1]), counts])
+        networks = _Networks(self, counts, None if graphs is None else np.concatenate([[self.sample.graph], graphs]))
+        asked = zip(self._observations, self._questions.distinct, strict=True)
+        conditioned = [_Conditioned(networks, observations, tuple(question.do)) for observations, question in asked]
+        answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
+        return np.asarray(self._estimates + (answers[1:] - answers[0]))
+
+
+class _Networks:
+    """Each resample's margins, graph and parameters."""
+
+    def __init__(self, source: GaussianResamples, counts: Counts, graphs: BoolArray | None) -> None:
+        self.parameters, self.size = source.parameters, len(counts)
+        self.margins = {name: column.resampled(counts) for name, column in source.columns.items()}
+        self._means, self._sds, covariances = source.resampler.rescaled(counts)
+        sample = standardized(covariances) * (1 - _SHRINKAGE)
+        np.einsum("bii->bi", sample)[:] = 1
+        if graphs is None:
+            self._parents = np.broadcast_to(self.parameters.parents, (len(sample), *self.parameters.parents.shape))
+        else:
+            nodes = source.sample.scores.nodes
+            self._parents = strongest_parents_first(graphs[:, nodes[:, None], nodes], sample)
+        self._partials = partial_correlations(sample, self._parents)
+        self._dependences: dict[tuple[Hashable, ...], Dependence] = {}
+
+    def dependence(self, do: tuple[Hashable, ...]) -> Dependence:
+        """With the arcs into these variables cut."""
+        if do not in self._dependences:
+            if do:
+                each = zip(self._parents, self._partials, strict=True)
+                networks = (replace(self.parameters, parents=parents, partials=partials) for parents, partials in each)
+                cuts = (cut_arcs(network, self.parameters.scores_of(do)) for network in networks)
+                covariances = np.array([(effects * noise) @ effects.T for effects, noise in cuts])
+            else:
+                covariances = network_correlation(self._parents, self._partials)
+            scales = self._sds[:, :, None] * self._sds[:, None, :]
+            self._dependences[do] = Dependence(np.ones(self.size), self._means, covariances * scales)
+        return self._dependences[do]
+
+    def figures(self, name: Hashable, conditioned: list["_Conditioned"]) -> FloatArray:
+        """``[figure, question, resample]`` of one variable. Where its value is given, they are 0 in every resample."""
+        node, margin = self.parameters.node(name), self.margins[name]
+        levels = unordered_levels(node.margin)
+        figures = np.zeros((len(levels) or 1, len(conditioned), self.size))
+        free = [at for at, given in enumerate(conditioned) if not given.fixes(name)]
+        if levels:
+            for at in free:
+                figures[:, at] = conditioned[at].level_probabilities(name)
+        elif free:
+            assert isinstance(margin, ResampledOrdered)
+            parts = [conditioned[at].normals(node.scores[0]) for at in free]
+            weights, locations, sds = map(np.concatenate, zip(*parts, strict=True))
+            starts = np.cumsum([0, *(len(part[0]) for part in parts[:-1])])
+            figures[0, free] = np.add.reduceat(weights * margin.means(locations, sds), starts)
+        return figures
+
+
+class _Conditioned:
+    """Each resample's scores under one question. Its bounds have a row for each way in which the evidence can hold."""
+
+    def __init__(self, networks: _Networks, observations: Observations, do: tuple[Hashable, ...]) -> None:
+        self._networks, self._observations, self._dependence = networks, observations, networks.dependence(do)
+        parameters = networks.parameters
+        given = joint_bounds(parameters, observations)
+        shape = len(given.low), networks.size, given.low.shape[1]
+        self._bounds = Bounds(np.full(shape, -np.inf), np.full(shape, np.inf))
+        for name in observations:
+            scores = parameters.scores_of([name])
+            moved = networks.margins[name].moved(given.take(np.s_[:, scores]))
+            self._bounds.low[..., scores], self._bounds.high[..., scores] = moved
+        self._columns = parameters.scores_of(observations)
+        self._bounds = self._bounds.take(np.s_[..., self._columns])
+
+    def fixes(self, name: Hashable) -> bool:
+        return name in self._observations and self._observations[name].low == self._observations[name].high
+
+    def normals(self, score: int) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The weights, locations and standard deviations ``[row, resample]`` of a score."""
+        weights, locations, sds = self._normals
+        return weights, locations[score], sds[score]
+
+    def level_probabilities(self, name: Hashable) -> FloatArray:
+        """``[level, resample]``."""
+        node = self._networks.parameters.node(name)
+        levels = self._networks.margins[name].moved(node.bounds(node.levels))
+        others = ~np.isin(self._columns, node.scores)
+        columns, given = np.append(self._columns[others], node.scores), self._bounds.take(np.s_[..., others])
+        n_rows, n_levels = len(given.low), len(node.levels)
+        ends = zip(given, levels, strict=True)
+        both = (np.dstack([rest.repeat(n_levels, axis=0), np.tile(own, (n_rows, 1, 1))]) for rest, own in ends)
+        logs = self._log_densities(Bounds(*both), columns).reshape(n_rows, n_levels, -1)
+        if name in self._observations:  # a set of its levels
+            allowed = self._observations[name].bounds.low[:, None] == node.bounds(node.levels).low
+            logs[:, ~allowed.all(axis=2).any(axis=0)] = -np.inf
+        return shares(np.logaddexp.reduce(logs, axis=0).T).T
+
+    @cached_property
+    def _normals(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        found = self._dependence.condition_rows(self._bounds, self._columns, np.arange(self._dependence.n_scores))
+        weights = np.ones(found.weights.shape)
+        if len(weights) > 1:
+            weights = shares(self._log_densities(self._bounds, self._columns).T).T
+        return weights, found.locations, np.broadcast_to(found.sds, found.locations.shape)
+
+    def _log_densities(self, bounds: Bounds, columns: IntArray) -> FloatArray:
+        return self._dependence.marginal(columns).component_log_densities(bounds)

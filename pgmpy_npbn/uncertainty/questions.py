@@ -1,0 +1,106 @@
+"""Scenarios as the distinct questions that they ask, and a network's answers to those."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.evidence import parse_evidence
+from pgmpy_npbn.margins import Margin
+from pgmpy_npbn.network.evidence import Evidence
+from pgmpy_npbn.network.model import CopulaBayesianNetwork
+from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.network.posterior import Posterior
+
+
+class Question(NamedTuple):
+    evidence: Evidence
+    do: Evidence
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Each scenario's baseline is ``distinct[before[scenario]]``, and it is itself ``distinct[after[scenario]]``.
+
+    An answer is a row of figures: a mean per variable, or for an unordered category a probability per level.
+    """
+
+    variables: list[Hashable]
+    distinct: list[Question]
+    before: list[int]
+    after: list[int]
+
+    def posteriors(self, model: CopulaBayesianNetwork) -> list[Posterior]:
+        return [model.query(self.variables, *question) for question in self.distinct]
+
+    def answers(self, parameters: Parameters, posteriors: list[Posterior]) -> FloatArray:
+        """``[question, figure]``."""
+        by_level = [bool(unordered_levels(parameters.node(name).margin)) for name in self.variables]
+        rows = []
+        for posterior in posteriors:
+            figures = zip(self.variables, by_level, posterior.summary()["mean"].tolist(), strict=True)
+            rows.append(np.hstack([posterior.probabilities(name) if each else mean for name, each, mean in figures]))
+        return np.array(rows)
+
+    def figure_names(self, parameters: Parameters) -> list[Hashable]:
+        names: list[Hashable] = []
+        for name in self.variables:
+            names += [f"{name}_{level}" for level in unordered_levels(parameters.node(name).margin)] or [name]
+        return names
+
+
+def unordered_levels(margin: Margin) -> tuple[Any, ...]:
+    """The labels of a variable that has no mean, and nothing for any other."""
+    return () if margin.column_type.ordered else margin.column_type.levels or ()
+
+
+def read_questions(
+    parameters: Parameters,
+    scenarios: Mapping[Any, Evidence],
+    baseline: Mapping[Any, Any],
+    do: Evidence | Collection[Hashable],
+    variables: Iterable[Hashable] | None,
+) -> Questions:
+    """Lay each scenario over its baseline, and both over the values in ``do``."""
+    if not isinstance(scenarios, Mapping) or not _holds_evidence(scenarios):
+        raise ValueError(f"scenarios maps names to evidence, such as {{'wet': {{'rain': 40}}}}; got {scenarios!r}.")
+    if not isinstance(baseline, Mapping):
+        raise ValueError(f"baseline is evidence, such as {{'rain': 20}}, or one per scenario; got {baseline!r}.")
+    if _holds_evidence(baseline) and baseline.keys() != scenarios.keys():
+        raise ValueError(f"There are baselines for {list(baseline)}, but the scenarios are {list(scenarios)}.")
+    if isinstance(do, str) or isinstance(variables, str):
+        raise ValueError("Give do and variables as lists of variables, even if there is one: ['rain'].")
+    set_values = dict(do) if isinstance(do, Mapping) else dict.fromkeys(do)
+    numbers: dict[str, int] = {}
+    distinct: list[Question] = []
+
+    def number_of(*layers: Evidence) -> int:
+        merged = {name: given for layer in (set_values, *layers) for name, given in layer.items()}
+        read = {name: _resolved(parameters.node(name).margin, name, given) for name, given in merged.items()}
+        known = {name: read[name] for name in parameters.names if read.get(name) is not None}
+        number = numbers.setdefault(repr(known), len(distinct))
+        if number == len(distinct):
+            evidence = {name: given for name, given in known.items() if name not in set_values}
+            distinct.append(Question(evidence, {name: known[name] for name in known if name in set_values}))
+        return number
+
+    baselines = [baseline[name] if _holds_evidence(baseline) else baseline for name in scenarios]
+    before = [number_of(start) for start in baselines]
+    after = [number_of(start, evidence) for start, evidence in zip(baselines, scenarios.values(), strict=True)]
+    return Questions(parameters.names if variables is None else list(dict.fromkeys(variables)), distinct, before, after)
+
+
+def _holds_evidence(by_name: Mapping[Any, Any]) -> bool:
+    return bool(by_name) and all(isinstance(evidence, Mapping) for evidence in by_name.values())
+
+
+def _resolved(margin: Margin, name: Hashable, given: Any) -> Any:
+    """Text such as "q90" is read once, so that it is the same value in every resample."""
+    if not isinstance(given, str) or given in (margin.column_type.levels or ()):
+        return given
+    try:
+        return parse_evidence(given, margin)
+    except ValueError as error:
+        raise ValueError(f"The evidence on {name!r} is not valid. {error}") from None
