@@ -65,7 +65,7 @@ def coverage(n_leagues: int, methods: list[str], seed: int) -> pd.DataFrame:
     hits = pd.DataFrame(0, index=methods, columns=list(SCENARIOS))
     for league in range(n_leagues):
         players = simulate_league(rng)
-        search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=TIERS), seed=league)
+        search = NonparanormalHillClimb.paper(expert_knowledge=ExpertKnowledge(temporal_order=TIERS), seed=league)
         model = CopulaBayesianNetwork(search.fit(players).causal_graph_).fit(players)
         for method in methods:
             groups, climb = METHODS[method]

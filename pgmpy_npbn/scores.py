@@ -1,7 +1,7 @@
 """Ranks, normal scores and their correlations."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import ndtri
@@ -44,7 +44,11 @@ def normal_scores(values: FloatArray, winsorize: bool = False) -> FloatArray:
 def refuse_unlearnable(table: Table) -> None:
     """Refuse columns whose dependence cannot be learned: too short, constant, or copies of each other."""
     _refuse_uninformative(table)
-    _refuse_monotone_copies(table)
+    for first, second in monotone_copies(table.values):
+        raise ValueError(
+            f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
+            "they put the rows in the same or the opposite order. Drop one of them."
+        )
 
 
 def training_scores(table: Table, winsorize: bool = False) -> FloatArray:
@@ -123,8 +127,8 @@ def _refuse_uninformative(table: Table) -> None:
             raise ValueError(f"Column {name!r} is constant (always {value}), so it depends on nothing. Drop it.")
 
 
-def _refuse_monotone_copies(table: Table) -> None:
-    values = table.values
+def monotone_copies(values: FloatArray) -> Iterator[tuple[int, int]]:
+    """The pairs of columns that put the rows in the same or the opposite order."""
     # Copies rise and fall together from row to row. A few rows clear nearly every pair at the cost of one product.
     steps = np.sign(np.diff(values[:: max(1, len(values) // _ROWS_SCREENED_FOR_COPIES)], axis=0))
     known = np.isfinite(steps)
@@ -137,10 +141,7 @@ def _refuse_monotone_copies(table: Table) -> None:
         # In a part of the rows, two columns that are mostly one value can agree by chance.
         telling_rows = len(pair) + 1 - np.unique(pair[:, 0], return_counts=True)[1].max(initial=1)
         if (len(pair) == len(values) or telling_rows >= _ROWS_THAT_PROVE_A_COPY) and _ranks_agree(pair):
-            raise ValueError(
-                f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
-                "they put the rows in the same or the opposite order. Drop one of them."
-            )
+            yield int(first), int(second)
 
 
 def _ranks_agree(pair: FloatArray) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from pgmpy_npbn.alternatives.families import Families
-from pgmpy_npbn.data import FloatArray, read_table
-from pgmpy_npbn.dependence.normal import regress
+from pgmpy_npbn.data import read_table
+from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import Ties
@@ -117,7 +117,7 @@ class RankFisherZ:
     __call__ = is_independent  # pgmpy takes any callable as a test
 
     def _test_with_ties(self, given: list[int], first: list[int], second: list[int]) -> tuple[float, float]:
-        _, remaining = regress(self._matrices, np.array(given, dtype=np.int64), np.array(first + second))
+        remaining = self._resamples.regression(np.array(given, dtype=np.int64), np.array(first + second)).covariances
         partials = standardized(remaining)[:, : len(first), len(first) :].reshape(len(remaining), -1)
         transformed = np.arctanh(partials.clip(-1 + 1e-12, 1 - 1e-12))
         # Fisher's is the least that the variance can be, also where the resamples all meet a limit.
@@ -127,10 +127,11 @@ class RankFisherZ:
         return float(-ndtri(max(chdtrc(len(z), z @ z), 1e-300) / 2)), float(np.abs(partials[0]).max())
 
     @cached_property
-    def _matrices(self) -> FloatArray:
-        """The whole sample's correlations, then each resample's."""
+    def _resamples(self) -> Dependence:
+        """A component for the whole sample, then one for each resample."""
         from pgmpy_npbn.latent.resampling import Resampler, draw_counts  # loads Numba
 
         table = self._table
         resampled = Resampler(table).covariances(draw_counts(np.random.default_rng(0), _RESAMPLES, table.n_rows, None))
-        return np.asarray(np.concatenate([table.correlation[None], resampled]) + 1e-9 * np.eye(table.n_scores))
+        matrices = np.concatenate([table.correlation[None], resampled]) + 1e-9 * np.eye(table.n_scores)
+        return Dependence(np.ones(len(matrices)), np.zeros(matrices.shape[:2]), matrices)

@@ -60,7 +60,5 @@ class FittedData:
                     return False
         if not self.scores.bounds.all_exact:
             return True
-        # Past a few thousand rows, the fit reads scores off thinned margins.
-        return np.allclose(
-            partial_correlations(self.scores.correlation, parameters.parents), parameters.partials, atol=5e-3
-        )
+        partials = partial_correlations(self.scores.correlation, parameters.parents)
+        return np.allclose(partials, parameters.partials, atol=1e-6)

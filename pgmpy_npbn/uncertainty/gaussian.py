@@ -14,10 +14,9 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.resampling import Counts, Resampler
 from pgmpy_npbn.network.evidence import Observations, joint_bounds, read_evidence
 from pgmpy_npbn.network.interventions import cut_arcs
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.margins import ResampledOrdered, SortedColumn
 from pgmpy_npbn.uncertainty.questions import Questions, unordered_levels
-from pgmpy_npbn.uncertainty.fitted_data import FittedData
 
 _SHRINKAGE = 1e-8  # a column that is collinear in a resample must not stop the run
 _CELLS_AT_ONCE = 1 << 23

@@ -153,11 +153,12 @@ def _resample(
     plans = (interventions.plan(parameters, read_values(parameters, do), seen) for seen, do in questions.distinct)
     needs_refits = parameters.mixture is not None or any(plan.steps for plan in plans)
     resamples = RefittedResamples(fitted, questions) if needs_refits else GaussianResamples(fitted, questions, means)
+    weights = {} if fitted.weights is None else {"sample_weight": fitted.weights}
     draws = np.empty((n_resamples, *means.shape))
     with tqdm(total=n_resamples, desc="Resamples", delay=2, leave=False, disable=not config.SHOW_PROGRESS) as progress:
         for start in range(0, n_resamples, resamples.batch_size):
             counts = draw_counts(rng, min(resamples.batch_size, n_resamples - start), len(fitted.frame), groups)
-            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, fitted.weights)
+            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, **weights)
             draws[start : start + len(counts)] = resamples.answers(counts, graphs, rng)
             progress.update(len(counts))
     return draws

@@ -5,8 +5,8 @@ import numpy as np
 from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.latent.resampling import Counts
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
-from pgmpy_npbn.uncertainty.questions import Questions
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
+from pgmpy_npbn.uncertainty.questions import Questions
 
 _UNDRAWN_WEIGHT = 1e-3  # keeps a rare level, and so every question, alive in every resample
 

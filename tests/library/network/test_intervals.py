@@ -6,7 +6,7 @@ from scipy import stats
 
 from benchmarks.interval_coverage import coverage
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
-from pgmpy_npbn.search.resampling import draw_counts
+from pgmpy_npbn.latent.resampling import draw_counts
 from tests.support.networks import AWKWARD_SAMPLES, fitted_river, river_data, tied_to_a_driver
 
 SCENARIOS = {"wet": {"rain": 40}, "thaw": {"melt": 12, "rain": None}, "same": {}, "deluge": {"rain": 900}}
@@ -14,7 +14,7 @@ ENDS = ["mean_low", "mean_high", "change_low", "change_high"]
 
 
 def intervals(model=None, data=None, scenarios=SCENARIOS, **options):
-    options = {"search": NonparanormalHillClimb(), "baseline": {"rain": 20}, "seed": 0} | options
+    options = {"search": NonparanormalHillClimb.paper(), "baseline": {"rain": 20}, "seed": 0} | options
     return scenario_intervals(model or fitted_river(), river_data() if data is None else data, scenarios, **options)
 
 
@@ -66,7 +66,7 @@ def test_the_intervals_are_those_of_refitting_each_resample(draw):
     assert (np.abs(errors) < 0.15 * np.diff(expected)).all()
 
 
-@pytest.mark.parametrize("search", [None, NonparanormalHillClimb()])
+@pytest.mark.parametrize("search", [None, NonparanormalHillClimb.paper()])
 def test_columns_that_vanish_or_coincide_in_some_resamples_leave_no_interval_empty(search):
     data, groups = river_data(120), np.arange(120) // 20
     data["melt"] = data["melt"].where(groups == 0, 0)
@@ -96,7 +96,7 @@ def test_in_simulated_leagues_teams_with_their_own_graphs_cover_the_truth():
 def test_teams_widen_the_baselines_interval_and_offence_does_not_beat_defence(nba_model, nba_table, nba_tiers):
     scenarios = {"baseline": {}, "gap": {"OFFRTG": 121, "DEFRTG": None}}
     baseline = {"baseline": {"MIN": 26, "AGE": 27}, "gap": {"MIN": 26, "AGE": 27, "DEFRTG": 99}}
-    search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers))
+    search = NonparanormalHillClimb.paper(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers))
     teams, players = (
         intervals(nba_model, nba_table, scenarios, baseline=baseline, search=search, groups=groups, n_resamples=1000)
         .query("variable == 'WIN'")
@@ -114,7 +114,7 @@ def test_teams_widen_the_baselines_interval_and_offence_does_not_beat_defence(nb
     ("options", "message"),
     [
         ({"scenarios": {"wet": {"rian": 40}}}, "Did you mean 'rain'"),
-        ({"scenarios": {"wet": {"rain": (30, 40)}}}, "one finite number"),
+        ({"scenarios": {"wet": {"rain": (40, 30)}}}, "is empty"),
         ({"scenarios": {"rain": 40}}, "maps names to evidence"),
         ({"baseline": {"wet": {"rain": 1}}}, "baselines for"),
         ({"groups": [1, 2]}, "one label for each"),
