@@ -16,6 +16,8 @@ _ID_HEADING = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|zip|zip ?code|post ?code|postal[\W_]?code|phone)|^(index|row|rownames?|#|no\.|nr\.?"
     r"|unnamed: 0|__index_level_[0-9]+__))$|[a-z](Id|ID)$|^(?i:id)[\W_]"
 )
+_DATE_HEADING = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|datum|dob|birthdate)($|[\W_]))|[a-z]Date$")
+_LEAST_DATE_SERIAL = 3_000  # Excel counts days from 1900. A year or a duration is smaller.
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"[0-9]{1,2}:[0-9]{2}"
 _DATE = re.compile(
@@ -44,7 +46,11 @@ def read_column(heading: str, cells: pd.Series, mark: str) -> pd.Series | LeftOu
         counts = Counter({cell: count for cell, count in Counter(cells.tolist()).items() if not is_blank(cell)})
         words = Counter({cell: count for cell, count in counts.items() if not is_number(split_unit(cell)[0])})
         if not _holds_numbers(counts, words):
-            return _read_labels(cells)
+            labels = _read_labels(cells)
+            if isinstance(labels, LeftOut) and 2 * words.total() < counts.total():
+                row = cells.isin(words).idxmax()
+                return labels._replace(reason=f"it mixes numbers with text, such as {cells[row]!r:.40} in row {row}")
+            return labels
         values = _written_numbers(heading, cells, mark)
     return _checked_numbers(heading, cells, values)
 
@@ -92,6 +98,8 @@ def _checked_numbers(heading: str, cells: pd.Series, values: pd.Series) -> pd.Se
     if values.iloc[0] in (0, 1) and (values.diff().iloc[1:] == 1).all():
         return LeftOut("row numbers")
     known = values.dropna()
+    if _DATE_HEADING.search(heading) and known.min() > _LEAST_DATE_SERIAL:
+        return LeftOut("dates or times")
     if (known % 1 == 0).all() and known.abs().max() < 2**53:
         return values.astype("Int64" if values.hasnans else "int64")
     return values
@@ -115,10 +123,10 @@ def _read_labels(cells: pd.Series) -> pd.Series | LeftOut:
 
 
 def _usual_spellings(counts: pd.Series) -> dict[str, str]:
-    """Male and male are one label. In codes as short as Aa and aa, the case may be the point."""
+    """Male, male and Male. are one label. In codes as short as Aa and aa, the case may be the point."""
 
     def key(label: str) -> str:
-        return label.casefold() if len(label) > 2 or label.casefold() == "no" else label
+        return label.casefold().removesuffix(".") if len(label) > 2 or label.casefold() == "no" else label
 
     usual = {key(label): label for label in reversed(counts.index)}
     return {label: usual[key(label)] for label in counts.index}

@@ -194,6 +194,8 @@ def _read_json(text: str, limit: SizeLimit) -> Sheet:
     _require_at_most(text.count(","), limit.cells, "cells")
     try:
         parsed = msgspec.convert(json.loads(text), list[dict[str, object]] | _Normalized)  # Python writes NaN.
+    except json.JSONDecodeError as error:
+        raise IngestError(f"it is not JSON, or is damaged in line {error.lineno}, column {error.colno}.") from None
     except (ValueError, msgspec.ValidationError, RecursionError):
         return _read_response(text)
     records = parsed.players if isinstance(parsed, _Normalized) else parsed

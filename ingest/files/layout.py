@@ -36,7 +36,7 @@ def find_table(sheet: Sheet) -> Layout:
 
     header_at = _find_header(rows)
     headings = [as_text(cell) for cell in rows[header_at]]
-    body = {number: row for number, row in rows.items() if number > header_at and not _repeats(row, headings)}
+    body = {number: row for number, row in rows.items() if number > header_at and _says_more(row, headings)}
     skipped = _notes(body, headings)
     body = {number: row for number, row in body.items() if number not in skipped}
     headings, body = _fit_together(headings, body)
@@ -71,8 +71,11 @@ def _find_header(rows: dict[int, Row]) -> int:
     return max(above, key=lambda number: (len(top[number]), number + 1 in rows), default=first_data)
 
 
-def _repeats(row: Row, headings: list[str]) -> bool:
-    return all(as_text(cell).casefold() == name.casefold() for cell, name in zip(row, headings, strict=False))
+def _says_more(row: Row, headings: list[str]) -> bool:
+    """Whether a row is more than the header again, a rule of dashes, or marks for missing values."""
+    if all(str(cell).strip("-=– ") in ("", "NA", "nan") for cell in row):
+        return False
+    return any(as_text(cell).casefold() != name.casefold() for cell, name in zip(row, headings, strict=False))
 
 
 def _notes(body: dict[int, Row], headings: list[str]) -> dict[int, str]:

@@ -25,18 +25,20 @@ _WITH_UNIT = re.compile(
 )
 _SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff\u00ad"))
-_PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}) | _INVISIBLE
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # As East Asian keyboards type ASCII.
+_ACCOUNTANTS_MINUS = re.compile(r"\((.*[0-9].*)\)|(.*[0-9])-")
+_PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}) | _FULL_WIDTH
 
 
 def as_text(cell: Cell) -> str:
     """A cell as it reads, with its spaces tidied. A workbook's 3.0 is 3."""
     text = cell if isinstance(cell, str) else "" if math.isnan(cell) else f"{cell:.15g}"
-    return _SPACES_AND_CONTROLS.sub(" ", unicodedata.normalize("NFC", text).translate(_INVISIBLE)).strip()
+    return _SPACES_AND_CONTROLS.sub(" ", unicodedata.normalize("NFC", text).translate(_INVISIBLE).translate(_FULL_WIDTH)).strip()
 
 
 def split_unit(cell: Cell) -> tuple[Cell, str]:
     """$1,200 is 1,200 in $, and 12 kg is 12 in kg. Any other cell comes back as it is, with no unit."""
-    if isinstance(cell, str) and (parts := _WITH_UNIT.fullmatch(cell.translate(_PLAIN).strip())):
+    if isinstance(cell, str) and (parts := _WITH_UNIT.fullmatch(_plain(cell))):
         return parts["sign"] + parts["number"], parts["before"] + (parts["after"] or "")
     return cell, ""
 
@@ -83,4 +85,12 @@ def read_number(cell: Cell, mark: str) -> float | None:
 
 
 def _tidy(text: str) -> str:
-    return text.translate(_PLAIN).strip().removesuffix("%").rstrip().upper()
+    return _plain(text).removesuffix("%").rstrip().upper()
+
+
+def _plain(text: str) -> str:
+    if not text.isascii():
+        text = text.translate(_PLAIN).translate(_INVISIBLE)
+    text = text.strip()
+    negative = _ACCOUNTANTS_MINUS.fullmatch(text) if text.endswith((")", "-")) else None
+    return f"-{negative[1] or negative[2]}" if negative else text

@@ -20,7 +20,7 @@ from ingest.saved.labels import columns_for
 from ingest.saved.layout import find_header, player_cells
 from ingest.saved.matching import match_players
 from ingest.saved.season_labels import season_named_in, split_by_season
-from ingest.saved.tables import advanced_table, base_table, measures_in, require_columns
+from ingest.saved.tables import advanced_table, base_table, is_wanted, measures_in, require_columns
 from ingest.season import RawSeason
 
 # Thirty seasons have 16,000 rows and, with every column, 2.4 million cells.
@@ -61,7 +61,7 @@ def read_files(
 
     seasons = defaultdict(list)
     for table in tables:
-        if not measures_in(columns_for(table.frame)):
+        if not is_wanted(columns_for(table.frame)):
             logger.warning(
                 "Ignoring %s, which is neither the players' Advanced table nor their Base table", table.origin
             )
@@ -92,7 +92,7 @@ def _find_tables(path: Path) -> list[_Table]:
             stated = str(sheet.parameters.get("Season") or sheet.name)
             season = season_named_in(stated) or season_named_in(f"{titles} {path.name}")
             with about(f"Cannot import {origin}"):
-                if measures_in(columns_for(sheet.rows[header])):
+                if is_wanted(columns_for(sheet.rows[header])):
                     _require_plain_table(sheet.parameters)
                 tables.append(_Table(origin, player_cells(sheet.rows, header), season))
     if not tables:

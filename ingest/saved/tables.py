@@ -41,15 +41,19 @@ _PLAYOFF_TEAMS_SHARE = 0.9  # In a regular season, the busiest 16 teams have und
 def measures_in(columns: Collection[str]) -> set[Measure]:
     """Which of the two tables these columns belong to. A joined table is both.
 
-    NBA.com's other tables, such as Usage and Defense, share a few columns with Advanced, and its team tables most.
+    NBA.com's other tables, such as Usage and Defense, share a few columns with Advanced.
     """
-    if {"TEAM_ID", "TEAM_ABBREVIATION"} & {*columns} and not {"PLAYER_ID", "PLAYER_NAME"} & {*columns}:
-        return set()
     signs: dict[Measure, bool] = {
         "Advanced": len(_ONLY_IN_ADVANCED & {*columns}) > len(_ONLY_IN_ADVANCED) / 2,
         "Base": "FTA" in columns or "FTA_PG" in columns,
     }
     return {measure for measure, shows in signs.items() if shows}
+
+
+def is_wanted(columns: set[str]) -> bool:
+    """Whether these are the columns of the players' Advanced or Base table. Those of teams have much the same."""
+    of_teams = {"TEAM_ID", "TEAM_ABBREVIATION"} & columns and not {"PLAYER_ID", "PLAYER_NAME"} & columns
+    return bool(measures_in(columns)) and not of_teams
 
 
 def require_columns(columns: set[str]) -> None:
