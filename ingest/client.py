@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import TypeAlias
 from urllib.parse import urlsplit
 
 import tenacity
@@ -23,7 +24,7 @@ WHEN_BLOCKED = (
     "network, load saved files with `npbn import`, or see a simulated season with `npbn demo`."
 )
 
-_Request = LeagueDashPlayerStats | LeagueDashTeamStats | PlayerIndex
+_Request: TypeAlias = LeagueDashPlayerStats | LeagueDashTeamStats | PlayerIndex
 
 logger = logging.getLogger(__name__)
 

@@ -98,16 +98,17 @@ def _read_delimited(text: str, limit: SizeLimit) -> Sheet:
     def rows(delimiter: str) -> Iterator[list[Any]]:
         return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
-    def rows_of_one_width(delimiter: str) -> int:
+    def fit(delimiter: str) -> float:
+        """How many rows it splits alike. Spaces also stand between words, so they must do far better to win."""
         widths = Counter(len(row) for row in islice(rows(delimiter), _ROWS_THAT_SHOW_THE_DELIMITER) if len(row) > 1)
-        return max(widths.values(), default=0)
+        return max(widths.values(), default=0) / (3 if delimiter == " " else 1)
 
     filled = text.rstrip(DELIMITERS + " \r\n")  # Excel can write a million empty rows below a table.
     n_lines = 1 + filled.count("\n") + filled.count("\r") - filled.count("\r\n")
     _require_at_most(n_lines, limit.rows, "rows")
-    _require_at_most(max(map(filled.count, DELIMITERS)) + n_lines, limit.cells, "cells")
+    _require_at_most(max(map(filled.count, DELIMITERS + " ")) + n_lines, limit.cells, "cells")
     try:
-        delimiter = max(DELIMITERS, key=rows_of_one_width)
+        delimiter = max(DELIMITERS + " ", key=fit)
         cells = list(islice(rows(delimiter), n_lines))
     except csv.Error as error:
         raise IngestError(f"it is not valid CSV ({error}). Look for a quotation mark that is never closed.") from None

@@ -58,7 +58,9 @@ def _find_header(rows: dict[int, Row]) -> int:
     top = {number: _filled(row) for number, row in rows.items() if number <= 3 * MAX_HEADER_ROW}
     widths = [len(cells) for cells in top.values() if len(cells) > 1]
     if not widths:
-        raise IngestError("no table was found. It needs two columns or more, split by commas, semicolons, tabs or |.")
+        raise IngestError(
+            "no table was found. It needs two columns or more, split by commas, semicolons, tabs, | or spaces."
+        )
     wide = [
         number
         for number, cells in top.items()
@@ -133,7 +135,7 @@ def _require_names(headings: list[str], body: dict[int, Row], header_at: int) ->
 
 def _summaries(body: dict[int, Row]) -> dict[int, str]:
     """Rows with a label such as Total, and a last row that adds up or averages the others, whatever its label."""
-    found = {}
+    found: dict[int, str] = {}
     for column in zip(*body.values(), strict=True):
         counts = Counter(column)
         # "Average" may also be a grade, which several rows would have.
@@ -160,7 +162,7 @@ def _last_row_sums_up(rows: list[Row]) -> bool:
             if len(others) < 2 or others.std() == 0:
                 continue
             is_mean = abs(last - others.mean()) < 0.005 * others.std() and last not in others
-            if not is_mean and not (np.isclose(last, others.sum(), rtol=1e-4) and abs(last) > np.abs(others).max()):
+            if not is_mean and not np.isclose(last, others.sum(), rtol=1e-4):
                 return False
             matches += 1
     return matches > 1

@@ -33,7 +33,9 @@ _PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\
 def as_text(cell: Cell) -> str:
     """A cell as it reads, with its spaces tidied. A workbook's 3.0 is 3."""
     text = cell if isinstance(cell, str) else "" if math.isnan(cell) else f"{cell:.15g}"
-    return _SPACES_AND_CONTROLS.sub(" ", unicodedata.normalize("NFC", text).translate(_INVISIBLE).translate(_FULL_WIDTH)).strip()
+    return _SPACES_AND_CONTROLS.sub(
+        " ", unicodedata.normalize("NFC", text).translate(_INVISIBLE).translate(_FULL_WIDTH)
+    ).strip()
 
 
 def split_unit(cell: Cell) -> tuple[Cell, str]:

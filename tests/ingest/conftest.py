@@ -1,3 +1,6 @@
+import itertools
+
+import pandas as pd
 import pytest
 
 from tests.support.nba_seasons import generated_season
@@ -13,3 +16,17 @@ def nba():
 @pytest.fixture
 def season():
     return generated_season("2019-20", n_players=60)
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write a frame as CSV, or text or bytes as they are."""
+    numbers = itertools.count(1)
+
+    def write(content, extension=".csv"):
+        path = tmp_path / f"file{next(numbers)}{extension}"
+        content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ingest.calendar import all_seasons, current_season, is_final, may_be_unstarted, parse_seasons
+from ingest.calendar import all_seasons, current_season, is_final, is_whole_season, may_be_unstarted, parse_seasons
 from ingest.errors import IngestError
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 
 
 def day(text):
@@ -70,3 +71,15 @@ def test_what_quick_commands_import_is_light():
     modules = "ingest.errors, ingest.season, ingest.calendar, ingest.variables"
     code = f"import sys, {modules}; print(sorted({{'numpy', 'pandas', 'requests'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_only_the_whole_league_to_the_seasons_end_is_a_whole_season():
+    def is_whole(players):
+        return is_whole_season("2018-19", (players["GP"] * players["MIN"]).sum(), players["GP"].min())
+
+    players = generated_season("2018-19", WHOLE_LEAGUE).advanced
+    assert is_whole(players)
+    assert not is_whole(players.nlargest(250, "FGA"))
+    assert not is_whole(players[players["GP"] >= 10])
+    assert not is_whole(players[players["TEAM_ID"] > 1])
+    assert not is_whole(generated_season("2018-19", WHOLE_LEAGUE, games=80).advanced)

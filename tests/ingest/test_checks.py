@@ -131,6 +131,7 @@ def test_a_bad_table_is_named(season, table, change, cause):
         {"PerMode": "PerGame"},
         {"LeagueID": "10"},
         {"LastNGames": 10},
+        {"ActiveRoster": 1},
         {"Location": "Home"},
     ],
     ids=str,
@@ -192,3 +193,14 @@ def test_the_index_may_repeat_a_player_or_lack_a_position():
 def test_a_useless_index_is_refused(body, cause):
     with pytest.raises(IngestError, match=f"player index .*{cause}"):
         check_index(body)
+
+
+def test_the_index_gives_names_sizes_and_draft_numbers():
+    body = index(
+        PERSON_ID=[1, 2], POSITION=["C", "G"], PLAYER_FIRST_NAME=["Nikola", None], PLAYER_LAST_NAME=["Jokić", "Nenê"],
+        HEIGHT=["6-11", "tall"], WEIGHT=["284", "0"], DRAFT_NUMBER=[41, 0],
+    )  # fmt: skip
+    assert check_index(body).to_numpy(dtype=object, na_value=None).tolist() == [
+        [1, "Nikola Jokić", "C", 83, 284, 41],
+        [2, "Nenê", "G", None, None, None],
+    ]

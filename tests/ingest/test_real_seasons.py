@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ingest.calendar import parse_seasons
-from ingest.checks import check_index, check_season
+from ingest.calendar import is_whole_season, parse_seasons
+from ingest.checks import check_index, check_playoffs, check_season, check_teams
 from ingest.client import StatsClient
 from ingest.errors import IngestError, SeasonEmpty
-from ingest.saved import read_files
+from ingest.saved import KnownPlayer, read_files
 from ingest.variables import VARIABLES
 from tests.support.nba_server import replay
 
@@ -48,6 +48,34 @@ def test_every_season_passes_and_imports_as_it_is_fetched(client, imported):
         pd.testing.assert_frame_equal(tables.players, expected.players)
         pd.testing.assert_frame_equal(tables.base, expected.base[tables.base.columns], check_dtype=False)
         assert not expected.players.query("qualified").isna().any(axis=None)
+        assert is_whole(expected)
+
+
+def is_whole(tables):
+    players = tables.players
+    return is_whole_season(tables.season, (players["gp"] * players["min"]).sum(), players["gp"].min())
+
+
+def test_the_teams_and_playoffs_of_every_season_pass(client):
+    for season in parse_seasons("2000-01:2022-23"):
+        teams = check_teams(client.teams(season)).set_index("team_name")
+        playoffs = check_playoffs(client.playoffs(season)).players.set_index("player_name")
+        assert teams.notna().all(axis=None)
+        if season == "2015-16":
+            assert (teams["win"]["Golden State Warriors"], playoffs["gp"]["Stephen Curry"]) == (89.0, 18)
+
+
+def test_the_top_scorers_are_not_the_whole_league(imported):
+    [tables] = imported("saved/faulty/top_250_scorers_2019-20.csv")
+    assert (len(tables.players), is_whole(tables)) == (250, False)
+
+
+def test_a_page_without_ids_finds_its_players(fetched, reference_data):
+    known = [KnownPlayer(*row, "2019-20") for row in fetched[["player_id", "player_name"]].itertuples(index=False)]
+    [raw] = read_files([reference_data / "nba/saved/page_joined_2019-20.csv"], known_players=known)
+    both = check_season(raw).players.merge(fetched, on="player_id")
+    assert len(both) >= 520  # The rest have changed their names since.
+    assert both["pace_x"].tolist() == both["pace_y"].tolist()
 
 
 def test_an_unstarted_season_and_the_index(client):
@@ -61,6 +89,7 @@ def test_an_unstarted_season_and_the_index(client):
     [
         ["nba_api_joined_2019-20.csv"],
         ["nba_api_advanced_2019-20.csv", "nba_api_base_2019-20.csv"],
+        ["nba_api_advanced_2019-20.csv", "faulty/nba_api_usage_2019-20.csv", "nba_api_base_2019-20.csv"],
         ["page_joined_2019-20.csv"],
     ],
     ids=str,
@@ -82,11 +111,14 @@ def test_saved_files_give_the_fetched_season_up_to_their_rounding(fetched, impor
     [
         ("page_advanced_no_header_2019-20.csv", "no column names were found"),
         ("basketball_reference_2024-25.csv", "missing: .*WIN.*OFFRTG, DEFRTG.*PACE"),
+        ("faulty/minutes_partly_totals_2019-20.csv", "MIN is too small"),
+        ("faulty/ratings_swapped_2019-20.csv", "OFFRTG − DEFRTG must equal"),
+        ("faulty/playoffs_advanced_2015-16.csv faulty/playoffs_base_2015-16.csv", "looks like the playoffs"),
     ],
 )
 def test_unusable_files_are_refused(imported, file, cause):
     with pytest.raises(IngestError, match=cause):
-        imported(f"saved/{file}")
+        imported(*(f"saved/{name}" for name in file.split()))
 
 
 def test_early_recordings_made_two_days_apart_pass(imported):

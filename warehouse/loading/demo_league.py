@@ -1,5 +1,6 @@
 """The demo's league: invented players who age, change teams and retire over several simulated seasons."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ class SimulatedSeason(NamedTuple):
     fetched_at: datetime
 
 
-class League(NamedTuple):
+@dataclass(frozen=True)
+class League:
     index: bytes
     seasons: list[SimulatedSeason]
     """Oldest first. The last season is unfinished, and comes twice: on two days, a week apart."""

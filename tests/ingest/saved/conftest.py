@@ -1,7 +1,5 @@
 """One generated season in the forms that people save, and the players that each must give."""
 
-import itertools
-
 import pandas as pd
 import pytest
 
@@ -32,20 +30,6 @@ def page(joined):
 def per_game(season):
     counts = ["MIN", "FGA", "FTA", "OREB", "AST", "PTS"]
     return season.base.assign(**{name: (season.base[name] / season.base["GP"]).round(1) for name in counts})
-
-
-@pytest.fixture
-def save(tmp_path):
-    """Write a frame as CSV, or text or bytes as they are."""
-    numbers = itertools.count(1)
-
-    def write(content, extension=".csv"):
-        path = tmp_path / f"file{next(numbers)}{extension}"
-        content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
 
 
 @pytest.fixture

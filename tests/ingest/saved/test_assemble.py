@@ -1,5 +1,6 @@
 """Which season a table is, and who its players are."""
 
+import json
 from datetime import date
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from ingest.checks import check_season
 from ingest.errors import IngestError
 from ingest.saved import read_files
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import generated_season, response
 
 
 def sizes(paths, season=None):
@@ -151,3 +152,25 @@ def test_names_stay_text(page, save, load):
     names = ["Žarko Čabarkapa", "=1+1", "O'Neal, Jr.", "NA", "007"]
     page.loc[:4, "Player"] = names
     assert set(names) <= set(load(save(page)).players["player_name"])
+
+
+@pytest.mark.parametrize("stray_teams", [0, 1, 4])
+def test_the_playoffs_are_refused_whatever_strays_they_hold(save, load, stray_teams):
+    playoffs = generated_season("2015-16", n_players=450).playoffs
+    table = playoffs.advanced.assign(FTA=playoffs.base["FTA"])
+    table.loc[table.index < stray_teams, "TEAM_ABBREVIATION"] = [f"X{n}" for n in range(stray_teams)]
+    with pytest.raises(IngestError, match="looks like the playoffs"):
+        load(save(table))
+
+
+def test_nba_coms_other_tables_are_ignored_and_named(season, save, load, assert_fetched, caplog):
+    player = ["PLAYER_ID", "PLAYER_NAME", "TEAM_ABBREVIATION", "GP", "MIN"]
+    usage = season.advanced[[*player, "USG_PCT"]].assign(PCT_FTA=0.2)
+    others = [
+        save(usage),
+        save(json.dumps(response(usage, MeasureType="Usage")), ".json"),
+        save(season.advanced[[*player, "DEF_RATING", "DREB_PCT"]]),
+        save(season.teams_advanced.assign(FTA=2000)),
+    ]
+    assert_fetched(load(save(season.advanced), *others, save(season.base)))
+    assert [str(path) in message for path, message in zip(others, caplog.messages, strict=True)] == [True] * 4

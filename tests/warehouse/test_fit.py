@@ -1,0 +1,63 @@
+"""`npbn fit`, and the way from a file to a model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pgmpy_npbn import CopulaBayesianNetwork
+from tests.support.npbn import npbn
+from warehouse.cli.files import fit, model_from_file
+from warehouse.errors import WarehouseError
+
+
+@pytest.fixture
+def survey(tmp_path):
+    """Pay depends on age and on the job, and height on nothing."""
+    rng = np.random.default_rng(0)
+    age, job = rng.integers(20, 65, 300), rng.choice(["clerk", "nurse", "pilot"], 300)
+    pay = 20 + age / 2 + 25 * (job == "pilot") + rng.normal(0, 4, 300)
+    table = pd.DataFrame({"id": rng.permutation(300), "age": age, "job": job, "pay": pay.round(2)})
+    table["height"] = rng.normal(1.7, 0.1, 300).round(2)
+    table.loc[:9, "height"] = None
+    path = tmp_path / "survey.csv"
+    path.write_text("Our survey\n" + table.to_csv(index=False, sep=";", decimal=","))
+    return path
+
+
+def test_the_command_saves_a_model_that_knows_the_table(survey, tmp_path):
+    result = npbn("fit", survey, "--out", tmp_path / "pay.json", db=tmp_path / "unused.duckdb")
+    assert (result.returncode, "Left out id: an identifier" in result.stderr) == (0, True)
+    assert ["height", "number", "10"] in [line.split() for line in result.stdout.splitlines()]
+    model = CopulaBayesianNetwork.load(tmp_path / "pay.json")
+    pay = model.predict(pd.DataFrame({"age": [40, 40], "job": ["nurse", "pilot"]}), variables=["pay"])["pay"]
+    assert pay.tolist() == pytest.approx([40, 65], abs=5)
+    assert not (tmp_path / "unused.duckdb").exists()
+
+
+def test_a_table_and_its_saved_model_give_one_network(survey, tmp_path):
+    fit(survey, tmp_path / "model.json")
+    learned, table = model_from_file(survey)
+    loaded, no_table = model_from_file(tmp_path / "model.json")
+    assert (loaded.to_json(), len(table.data), no_table) == (learned.to_json(), 300, None)
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"),
+    [
+        ("model.bif", "must end in .json"),
+        ("absent/model.json", "folder .* does not exist"),
+        ("mine.json", "not overwr"),
+    ],
+)
+def test_a_bad_place_for_the_model_is_refused_and_nothing_is_lost(survey, tmp_path, out, cause):
+    (tmp_path / "mine.json").write_text("[1]")
+    with pytest.raises(WarehouseError, match=cause):
+        fit(survey, tmp_path / out)
+    assert {path.name for path in tmp_path.iterdir()} == {"survey.csv", "mine.json"}
+    assert (tmp_path / "mine.json").read_text() == "[1]"
+
+
+def test_a_damaged_model_is_named(tmp_path):
+    (tmp_path / "model.json").write_text('{"format":"pgmpy-npbn","version":1,"nod')
+    with pytest.raises(WarehouseError, match="Cannot load the model"):
+        model_from_file(tmp_path / "model.json")
