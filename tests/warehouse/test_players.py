@@ -57,7 +57,7 @@ def test_the_target_of_skills_is_pooled_as_it_is(db):
 
 
 def test_the_interval_of_impact_holds_the_true_mean():
-    assert 83 < impact_coverage(n_leagues=8) < 96
+    assert 85 < impact_coverage(n_leagues=12) < 95
 
 
 def test_every_qualified_player_has_a_projection_in_order(db):

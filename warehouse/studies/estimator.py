@@ -1,11 +1,11 @@
 """A study's settings in the library's terms."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
 from msgspec.structs import asdict, replace
-from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
@@ -22,19 +22,21 @@ def make_search(study: Study) -> NonparanormalHillClimb:
 
 def interval_search(study: Study) -> NonparanormalHillClimb:
     """The search that each resample of an interval repeats: the one whose graph gives the answers."""
-    return _estimator(study, study.search if study.search.threshold is None else _completing(study.search))
+    search = study.search if study.search.threshold is None else _completing(study.search)
+    return _estimator(study, replace(search, required_arcs=search.required_arcs + _direct_arcs(study)))
 
 
-def answering_graph(study: Study, learned: DAG, data: pd.DataFrame) -> DAG:
-    """The graph that answers come from.
+def answering_network(study: Study, search: NonparanormalHillClimb, data: pd.DataFrame) -> CopulaBayesianNetwork:
+    """The network that answers come from, not yet fitted, given the search that was fitted to ``data``.
 
-    A threshold drops real dependence when interchangeable arcs split the vote. One more climb, which must keep the
-    averaged arcs, puts it back.
+    A threshold drops real dependence when interchangeable arcs split the vote. Completing the graph puts it back.
     """
-    if study.search.threshold is None:
-        return learned
-    completed = _estimator(study, replace(_completing(study.search), required_arcs=list(learned.edges)))
-    return completed.fit(data).causal_graph_
+    graph = CopulaBayesianNetwork(search.causal_graph_)
+    if study.search.threshold is not None:
+        completed = _estimator(study, replace(_completing(study.search), required_arcs=list(graph.edges)))
+        graph = CopulaBayesianNetwork(completed.fit(data).causal_graph_)
+    graph.add_edges_from(_direct_arcs(study))
+    return graph
 
 
 def search_groups(study: Study, rows: pd.DataFrame) -> pd.Series | None:
@@ -78,6 +80,15 @@ def compare_scenarios(
     changes = ["change", "change_low", "change_high"]
     answers[changes] = answers[changes].mask(answers[changes].abs() < 1e-10, 0.0)
     return answers[answers["variable"].isin(data.select_dtypes("number").columns)]
+
+
+def _direct_arcs(study: Study) -> list[tuple[str, str]]:
+    """The arcs that `direct` asks for: into the target, from every variable of an earlier tier."""
+    if not study.direct or study.search.max_indegree or not any(study.target in tier for tier in study.tiers):
+        return []
+    earlier = takewhile(lambda tier: study.target not in tier, study.tiers)
+    arcs = [(name, study.target) for tier in earlier for name in tier]
+    return [arc for arc in arcs if arc not in study.search.forbidden_arcs]
 
 
 def _completing(search: Search) -> Search:

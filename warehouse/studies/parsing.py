@@ -135,6 +135,7 @@ def _inherit(parent: dict[str, Any], variables: Variables) -> dict[str, Any]:
             [name for name in tier if name in variables] + (added if tier is max(tiers, key=len) else [])
             for tier in tiers
         ],
+        "direct": parent.get("direct", False),
         "window": parent.get("window", 1),
         "unscaled": [name for name in parent.get("unscaled", []) if name in variables],
         "search": parent.get("search", _LIBRARY_SEARCH),

@@ -55,6 +55,7 @@ class Study(Struct, frozen=True):
     baseline: WrittenEvidence = {}
     scenarios: dict[str, Scenario] = {}
     search: Search = Search()
+    direct: bool = False
     ties: Literal["auto", "midrank"] = "midrank"
     n_components: Annotated[int, Meta(ge=1)] | Literal["auto"] = 1
     query: str | None = None

@@ -11,7 +11,7 @@ from warehouse import clock
 from warehouse.studies import Study
 from warehouse.studies.estimator import (
     LEVEL,
-    answering_graph,
+    answering_network,
     compare_scenarios,
     fit_options,
     make_search,
@@ -32,7 +32,7 @@ def model_tables(training: TrainingSet) -> Tables:
     options = fit_options(study, data)
     search = make_search(study).fit(data, groups=search_groups(study, rows))
     learned = CopulaBayesianNetwork(search.causal_graph_).fit(data, **options | {"n_components": 1})
-    model = CopulaBayesianNetwork(answering_graph(study, search.causal_graph_, data)).fit(data, **options)
+    model = answering_network(study, search, data).fit(data, **options)
     verdict, pairs = _copula_test(study, numbers)
     summary = verdict | {
         "study": study.name,
