@@ -12,7 +12,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.draw import skewed_network_data
-from ingest.seasons import parse_seasons
+from ingest.calendar import parse_seasons
 from pgmpy_npbn import NonparanormalHillClimb
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer

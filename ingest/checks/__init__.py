@@ -4,8 +4,8 @@
 `consistency` what a season's columns must have to do with one another.
 """
 
-from ingest.checks.index import check_index, check_player_index
+from ingest.checks.index import check_index
 from ingest.checks.players import check_playoffs, check_season
 from ingest.checks.teams import check_teams
 
-__all__ = ["check_index", "check_player_index", "check_playoffs", "check_season", "check_teams"]
+__all__ = ["check_index", "check_playoffs", "check_season", "check_teams"]

@@ -26,6 +26,7 @@ _COUNTS = ["min", "fgm", "fga", "fg3m", "ftm", "fta", "oreb", "dreb", "ast", "to
 # A few odd rows at NBA.com must not hold back a season.
 _ODD_ROWS, _ODD_SHARE = 3, 0.01
 _ENOUGH_FOR_A_CORRELATION = 100
+_UNRELATED: Limits = (-0.7, 0.7)
 _ADVICE = "One of these columns is under the wrong heading, in another unit, or sorted in another order than the rest."
 
 
@@ -115,9 +116,12 @@ _RELATIONS = [
               lambda t: t["def_rating"], lambda t: _team_mates(t, "def_rating"), (0.1, inf)),
     _Relation("PACE must be alike for the players of one TEAM",  # 0.58
               lambda t: t["pace"], lambda t: _team_mates(t, "pace"), (0.1, inf)),
-    # Nothing follows from age. Sorted on its own, it follows whatever the table was sorted by: names or scoring.
-    _Relation("AGE must not follow the alphabet", lambda t: t["age"], lambda t: t["player_name"], (-0.7, 0.7)),
-    _Relation("AGE must not follow FGA", lambda t: t["age"], lambda t: t["fga"] / t["gp"], (-0.7, 0.7)),
+    # These two may have no column to go by. Sorted alone, they follow what the table was sorted by: names or scoring.
+    _Relation("AGE must not follow the alphabet", lambda t: t["age"], lambda t: t["player_name"], _UNRELATED),
+    _Relation("AGE must not follow FGA", lambda t: t["age"], lambda t: t["fga"] / t["gp"], _UNRELATED),
+    _Relation("TO_RATIO must not follow the alphabet",
+              lambda t: t["tm_tov_pct"], lambda t: t["player_name"], _UNRELATED),
+    _Relation("TO_RATIO must not follow FGA", lambda t: t["tm_tov_pct"], lambda t: t["fga"] / t["gp"], _UNRELATED),
 ]
 # fmt: on
 

@@ -35,11 +35,6 @@ def check_index(body: bytes) -> pd.DataFrame:
     return pd.DataFrame(players).groupby("player_id", as_index=False).first()
 
 
-def check_player_index(body: bytes) -> dict[int, str]:
-    """Return the position of every player who has one, by ID."""
-    return dict(check_index(body).set_index("player_id")["position"].dropna().items())
-
-
 def _whole_numbers(values: pd.Series, name: str) -> pd.Series:
     numbers = pd.to_numeric(values, errors="coerce").astype("Float64")
     return numbers.where(numbers.between(*STATISTICS[name].bounds) & (numbers < 2**15)).round().astype("Int64")

@@ -59,7 +59,7 @@ def _check_players(raw: RawSeason, season_type: SeasonType, title: str) -> Seaso
             _require_totals(base, players)
 
     with about(f"The tables of {title} are refused"):
-        if raw.source != "simulated":
+        if raw.source != "simulated":  # Nobody spoils those, and a stored demo stays whatever later rules ask.
             joined = side_by_side(advanced, base, are_totals)
             require_identities(joined)
             if season_type == REGULAR_SEASON:  # A few games against one opponent can show any relation.

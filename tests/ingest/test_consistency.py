@@ -63,6 +63,14 @@ def test_any_variable_that_was_sorted_on_its_own_is_named(season, name):
         check_season(season.raw())
 
 
+@pytest.mark.parametrize("name", ["OFFRTG", "AST", "AST_RATIO", "OREB", "DREB", "TO_RATIO", "EFG", "USG", "PACE"])
+def test_a_sorted_variable_is_named_even_with_only_the_needed_columns(season, name):
+    column = VARIABLES[name].column
+    bare(season).advanced[column] = np.sort(season.advanced[column])
+    with pytest.raises(IngestError, match=rf"refused: [^.]*\b{name}\b"):
+        check_season(season.raw())
+
+
 def test_free_throws_per_36_minutes_are_named_even_without_points(season):
     season.base["FTA"] = (season.base["FTA"] * 36 / season.advanced["MIN"]).round()
     with pytest.raises(IngestError, match=r"TS must equal .* FTA"):

@@ -1,1 +1,0 @@
-from ingest.calendar import *  # noqa: F403
