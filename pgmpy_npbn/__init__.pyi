@@ -3,6 +3,9 @@ from .alternatives.independence import RankFisherZ as RankFisherZ
 from .alternatives.pruning import SaturatedPruning as SaturatedPruning
 from .alternatives.structure_score import NonparanormalScore as NonparanormalScore
 from .data import require_known as require_known
+from .estimators import CopulaClassifier as CopulaClassifier
+from .estimators import CopulaImputer as CopulaImputer
+from .estimators import CopulaRegressor as CopulaRegressor
 from .evidence import check_evidence as check_evidence
 from .evidence import format_evidence as format_evidence
 from .evidence import parse_evidence as parse_evidence

@@ -69,6 +69,11 @@ class ColumnType:
         """How many normal scores stand for a value: one, or one fewer than an unordered category's levels."""
         return 1 if self.levels is None or self.ordered else max(len(self.levels) - 1, 1)
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the column is float32 or float16, whose values `encode` reads as the decimals that were typed."""
+        return is_narrow_float(_numpy_dtype(self.dtype))
+
     def encode(self, values: Any, name: Hashable = None) -> FloatArray:
         """A sequence of values as floats: labels as their codes, and NaN where missing. ``name`` is for errors."""
         column = values if isinstance(values, pd.Series) else pd.Series(values)
@@ -86,7 +91,9 @@ class ColumnType:
         missing, dtype = np.isnan(floats), _numpy_dtype(self.dtype)
         if self.levels is not None:
             codes = np.where(missing, -1, np.rint(floats)).astype(np.int64)
-            return pd.Series(list(self.levels), dtype=self.dtype).array.take(codes, allow_fill=True)
+            found = pd.Series(list(self.levels), dtype=self.dtype).array.take(codes, allow_fill=True)
+            # Only in an index does text stay of dtype object on its way into a frame.
+            return pd.Index(found, dtype=object) if pd.api.types.is_object_dtype(self.dtype) else found
         if self.whole or dtype.kind != "f":
             floats = np.rint(floats) + 0.0  # not -0.0
         if dtype.kind == "f":

@@ -25,22 +25,9 @@ class EmpiricalMargin(Margin):
     def __init__(
         self, steps: Steps, limits: tuple[float, float] | None = None, column_type: ColumnType = NUMBER
     ) -> None:
-        self.steps = Steps.of_ranks(steps) if isinstance(steps, RankedValues) else steps
+        self.steps = steps
         self.column_type = column_type
         self._limits = limits or self.range
-
-    @classmethod
-    def from_sample(cls, sample: ArrayLike) -> "EmpiricalMargin":
-        """Superseded by `fit_margin`."""
-        return cls(
-            Steps.of_ranks(RankedValues.of_sample(np.asarray(sample, dtype=np.float64)).thinned(MAX_KEPT_VALUES))
-        )
-
-    @property
-    def ranked(self) -> RankedValues:
-        """Superseded by ``steps``."""
-        first, last = np.rint(np.array([self.steps.start, self.steps.end]) * (self.steps.n + 1)).astype(np.int64)
-        return RankedValues(self.steps.values, first, last)
 
     def __repr__(self) -> str:
         labels = self.column_type.levels

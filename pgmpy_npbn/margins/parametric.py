@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import BoolArray, FloatArray
+from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray
 from pgmpy_npbn.margins.base import Margin, as_bounds
 from pgmpy_npbn.margins.integrals import Curve
 
@@ -34,6 +34,9 @@ class ParametricMargin(Margin):
             raise ValueError(
                 f"scipy cannot compute the far quantiles of {distribution.dist.name}; choose a bounded one"
             ) from error
+        # A table of values may hold fractions. Other discrete distributions take whole steps from their median.
+        if self._is_discrete and median % 1 == 0 and not np.any(getattr(distribution.dist, "xk", 0) % 1):
+            self.column_type = ColumnType(dtype=np.dtype(np.int64), whole=True)
 
     def __repr__(self) -> str:
         given = self.distribution

@@ -92,15 +92,16 @@ class TrainingRows:
         if affordable >= self.n_rows:
             gaussian, covariance = GraphEM(scores.bounds, parents, self._row_weights).fit(start)
             return gaussian, partial_correlations(standardized(covariance), parents)
+        gaussian = Dependence.gaussian(scores.covariance, scores.moments.mean)
         partials = partial_correlations(scores.correlation, parents)
         # The moments are biased for an unordered category. Its families take EM on a sample of the rows.
         touched = self._is_nominal | (self._is_nominal[parents] & (parents != NO_PARENT)).any(axis=1)
         size = min(max(affordable, _LEAST_SAMPLE), self.n_rows)
         if touched.any() and size <= _MOST_OVERSPENDING * affordable:
             rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
-            _, covariance = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows]).fit(start)
+            gaussian, covariance = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows]).fit(start)
             partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
-        return Dependence.gaussian(scores.covariance, scores.moments.mean), partials
+        return gaussian, partials
 
     def _allow_for_missing(self, scores: ScoreTable, gaussian: Dependence) -> None:
         """Complete the rows at random, and move the margins to what the completed rows say."""

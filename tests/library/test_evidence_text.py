@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pgmpy_npbn.evidence import check_evidence, format_evidence, parse_evidence
-from pgmpy_npbn.margins import EmpiricalMargin
+from pgmpy_npbn.margins import fit_margin
 
 NUMBERS = pd.Series([10, 20, None, 60])
 HEALTH = pd.Series(pd.Categorical(["poor"], ["poor", "fair", "good"], ordered=True))
@@ -76,7 +76,7 @@ def test_rounding_keeps_a_value_in_range_and_apart_from_its_neighbours():
 
 
 def test_a_margin_serves_as_the_column():
-    margin = EmpiricalMargin.from_sample(range(101))
+    margin = fit_margin(range(101))
     assert parse_evidence("q50..q100", margin) == pytest.approx((50, 100))
     assert parse_evidence("+10%", margin) == pytest.approx(55, abs=0.1)
 

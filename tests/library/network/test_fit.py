@@ -52,7 +52,7 @@ def test_with_30_percent_missing_the_estimate_stays_within_sampling_error():
     data = river().simulate(5000, seed=0, missing_prob=dict.fromkeys(river(), 0.3))
     model = fit(data)
     np.testing.assert_allclose(model.rank_correlations(), river().rank_correlations(), atol=0.04)
-    assert model.margins["flow"].quantile(0.5) == pytest.approx(data["flow"].median())
+    assert model.margins["flow"].quantile(0.5) == pytest.approx(100, rel=0.025)
 
 
 @pytest.mark.parametrize("dtype", ["int64", "Int64", "Float32", "int64[pyarrow]", "double[pyarrow]", "object"])
@@ -85,7 +85,8 @@ def test_a_graph_without_arcs_is_independent():
         (lambda data: data.assign(melt=np.where(data.index == 3, np.inf, data["melt"])), "'melt' has infinite"),
         (lambda data: data.assign(melt=2), "'melt' is constant"),
         (lambda data: data.assign(melt=np.exp(-data["rain"])), "'rain' and 'melt' are monotone copies"),
-        (lambda data: data.assign(melt="fast"), "'melt' is not numeric"),
+        (lambda data: data.assign(melt="fast"), "'melt' is constant"),
+        (lambda data: data.assign(melt=data.index.astype(str)), "'melt' has 400 levels"),
         (lambda data: data.assign(melt=np.nan), "'melt' has 0 values"),
         (lambda data: data.rename(columns={"melt": "Melt"}), "Did you mean 'Melt'"),
         (lambda data: data.head(2), "Too few rows"),

@@ -14,7 +14,7 @@ BASELINE = {"MIN": 26, "AGE": 27}
 
 def fitted(parents, data):
     model = CopulaBayesianNetwork([(parent, child) for child in parents for parent in parents[child]])
-    return model.fit(data, parent_order=parents)
+    return model.fit(data, parent_order=parents, ties="midrank")
 
 
 @pytest.fixture
