@@ -28,6 +28,7 @@ _LEAST_POINTS_LOG2 = 9
 _POOL_PER_SAMPLE = 3
 _LEAST_POOL = 8192
 _POOL_AT_ONCE = 1 << 16
+_CERTAIN = np.ones(1)
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -55,8 +56,7 @@ class Conditional:
     @cached_property
     def weights(self) -> FloatArray:
         """Of the particles."""
-        log_weights = self._particles.log_weights
-        return shares(log_weights) if len(log_weights) > 1 else np.ones(1)
+        return shares(self._particles.log_weights) if self._sampler.n_draws or self._sampler.n_choices else _CERTAIN
 
     @property
     def log_evidence(self) -> float:
@@ -65,18 +65,21 @@ class Conditional:
             return float(log_sum(self._particles.log_weights))
         return float(self._sampler.particles(np.zeros((1, self._sampler.n_choices)), np.zeros(1)).log_weights[0])
 
-    def points(self, scores: list[int]) -> FloatArray | None:
-        """``[particle, score]`` if the first of these scores is drawn, with zeros for any that are not; else None."""
-        if scores[0] in self._free:
-            return None
+    def is_free(self, score: int) -> bool:
+        return score in self._free
+
+    def points(self, scores: list[int]) -> FloatArray:
+        """``[particle, score]`` of scores that are drawn. Any that are not must come last, and are zeros."""
         places = [self._known[score] for score in scores if score in self._known]
         return np.pad(self._particles.points[:, places], [(0, 0), (0, len(scores) - len(places))])
 
-    def marginal(self, score: int) -> NormalMixtures:
-        """The distribution of a free score."""
-        at = self._free[score]
-        mixture = NormalMixtures(self.weights[None], self._means[None, :, at], self._sds[None, :, at])
-        return mixture.merged() if self._sampler.n_draws else mixture
+    def marginals(self, scores: list[int]) -> NormalMixtures:
+        """The distributions of these free scores, one in each row."""
+        places = [self._free[score] for score in scores]
+        means, sds = self._means.T.take(places, axis=0), self._sds.T.take(places, axis=0)
+        if not self._sampler.n_draws:
+            return NormalMixtures(self.weights[None].repeat(len(places), axis=0), means, sds)
+        return NormalMixtures.merging(self.weights, self._particles.components, means, sds)
 
     def first_exceedances(self, scores: list[int], thresholds: FloatArray) -> FloatArray:
         """The probability that each of these free scores is the first above its threshold, and that none is."""
@@ -106,7 +109,8 @@ class Conditional:
             for k, rows in rows_by_component(components):
                 free[:, rows] += roots[k] @ noise[:, rows]
         else:
-            points, free = self._particles.points.repeat(n_samples, axis=0), roots[0] @ noise + self._means.T
+            points, free = np.broadcast_to(self._particles.points, (n_samples, len(self._known))), roots[0] @ noise
+            free += self._means.T
         return dict(zip([*self._known, *self._free], [*points.T, *free], strict=True))
 
     @cached_property
@@ -125,16 +129,15 @@ class Conditional:
 
     @cached_property
     def _means(self) -> FloatArray:
-        """``[particle, free score]``, like `_sds`."""
-        _, points, components = self._particles
+        """``[particle, free score]``."""
         if self._sampler.n_draws:
-            return self._regression.own_means(points, components)
-        return self._regression.means(points[0])
+            return self._regression.own_means(self._particles.points, self._particles.components)
+        return self._regression.means(self._bounds.low[0].take(self._sampler.known))
 
     @cached_property
     def _sds(self) -> FloatArray:
-        sds = standard_deviations(diagonals(self._regression.covariances))
-        return sds[self._particles.components] if self._sampler.n_draws else sds
+        """``[component, free score]``."""
+        return standard_deviations(diagonals(self._regression.covariances))
 
     def _random_particles(self, n_samples: int, rng: np.random.Generator) -> Particles:
         """Equally likely ones."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.data import FloatArray, IntArray
 
 # Two points with mean 0, variance 1 and skewness 2. Scaled to a truncated normal's skew, they have its kurtosis too.
 _SKEW_POINTS = np.array([1 - np.sqrt(2), 1 + np.sqrt(2)])
@@ -15,6 +15,7 @@ _MOST_VARIANCE_IN_SKEW = 0.8
 _BINS_PER_SD = 4
 _BANDS_PER_DOUBLING = 4
 _MAX_BINS = 256
+_NEGLIGIBLE = 1e-30
 _MAX_NEWTON_STEPS = 60
 _QUANTILE_TOLERANCE = 1e-4  # of a Newton step, which leaves about its square to go
 
@@ -25,6 +26,20 @@ class NormalMixtures(NamedTuple):
     weights: FloatArray
     locations: FloatArray
     sds: FloatArray
+
+    @classmethod
+    def merging(cls, weights: FloatArray, kinds: IntArray, locations: FloatArray, sds: FloatArray) -> "NormalMixtures":
+        """Fewer components for many: ``locations[row, component]``, and ``sds[row, kind]`` of each one's kind.
+
+        Those that nearly coincide become one, with their mean and variance. A short row is filled with weights of 0.
+        """
+        rows = [_merged(weights, kinds, *row) for row in zip(locations, sds, strict=True)]
+        width = max((len(row[0]) for row in rows), default=1)
+        arrays = np.zeros((3, len(rows), width))
+        for at, row in enumerate(rows):
+            arrays[1:, at] = row[1:, :1]
+            arrays[:, at, : row.shape[1]] = row
+        return cls(*arrays)
 
     def take(self, rows: Any) -> "NormalMixtures":
         return NormalMixtures(self.weights[rows], self.locations[rows], self.sds[rows])
@@ -37,19 +52,6 @@ class NormalMixtures(NamedTuple):
         locations = np.hstack([self.locations + step * point for point in _SKEW_POINTS])
         return NormalMixtures(weights, locations, np.tile(np.sqrt(self.sds**2 - step**2), 2))
 
-    def merged(self) -> "NormalMixtures":
-        """Of one row, merge the components that nearly coincide. Each merger keeps the mean and the variance."""
-        (weights,), (locations,), (sds,) = self
-        offsets = locations - locations.min()
-        bands = np.log2(sds / sds.min()) * _BANDS_PER_DOUBLING // 1
-        widths = np.maximum(sds.min() * 2 ** (bands / _BANDS_PER_DOUBLING) / _BINS_PER_SD, offsets.max() / _MAX_BINS)
-        bins = (bands * (_MAX_BINS + 1) + offsets / widths).astype(np.int64)
-        totals = np.bincount(bins, weights).astype(np.float64)
-        used = totals > 0
-        centers = np.bincount(bins, weights * locations) / np.where(used, totals, 1)
-        variances = np.bincount(bins, weights * (sds**2 + (locations - centers[bins]) ** 2))[used] / totals[used]
-        return NormalMixtures(totals[None, used], centers[None, used], np.sqrt(variances)[None])
-
     def cdf(self, scores: FloatArray) -> FloatArray:
         """``[row, point]``, for scores that are indexed the same way or by point alone."""
         standardised = (scores[..., None] - self.locations[:, None]) / self.sds[:, None]
@@ -57,9 +59,9 @@ class NormalMixtures(NamedTuple):
 
     def quantiles(self, probabilities: FloatArray) -> FloatArray:
         """``[row, probability]``."""
-        probits = ndtri(probabilities)
+        probits: FloatArray = ndtri(probabilities)
         if self.weights.shape[1] == 1:
-            return np.asarray(self.locations + self.sds * probits)
+            return self.locations + self.sds * probits
         scores = np.tile(probits, (len(self.weights), 1))
         finite = np.isfinite(probits)
         rows, wanted = np.arange(len(scores)).repeat(finite.sum()), scores[:, finite].ravel()
@@ -89,3 +91,17 @@ class NormalMixtures(NamedTuple):
                 state = (rows, scores, low, high, probits, weights, locations, sds)
                 rows, scores, low, high, probits, weights, locations, sds = (part[going] for part in state)
         return np.asarray(found * sign)
+
+
+def _merged(weights: FloatArray, kinds: IntArray, locations: FloatArray, sds: FloatArray) -> FloatArray:
+    least = locations.min()
+    offsets = locations - least
+    bands = np.log2(sds / sds.min()) * _BANDS_PER_DOUBLING // 1
+    widths = np.maximum(sds.min() * 2 ** (bands / _BANDS_PER_DOUBLING) / _BINS_PER_SD, offsets.max() / _MAX_BINS)
+    own = kinds if len(sds) > 1 else 0
+    bins = (bands[own] * (_MAX_BINS + 1) + offsets / widths[own]).astype(np.int64)
+    totals = np.bincount(bins, weights).astype(np.float64)
+    used = totals > _NEGLIGIBLE
+    centers = np.bincount(bins, weights * offsets) / np.where(used, totals, 1)
+    variances = np.bincount(bins, weights * (sds[own] ** 2 + (offsets - centers[bins]) ** 2))[used] / totals[used]
+    return np.array([totals[used], least + centers[used], np.sqrt(variances)])

@@ -1,5 +1,6 @@
 """Weighted points that stand for the scores which evidence or an intervention confines to an interval."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,8 +33,8 @@ class Particles(NamedTuple):
 
 
 class _Stage(NamedTuple):
-    exact: IntArray
-    drawn: IntArray
+    exact: list[int]
+    drawn: list[int]
     is_evidence: bool
 
 
@@ -56,14 +57,18 @@ class Sampler:
 
     def __init__(self, dependence: Dependence, bounds: Bounds, interventions: Sequence[Intervention]) -> None:
         self._dependence, self._bounds = dependence, bounds
-        is_exact, is_left = bounds.low[0] == bounds.high[0], ~bounds.missing.all(axis=0)
-        self._stages = []
-        for earlier, scores in interventions:
-            for part, is_evidence in ((earlier, True), (scores, False)):
-                self._stages.append(_Stage(part[is_exact[part]], part[~is_exact[part]], is_evidence))
-                is_left[part] = False
-        self._stages.append(_Stage((is_left & is_exact).nonzero()[0], (is_left & ~is_exact).nonzero()[0], True))
-        self.known = np.concatenate([part for stage in self._stages for part in (stage.exact, stage.drawn)])
+        # Plain lists, which for one question's few scores are several times quicker than arrays.
+        low, high = bounds.low.tolist(), bounds.high.tolist()
+        placed = {score for step in interventions for part in step for score in part.tolist()}
+        bounded = {at for row in (*low, *high) for at, end in enumerate(row) if math.isfinite(end)}
+        parts = [(part.tolist(), part is step.earlier) for step in interventions for part in step]
+        self._stages, known = [], []
+        for scores, is_evidence in [*parts, (sorted(bounded - placed), True)]:
+            exact = [score for score in scores if low[0][score] == high[0][score]]
+            drawn = [score for score in scores if low[0][score] != high[0][score]]
+            self._stages.append(_Stage(exact, drawn, is_evidence))
+            known += exact + drawn
+        self.known = np.array(known, dtype=np.int64)
         self.n_draws = sum(len(stage.drawn) for stage in self._stages)
         self.n_choices = 0
         if dependence.n_components > 1:
@@ -79,7 +84,7 @@ class Sampler:
         components = np.zeros(len(uniforms), dtype=np.int64)
         for stage in self._stages:
             before = known, points
-            known = np.append(known, stage.exact)
+            known = self.known[: len(known) + len(stage.exact)]
             points = np.hstack([points, np.tile(low[stage.exact], (len(points), 1))])
             log_shares = np.zeros((1, 1))
             if self.n_choices or (len(points) > 1 and len(stage.exact)):
@@ -89,11 +94,11 @@ class Sampler:
                 if stage.is_evidence and len(stage.exact):
                     log_weights = log_weights + log_density - log_sum(self._log_densities(*before))
             if len(stage.drawn):
-                wanted = _Draw(stage.drawn, low[stage.drawn], high[stage.drawn], known, points, log_shares)
+                wanted = _Draw(np.array(stage.drawn), low[stage.drawn], high[stage.drawn], known, points, log_shares)
                 used, draws = draws[:, : len(stage.drawn)], draws[:, len(stage.drawn) :]
                 draw = self._draw_evidence if stage.is_evidence else self._draw_intervention
                 gains, drawn, components = draw(wanted, next(choices, None), used)
-                log_weights, known = log_weights + gains, np.append(known, stage.drawn)
+                log_weights, known = log_weights + gains, self.known[: len(known) + len(stage.drawn)]
                 points = np.hstack([np.broadcast_to(points, (len(drawn), points.shape[1])), drawn])
             elif self.n_choices and stage is self._stages[-1]:
                 components = choose(np.exp(log_shares), next(choices))

@@ -11,9 +11,9 @@ _FAR = 1e100
 _LOG_ROOT_2PI = np.log(2 * np.pi) / 2
 _CELLS_AT_ONCE = 1 << 14
 _CELLS_WORTH_A_TABLE = 1 << 16
-_TABLE_POINTS_PER_SD = 6
-_CELLS_PER_TABLE_POINT = 12
-_SMALL_TABLE = 1000
+_TABLE_POINTS_PER_SD = 12
+_CELLS_PER_TABLE_POINT = 6
+_SMALL_TABLE = 2000
 _REACH_IN_SDS = 8
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -78,8 +78,6 @@ def normal_means(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatA
 
 def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
     """Tabulate the means at the least sd. That table is smooth, so a short quadrature adds the remaining variance."""
-    from scipy.interpolate import CubicSpline  # slow to import, and only long frames need it
-
     sd = sds.min()
     ends = curve.scores[1] - _REACH_IN_SDS * sd, curve.scores[-2] + _REACH_IN_SDS * sd  # beyond, the means are level
     spread = _NODES[-1] * np.sqrt((sds.max() - sd) * (sds.max() + sd))
@@ -88,11 +86,26 @@ def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatAr
     if size > max(len(locations), _SMALL_TABLE):
         return _in_chunks(curve, locations, sds)
     grid = np.linspace(low, high, size)
-    table = CubicSpline(grid, _means_on_grid(curve, grid, sd))
+    table = _means_on_grid(curve, grid, sd)
     if sds.max() == sd:
-        return np.asarray(table(np.clip(locations, low, high)))
+        return _look_up(grid, table, locations)
     points = locations[:, None] + np.sqrt((sds - sd) * (sds + sd))[:, None] * _NODES
-    return np.asarray(table(np.clip(points, low, high)) @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum()))
+    return np.asarray(_look_up(grid, table, points) @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum()))
+
+
+def _look_up(grid: FloatArray, table: FloatArray, x: FloatArray) -> FloatArray:
+    """The cubic through the four nearest entries. On an even grid, finding them takes no search."""
+    before, start, end, after = table[:-3], table[1:-2], table[2:-1], table[3:]
+    square = (before - start + end - start) / 2
+    cube = (after - before) / 6 - (end - start) / 2
+    places = ((x - grid[1]) * (1 / (grid[1] - grid[0]))).clip(0, len(start) - 1)
+    cells = places.astype(np.int64)
+    places -= cells
+    found: FloatArray = cube.take(cells)
+    for coefficient in (square, end - start - square - cube, start):
+        found *= places
+        found += coefficient.take(cells)
+    return found
 
 
 def _means_on_grid(curve: Curve, grid: FloatArray, sd: float) -> FloatArray:

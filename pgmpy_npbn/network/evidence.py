@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Mapping, Set
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ Values = Evidence
 MAX_ALTERNATIVES = 256
 
 _NARROWEST_INTERVAL = 1e-9
+_SEVERAL = (tuple, list, set, frozenset, np.ndarray)
 
 
 class Observation(NamedTuple):
@@ -58,9 +59,9 @@ def read_values(parameters: Parameters, values: Values | None) -> dict[Hashable,
 def observe(node: Node, given: Any) -> Observation:
     """One variable's evidence."""
     given = _parsed(node, given)
-    if isinstance(given, Set) or (isinstance(given, list) and not node.margin.column_type.ordered):
-        return _observe_levels(node, sorted({read_value(node, level) for level in given}))
-    if isinstance(given, tuple | list | np.ndarray) and not _is_label(node, given):
+    if isinstance(given, _SEVERAL) and not _is_label(node, given):
+        if isinstance(given, Set) or (isinstance(given, list) and not node.margin.column_type.ordered):
+            return _observe_levels(node, sorted({read_value(node, level) for level in given}))
         return _observe_range(node, *read_range(node, given))
     value = read_value(node, given)
     low, high = node.margin.range
@@ -76,8 +77,8 @@ def read_value(node: Node, given: Any) -> float:
             raise ValueError(f"The value of {node.name!r} must be one of its labels, got {given!r}.")
         require_known([given], levels, f"level of {node.name!r},")
         return float(levels.index(given))
-    if type(given) is float and math.isfinite(given):
-        return given
+    if isinstance(given, float) and math.isfinite(given):
+        return float(given)
     if not isinstance(given, Real | Decimal | np.bool_) or not math.isfinite(given):
         raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
     if isinstance(given, np.float32 | np.float16):  # 0.3, not 0.300000012
@@ -102,18 +103,17 @@ def read_range(node: Node, given: Any) -> tuple[float, float]:
 
 def joint_bounds(parameters: Parameters, observations: Observations) -> Bounds:
     """Bounds on all the scores, with a row for each way in which the observations can hold together."""
-    sizes = [len(observation.bounds.low) for observation in observations.values()]
-    if (n := math.prod(sizes)) > MAX_ALTERNATIVES:
+    several = {name: range(len(known.bounds.low)) for name, known in observations.items() if len(known.bounds.low) > 1}
+    if (n := math.prod(map(len, several.values()))) > MAX_ALTERNATIVES:
         raise ValueError(f"The sets of levels allow {n:,} combinations, and the limit is {MAX_ALTERNATIVES}.")
-    low = np.full((n, len(parameters.owners)), -np.inf)
-    high = -low
-    picks: Iterable[Any] = (
-        [slice(None)] * len(sizes) if n == 1 else np.transpose([*itertools.product(*map(range, sizes))])
-    )
-    for (name, observation), rows in zip(observations.items(), picks, strict=True):
+    picks = dict(zip(several, map(list, zip(*itertools.product(*several.values()), strict=True)), strict=True))
+    high = np.empty((n, len(parameters.owners)))
+    high.fill(np.inf)
+    low = -high
+    for name, known in observations.items():
         scores = parameters.nodes[name].scores
         place = slice(scores[0], scores[-1] + 1)
-        low[:, place], high[:, place] = observation.bounds.low[rows], observation.bounds.high[rows]
+        low[:, place], high[:, place] = known.bounds.take(picks[name]) if name in picks else known.bounds
     return Bounds(low, high)
 
 

@@ -26,6 +26,8 @@ def plan(parameters: Parameters, do: Observations, observed: Collection[Hashable
     A tied value leaves its score open within the tie, where it still follows its parents. And in a mixture, whatever
     comes before a variable helps to decide the component of what comes after it.
     """
+    if not do:
+        return Plan(parameters.dependence, [])
     if both := [name for name in do if name in observed]:
         raise ValueError(f"{both[0]!r} is in both evidence and do. Observe it or set it, not both.")
     dependence, stepped = parameters.dependence, list(do)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.dependence import NormalMixtures
+from pgmpy_npbn.margins import quadrature
 from pgmpy_npbn.margins.integrals import mixture_moments, normal_means
 from pgmpy_npbn.network.nodes import Node
 
@@ -28,6 +29,8 @@ class FreeValues(NamedTuple):
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation in the first row."""
         weights, locations, sds = self.scores
+        if quadrature.suits(locations, sds):
+            return self.node.quadrature.moments(quadrature.densities(*self.scores)[0])
         return mixture_moments(self.node.curve, locations[0], weights[0], sds[0])
 
     def quantiles(self, probabilities: FloatArray) -> FloatArray:
@@ -64,6 +67,17 @@ class WeightedValues(NamedTuple):
 
 
 Marginal = FreeValues | WeightedValues
+
+
+def summarise(nodes: list[Node], scores: NormalMixtures, probabilities: FloatArray, out: list[FloatArray]) -> None:
+    """Write each node's mean, sd and quantiles from its own row of ``scores``. Together they share most of the work."""
+    densities = quadrature.densities(*scores) if quadrature.suits(scores.locations, scores.sds) else None
+    for at, (node, quantiles, figures) in enumerate(zip(nodes, scores.quantiles(probabilities), out, strict=True)):
+        if densities is None:
+            figures[:2] = FreeValues(node, scores.take(slice(at, at + 1))).moments()
+        else:
+            figures[:2] = node.quadrature.moments(densities[at])
+        figures[2:] = node.value(quantiles)
 
 
 def level_probabilities(marginal: Marginal) -> FloatArray:

@@ -13,6 +13,7 @@ from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.dependence.warp import Warp
 from pgmpy_npbn.margins import Margin, NominalMargin
 from pgmpy_npbn.margins.integrals import Curve
+from pgmpy_npbn.margins.quadrature import Quadrature
 
 _BENDS = np.arange(-6, 6.01, 0.125)  # normal scores between which a warp is all but straight
 
@@ -26,12 +27,12 @@ class Node:
     scores: list[int]
     warps: list[Warp]
 
-    @property
+    @cached_property
     def is_nominal(self) -> bool:
         """Whether it is an unordered category of three or more levels, which has a score for each but the last."""
         return len(self.scores) > 1
 
-    @property
+    @cached_property
     def has_labels(self) -> bool:
         return self.margin.column_type.levels is not None
 
@@ -56,7 +57,8 @@ class Node:
     def bounds(self, values: ArrayLike) -> Bounds:
         """``[value, score]``."""
         low, high = self.margin.score_bounds(values)
-        return Bounds(self._to_latent(low), self._to_latent(high))
+        start = self._to_latent(low)
+        return Bounds(start, start if high is low else self._to_latent(high))
 
     def point(self, values: ArrayLike) -> FloatArray:
         """One finite score for each value, even a tied or an impossible one."""
@@ -97,6 +99,10 @@ class Node:
         return Curve.through(self._on_scale(scores[1:-1]), values[1:-1])
 
     @cached_property
+    def quadrature(self) -> Quadrature:
+        return Quadrature(self.curve)
+
+    @cached_property
     def _rounds(self) -> bool:
         """Whole numbers with too many values to be discrete have a continuous margin, which a simulation rounds."""
         return self.margin.column_type.whole and self.margin.levels is None
@@ -107,4 +113,6 @@ class Node:
     def _to_latent(self, normal: FloatArray) -> FloatArray:
         if not self.warps:
             return normal
+        if not self.is_nominal:
+            return self._on_scale(normal)
         return np.column_stack([warp.to_latent(score) for warp, score in zip(self.warps, normal.T, strict=True)])

@@ -105,7 +105,9 @@ class Parameters:
             own, place = node.bounds(column), np.s_[:, start : start + len(node.scores)]
             if high is low and not own.all_exact:
                 high = low.copy(order="F")
-            low[place], high[place] = own
+            low[place] = own.low
+            if high is not low:
+                high[place] = own.high
             start += len(node.scores)
         return Bounds(low, high)
 

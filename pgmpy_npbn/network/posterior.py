@@ -14,7 +14,7 @@ from pgmpy_npbn.dependence.conditional import POINTS_LOG2, Conditional
 from pgmpy_npbn.margins import read_probabilities
 from pgmpy_npbn.network import interventions, plausibility
 from pgmpy_npbn.network.evidence import Evidence, Observation, Observations, joint_bounds, observe, read_range
-from pgmpy_npbn.network.marginals import FreeValues, Marginal, WeightedValues, level_probabilities
+from pgmpy_npbn.network.marginals import FreeValues, Marginal, WeightedValues, level_probabilities, summarise
 from pgmpy_npbn.network.nodes import Node
 from pgmpy_npbn.network.parameters import Parameters
 
@@ -95,11 +95,17 @@ class Posterior:
                mean    sd   q05    q50    q95
         flow  171.0  62.0  91.0  161.0  286.0
         """
-        figures = np.full((len(self.variables), len(_SUMMARY_COLUMNS)), np.nan)
-        for row, (name, node) in zip(figures, self._nodes.items(), strict=True):
-            if not node.is_nominal:
-                marginal = self._marginal(name)
+        figures, free, free_rows = np.empty((len(self.variables), len(_SUMMARY_COLUMNS))), [], []
+        for row, node in zip(figures, self._nodes.values(), strict=True):
+            if node.is_nominal:
+                row[:] = np.nan
+            elif self._scores.is_free(node.scores[0]):
+                free.append(node)
+                free_rows.append(row)
+            else:
+                marginal = self._marginal(node.name)
                 row[:2], row[2:] = marginal.moments(), marginal.quantiles(_SUMMARY_PROBABILITIES)
+        summarise(free, self._scores.marginals([node.scores[0] for node in free]), _SUMMARY_PROBABILITIES, free_rows)
         summary = pd.DataFrame(figures, _cached_labels(*self.variables).view(), _SUMMARY_COLUMNS.view(), copy=False)
         categories = {name: self.probabilities(name) for name, node in self._nodes.items() if node.has_labels}
         if categories:
@@ -200,13 +206,13 @@ class Posterior:
     def _find_marginal(self, node: Node) -> Marginal:
         if (value := self._fixed_value(node)) is not None:
             return WeightedValues(node, np.array([value]), np.ones(1))
-        if (points := self._scores.points(node.scores)) is not None:
-            values = self._values(node, points)
+        if not self._scores.is_free(node.scores[0]):
+            values = self._values(node, self._scores.points(node.scores))
             order = values.argsort()
             return WeightedValues(node, values[order], self._scores.weights[order])
         if node.is_nominal:
             return WeightedValues(node, node.levels, self._scores.first_exceedances(node.scores, node.thresholds))
-        return FreeValues(node, self._scores.marginal(node.scores[0]))
+        return FreeValues(node, self._scores.marginals(node.scores))
 
     def _fixed_value(self, node: Node) -> float | None:
         known = self._observations.get(node.name)
@@ -256,11 +262,12 @@ class Posterior:
         columns = {}
         for position, node in enumerate(self._nodes.values()):
             if (value := self._fixed_value(node)) is None:
-                columns[position] = node.decode(self._values(node, np.stack([scores[at] for at in node.scores]).T))
+                own = np.array([scores[at] for at in node.scores]) if node.is_nominal else scores[node.scores[0]][None]
+                columns[position] = node.decode(self._values(node, own.T))
             else:  # as it was given, even where the column's own type cannot hold it
                 fits = node.has_labels or node.decode(np.array([value]))[0] == value
                 columns[position] = node.decode(np.full(n_samples, value)) if fits else np.full(n_samples, value)
-        return pd.DataFrame(columns, copy=False).set_axis(labels(self.variables), axis=1)
+        return pd.DataFrame(columns, copy=False).set_axis(_cached_labels(*self.variables).view(), axis=1)
 
 
 @lru_cache(maxsize=64, typed=True)
