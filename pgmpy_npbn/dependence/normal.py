@@ -70,7 +70,7 @@ def shares(logs: FloatArray) -> FloatArray:
 def choose(probabilities: FloatArray, uniforms: FloatArray) -> IntArray:
     """One index per uniform, from its own row of ``probabilities`` or from their only row."""
     steps = probabilities[:, :-1].cumsum(axis=1)
-    return steps[0].searchsorted(uniforms) if len(steps) == 1 else (uniforms[:, None] > steps).sum(axis=1)
+    return np.asarray(steps[0].searchsorted(uniforms) if len(steps) == 1 else (uniforms[:, None] > steps).sum(axis=1))
 
 
 def draw_between(low: FloatArray, high: FloatArray, uniforms: FloatArray | float) -> tuple[FloatArray, FloatArray]:

@@ -28,7 +28,7 @@ class Box:
         log_masses = draw_between((low - means) / sds, (high - means) / sds, 0.5)[1]
         self._order = (weights @ log_masses).argsort(kind="stable")  # the least probable first keeps the weights even
         self._low, self._high = low[self._order], high[self._order]
-        self._factors = np.linalg.cholesky(block(covariances, self._order))
+        self._factors = np.linalg.cholesky(block(covariances, self._order)).astype(np.float64)
         self._steps = diagonals(self._factors)
         self._loadings = self._factors / self._steps[:, :, None]
         self._tilts = self._find_tilts(

@@ -43,7 +43,7 @@ def plan(parameters: Parameters, do: Observations, observed: Collection[Hashable
     graph = nx.DiGraph(parameters.parent_names).reverse()
     graph.remove_edges_from(list(graph.in_edges([name for name in do if name not in stepped])))
     order = [name for name in nx.topological_sort(graph) if name in stepped]
-    steps, placed = [], set()
+    steps, placed = [], set[Hashable]()
     for at, name in enumerate(order):
         later = set(order[at:]).union(*(nx.descendants(graph, other) for other in order[at:]))
         matter = graph if parameters.mixture else {*graph.pred[name], *observed, *do}

@@ -83,7 +83,7 @@ class Node:
     @property
     def thresholds(self) -> FloatArray:
         assert isinstance(self.margin, NominalMargin)
-        return self._to_latent(self.margin.thresholds[None])[0]
+        return self._to_latent(self.margin.thresholds[None]).ravel()
 
     @cached_property
     def curve(self) -> Curve:

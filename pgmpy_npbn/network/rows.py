@@ -93,7 +93,8 @@ class QueryPerRow:
         return self._each(name, level_probabilities, rows)
 
     def _each(self, name: Hashable, question: Callable[[Marginal], FloatArray], rows: Any) -> FloatArray:
-        return np.concatenate([question(marginals[name]) for marginals in self._marginals])[self._inverse[rows]]
+        answers = np.concatenate([question(marginals[name]) for marginals in self._marginals])
+        return np.asarray(answers[self._inverse[rows]])
 
 
 Answers = RowPosteriors | QueryPerRow

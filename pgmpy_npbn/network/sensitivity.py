@@ -95,7 +95,7 @@ def _extrapolated(parameters: Parameters, driver: Node, points: FloatArray, fixe
 
 def _curve_points(driver: Node, values: Any) -> FloatArray:
     if values is not None:
-        given = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+        given: Any = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
         return np.array([read_value(driver, value) for value in (given if driver.has_labels else np.ravel(given))])
     levels = driver.margin.levels
     if levels is not None and (driver.has_labels or len(levels) <= _CURVE_POINTS):
