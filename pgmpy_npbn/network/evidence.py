@@ -77,12 +77,12 @@ def read_value(node: Node, given: Any) -> float:
             raise ValueError(f"The value of {node.name!r} must be one of its labels, got {given!r}.")
         require_known([given], levels, f"level of {node.name!r},")
         return float(levels.index(given))
-    if isinstance(given, float) and math.isfinite(given):
-        return float(given)
-    if not isinstance(given, Real | Decimal | np.bool_) or not math.isfinite(given):
+    is_number = isinstance(given, float) or isinstance(given, Real | Decimal | np.bool_)  # the first is quicker
+    if not is_number or not math.isfinite(given):
         raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
-    if isinstance(given, np.float32 | np.float16):  # 0.3, not 0.300000012
-        return float(node.margin.column_type.encode(np.array([given]))[0])
+    column_type = node.margin.column_type
+    if column_type.is_narrow or isinstance(given, np.float32 | np.float16):  # 0.3, not 0.300000012
+        return float(column_type.encode(np.array([given]))[0])
     return float(given)
 
 
