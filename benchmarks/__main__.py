@@ -4,18 +4,9 @@ import importlib
 import os
 import sys
 
+from benchmarks.table import duration, figure
+
 SUITES = ["search", "inference", "service", "explorer"]
-
-
-def duration(seconds: float) -> str:
-    for unit, size in [("s", 1.0), ("ms", 1e-3)]:
-        if seconds >= size:
-            return f"{figure(seconds / size)} {unit}"
-    return f"{figure(seconds / 1e-6)} µs"
-
-
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def main(names: list[str]) -> None:
