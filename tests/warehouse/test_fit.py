@@ -27,7 +27,8 @@ def survey(tmp_path):
 def test_the_command_saves_a_model_that_knows_the_table(survey, tmp_path):
     result = npbn("fit", survey, "--out", tmp_path / "pay.json", db=tmp_path / "unused.duckdb")
     assert (result.returncode, "Left out id: an identifier" in result.stderr) == (0, True)
-    assert ["height", "number", "10"] in [line.split() for line in result.stdout.splitlines()]
+    assert ["height", "number", "10"] in [line.split()[:3] for line in result.stdout.splitlines()]
+    assert result.stdout.splitlines()[-1].startswith("Saved a network of 4 variables")
     model = CopulaBayesianNetwork.load(tmp_path / "pay.json")
     pay = model.predict(pd.DataFrame({"age": [40, 40], "job": ["nurse", "pilot"]}), variables=["pay"])["pay"]
     assert pay.tolist() == pytest.approx([40, 65], abs=5)

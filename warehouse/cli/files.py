@@ -44,8 +44,8 @@ def fit(
         for name, column in table.data.items()
     ]
     print_rows(["variable", "kind", "missing", "linked with"], rows)
-    size = f"{len(rows)} variables and {len(model.edges)} arcs, from {len(table.data):,} rows"
-    print(printable(f"\nSaved a network of {size}, as {out}."))
+    arcs = f"{len(model.edges)} arc{'s' * (len(model.edges) != 1)}"
+    print(f"\nSaved a network of {len(rows)} variables and {arcs} as {printable(str(out))}.")
 
 
 def model_from_file(

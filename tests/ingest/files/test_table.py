@@ -1,7 +1,6 @@
 """Any table: however it was saved, it gives the same variables, or a message that names the cause."""
 
 import csv
-import io
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pytest
 
 from ingest import read_table_file
 from ingest.errors import IngestError
+from tests.support.saved_files import text, with_row, workbook
 
 N = 40
 
@@ -33,17 +33,8 @@ def read(save):
     return lambda content, extension=".csv", **options: read_table_file(save(content, extension), **options)
 
 
-def text(table, **options):
-    return table.to_csv(index=False, **options)
-
-
 def written(table, column, form, **options):
     return text(table.assign(**{column: table[column].map(form, na_action="ignore")}), **options)
-
-
-def with_row(table, position, line):
-    lines = text(table).splitlines()
-    return "\n".join([*lines[:position], line, *lines[position:]])
 
 
 def with_cell(table, column, value):
@@ -52,14 +43,6 @@ def with_cell(table, column, value):
 
 def with_summary(table, label, how):
     return text(pd.concat([table, table.agg(how, numeric_only=True).to_frame().T.assign(region=label)]))
-
-
-def workbook(**sheets):
-    content = io.BytesIO()
-    with pd.ExcelWriter(content) as writer:
-        for name, table in sheets.items():
-            table.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
-    return content.getvalue()
 
 
 def assert_same(table, people):

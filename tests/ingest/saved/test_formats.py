@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import json
 
 import openpyxl
@@ -13,15 +12,7 @@ from ingest.errors import IngestError
 from ingest.files import formats
 from ingest.saved import assemble
 from tests.support.nba_seasons import response
-
-
-def text(table, **options):
-    return table.to_csv(index=False, **options)
-
-
-def with_row(table, position, line):
-    lines = text(table).splitlines()
-    return "\n".join([*lines[:position], line, *lines[position:]])
+from tests.support.saved_files import text, with_row, workbook
 
 
 def as_text(table, form, columns):
@@ -91,14 +82,6 @@ def test_excels_encodings_keep_accents(page, save, load, encoding, name):
     # Many symbols make UTF-8 look like a mistake to a reader that expects prose.
     content = text(page.replace("Player 000", name)).replace(",-", ",–").encode(encoding, "replace")
     assert name.encode(encoding, "replace").decode(encoding) in set(load(save(content)).players["player_name"])
-
-
-def workbook(**sheets):
-    content = io.BytesIO()
-    with pd.ExcelWriter(content) as writer:
-        for name, table in sheets.items():
-            table.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
-    return content.getvalue()
 
 
 OTHER_FORMATS = {
