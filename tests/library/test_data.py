@@ -105,7 +105,7 @@ def test_labels_are_matched_by_name_and_an_unknown_one_is_refused():
     types = read_table(pd.DataFrame({"side": ["left", "right", "middle"]})).types
     later = pd.DataFrame({"side": pd.Categorical(["right", "left"], ["right", "up", "left"])})
     assert read_table(later, types=types).values.tolist() == [[2], [0]]
-    with pytest.raises(ValueError, match="Unknown level 'up' of 'side'. There are: 'left', 'middle', 'right'"):
+    with pytest.raises(ValueError, match=r"Unknown level 'up' of 'side'. There are: 'left', 'middle', 'right'"):
         read_table(pd.DataFrame({"side": ["up"]}), types=types)
 
 

@@ -56,5 +56,5 @@ def test_a_damaged_margin_is_refused(name, damage, cause):
 
 def test_a_label_that_json_cannot_hold_is_refused_by_name():
     table = read_table(pd.DataFrame({"day": pd.Categorical(pd.to_datetime(["2020-01-01", "2020-01-02"]))}))
-    with pytest.raises(ValueError, match="of 'day'.*Use pickle"):
+    with pytest.raises(ValueError, match=r"of 'day'.*Use pickle"):
         encode_margin("day", fit_margins(table)[0])
