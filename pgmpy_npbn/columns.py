@@ -17,6 +17,7 @@ NUMERIC_KINDS = "biuf"
 _FLOAT64 = np.dtype(np.float64)
 _NUMERIC_OBJECTS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 _FEW_LEVELS = 10
+_VALUES_IN_CACHE = 1 << 13
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
 
 
@@ -143,15 +144,16 @@ def _numpy_dtype(dtype: Any) -> np.dtype[Any]:
 
 def _as_typed(floats: FloatArray, dtype: np.dtype[Any]) -> FloatArray:
     """Turn float32's 0.300000012 back into the 0.3 that it stands for, so that it equals a 0.3 in a question."""
+    typed = floats.copy()
     with np.errstate(all="ignore"):
-        narrow = floats.astype(dtype)
-        places = np.finfo(dtype).precision - 1 - np.floor(np.log10(np.abs(floats)))
-        places = np.nan_to_num(places, posinf=0).astype(np.int64)
-        typed, is_narrow = floats, narrow == floats
-        for extra in (1, 0):  # the shorter decimal wins
-            scale = _POWERS_OF_TEN.take(places + extra, mode="clip")
-            decimal = np.rint(floats * scale) / scale
-            typed = np.where(is_narrow & (decimal.astype(dtype) == narrow), decimal, typed)
+        for start in range(0, len(typed), _VALUES_IN_CACHE):
+            block = typed[start : start + _VALUES_IN_CACHE]
+            narrow = block.astype(dtype)
+            places = np.finfo(dtype).precision - np.floor(np.log10(np.abs(narrow), dtype=np.float32))
+            places, is_narrow = np.fmin(places, len(_POWERS_OF_TEN)).astype(np.intp), narrow == block
+            scales = [_POWERS_OF_TEN.take(places - fewer, mode="clip") for fewer in (0, 1)]
+            for decimal in [np.rint(block * scale) / scale for scale in scales]:  # the shorter one wins
+                block[:] = np.where(is_narrow & (decimal.astype(dtype) == narrow), decimal, block)
     return typed
 
 

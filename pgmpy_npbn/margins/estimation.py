@@ -42,16 +42,16 @@ def fit_margin(
     name: Hashable = None,
 ) -> Margin:
     """The margin of one encoded column. Labels are always intervals of the score, whatever ``ties`` says."""
-    tally = Tally.of(np.asarray(column, dtype=np.float64), weights)
+    tally = Tally(np.asarray(column, dtype=np.float64), weights)
     if len(tally.values) < 2:
         raise ValueError(f"Column {name!r} is constant or empty, so it depends on nothing. Drop it.")
     if column_type.n_scores > 1:
-        shares = np.bincount(tally.values.astype(np.int64), tally.upto - tally.below, column_type.n_scores + 1)
+        shares = np.bincount(tally.values.astype(np.int64), tally.shares, column_type.n_scores + 1)
         return NominalMargin.from_shares(np.asarray(shares, dtype=np.float64), column_type)
-    if column_type.levels is None and ties == "auto" and tally.is_tied():
-        steps = tally.steps(tally.atoms(column_type.whole))
+    if column_type.levels is not None:
+        steps = tally.steps(np.ones(len(tally.values), dtype=bool))
     else:
-        steps = tally.steps(np.full(len(tally.values), column_type.levels is not None))
+        steps = tally.steps(tally.atoms(column_type.whole) if ties == "auto" and tally.is_tied() else None)
     return EmpiricalMargin(steps, _limits(tally, steps, bounds, name), column_type)
 
 

@@ -1,12 +1,13 @@
 """A column as the steps of its quantile function, and the rule for when its ties matter."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from pgmpy_npbn.columns import MAX_LEVELS
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.margins.ranks import RankedValues
 
 MAX_KEPT_VALUES = 4096
@@ -14,7 +15,7 @@ MAX_KEPT_VALUES = 4096
 _TOLERATED_LOSS = 0.02
 _HARMLESS_SHARE = 0.04  # even 25 ties of this size lose under 2%
 _LEAST_ATOM_SHARE = 0.01
-_LEAST_PILE = 3
+_LEAST_PILE, _LEAST_PILE_SHARE = 3, 0.001
 _FEW_WHOLE_NUMBERS = 20
 
 
@@ -33,68 +34,86 @@ class Steps(NamedTuple):
     @classmethod
     def of_ranks(cls, ranked: RankedValues) -> "Steps":
         """Each value at ``rank / (n + 1)``, and no atoms."""
-        n = int(ranked.last[-1])
-        return cls(ranked.values, ranked.first / (n + 1), ranked.last / (n + 1), np.zeros(len(ranked.values), bool), n)
+        values, first, last = ranked
+        n = int(last[-1])
+        return cls(values, first / (n + 1.0), last / (n + 1.0), np.zeros(len(values), dtype=bool), n)
 
     def mid_scores(self) -> FloatArray:
         """The normal score of the middle of each step."""
         return np.asarray(ndtri((self.start + self.end) / 2))
 
 
-class Tally(NamedTuple):
-    """A column's distinct ``values``, with the rows that hold each, and the weighted shares below it and up to it."""
+class Tally:
+    """A column's distinct ``values`` and the ``counts`` of rows that hold each. Of a long one, `MAX_KEPT_VALUES`.
 
-    values: FloatArray
-    counts: IntArray
-    below: FloatArray
-    upto: FloatArray
-    n: int
+    Missing values and rows without weight are left out.
+    """
 
-    @classmethod
-    def of(cls, column: FloatArray, weights: FloatArray | None = None) -> "Tally":
-        """Count the observed values that have weight. Of a long column, `MAX_KEPT_VALUES` are kept."""
+    def __init__(self, column: FloatArray, weights: FloatArray | None = None) -> None:
+        self._cumulative: FloatArray | None = None
         if weights is not None:
             counted = (weights > 0) & ~np.isnan(column)
             column, weights = column[counted], weights[counted]
-        values, first, last = RankedValues.of_sample(column).thinned(MAX_KEPT_VALUES)
-        n, before = int(last[-1]) if len(last) else 0, first - 1
-        if weights is None or n == 0:
-            return cls(values, last - before, before / n, last / n, n)
-        # The floor keeps a row of next to no weight from vanishing in the sum.
-        shares = np.append(0, np.cumsum(np.maximum(weights[column.argsort()], 1e-12 * weights.sum())))
-        return cls(values, last - before, shares[before] / shares[-1], shares[last] / shares[-1], n)
+            # The floor keeps a row of next to no weight from vanishing in the sum.
+            self._cumulative = np.append(0, np.cumsum(np.maximum(weights[column.argsort()], 1e-12 * weights.sum())))
+        self._ranked = RankedValues.of_sample(column).thinned(MAX_KEPT_VALUES)
+        self.values, first, last = self._ranked
+        self.counts, self.n = last - first + 1, int(last[-1]) if len(last) else 0
+
+    @cached_property
+    def edges(self) -> FloatArray:
+        """The weighted share of the rows below each value, and of those up to it."""
+        ranks = np.array([self._ranked.first - 1, self._ranked.last])
+        return ranks / self.n if self._cumulative is None else self._cumulative[ranks] / self._cumulative[-1]
+
+    @cached_property
+    def shares(self) -> FloatArray:
+        return np.asarray(self.edges[1] - self.edges[0])
 
     def is_tied(self) -> bool:
         """Whether one score per value would lose over 2% of the variance of the hidden score."""
-        shares = self.upto - self.below
-        if len(shares) == self.n or shares.max() < _HARMLESS_SHARE:
+        if len(self.values) == self.n:
             return False
-        edges = ndtri([self.below, self.upto]).clip(-40, 40)
+        if (self.counts.max() / self.n if self._cumulative is None else self.shares.max()) < _HARMLESS_SHARE:
+            return False
+        edges = ndtri(self.edges).clip(-40, 40)
         density = np.exp(-0.5 * edges**2) / np.sqrt(2 * np.pi)
-        within = shares + edges[0] * density[0] - edges[1] * density[1] - (density[0] - density[1]) ** 2 / shares
+        moments = edges * density
+        within = self.shares + moments[0] - moments[1] - (density[0] - density[1]) ** 2 / self.shares
         return bool(within @ (1 - 1 / self.counts) > _TOLERATED_LOSS)  # a value that occurs once is no tie
 
     def atoms(self, whole: bool) -> BoolArray:
         """Of a tied column, all the values if it is discrete, and otherwise those at which rows pile up."""
         size = len(self.values)
-        piles = (self.counts >= _LEAST_PILE) & (self.upto - self.below >= _LEAST_ATOM_SHARE)
+        piles = (self.counts >= _LEAST_PILE) & (self.shares >= _LEAST_ATOM_SHARE)
         mostly_repeated = size <= MAX_LEVELS and np.count_nonzero(self.counts == 1) <= size / 2
         is_discrete = mostly_repeated or (whole and size <= _FEW_WHOLE_NUMBERS) or np.count_nonzero(~piles) < 2
-        return piles | is_discrete
+        return np.asarray(piles | is_discrete)
 
     def piles_up(self, end: int) -> bool:
-        """Whether rows pile up at the first (0) or the last (-1) value, as at a floor or a ceiling."""
-        count, next_count = self.counts[end], self.counts[-2 if end else 1]
-        return bool(count >= _LEAST_PILE and count >= next_count - 2 * np.sqrt(next_count) and count > self.n / 1000)
+        """Whether rows pile up at the first (0) or the last (-1) value, as at a floor or a ceiling.
 
-    def steps(self, is_atom: BoolArray) -> Steps:
+        The end must be about as common as its neighbour. In a tail that is merely rounded, it is the rarer.
+        """
+        count = self.counts.item(end)
+        if count < max(_LEAST_PILE, self.n * _LEAST_PILE_SHARE):
+            return False
+        neighbour = self.counts.item(-2 if end else 1)
+        return bool(count >= neighbour - 2 * neighbour**0.5)
+
+    def steps(self, is_atom: BoolArray | None) -> Steps:
         """An atom keeps its exact share. Other values stand at ``rank / (n + 1)``, or its weighted counterpart."""
-        row = (self.upto - self.below) / self.counts * ~is_atom
-        end = self.upto / (1 + row)
-        start = np.where(is_atom | (self.counts > 1), (self.below + row) / (1 + row), end)
-        return Steps(self.values, start, end, is_atom, self.n)
+        if is_atom is None:
+            if self._cumulative is None:
+                return Steps.of_ranks(self._ranked)
+            is_atom = np.zeros(len(self.values), dtype=bool)
+        (below, upto), row = self.edges, self.shares / self.counts * ~is_atom
+        end = upto / (1 + row)
+        return Steps(
+            self.values, np.where(is_atom | (self.counts > 1), (below + row) / (1 + row), end), end, is_atom, self.n
+        )
 
 
 def is_tied(column: FloatArray, weights: FloatArray | None = None) -> bool:
     """Whether a column of numbers has ties enough to be treated as intervals of the score."""
-    return Tally.of(column, weights).is_tied()
+    return Tally(column, weights).is_tied()

@@ -45,7 +45,9 @@ class TrainingRows:
             if margin.n_scores > 1
             for known in [~np.isnan(codes)]
         }
-        has_points_only = all(isinstance(m, EmpiricalMargin) and not m.steps.is_atom.any() for m in self.margins)
+        has_points_only = all(
+            isinstance(m, EmpiricalMargin) and not np.count_nonzero(m.steps.is_atom) for m in self.margins
+        )
         # Ranking is quicker than looking each value up, and exact where a long column's margin is thinned.
         by_rank = has_points_only and weights is None
         first = Bounds.of_scores(normal_scores(table.values)) if by_rank else self.bounds()
