@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from examples.replicate_paper import Season
 from tests.support.nba_server import replay
 from tests.support.npbn import environment, npbn, query
+from warehouse import load_model
+from warehouse.storage.reading import open_database
 
 ROOT = Path(__file__).parents[2]
 NUMBER = r"[-+]?\d+\.?\d*"
@@ -22,9 +25,15 @@ def db(reference_data, tmp_path_factory):
     return path
 
 
-def scenario(db, name, columns, variable="WIN"):
-    [row] = query(db, f"SELECT {columns} FROM scenarios WHERE scenario = '{name}' AND variable = '{variable}'")
-    return row
+@pytest.fixture(scope="module")
+def averaged(db):
+    """The answers of the averaged graph, which is the paper's method."""
+    with open_database(db) as connection:
+        return Season(connection)
+
+
+def paper(db, columns, table, condition="true"):
+    return query(db, f"SELECT {columns} FROM {table} WHERE study = 'paper' AND {condition}")
 
 
 def replicate(db):
@@ -33,16 +42,16 @@ def replicate(db):
 
 
 def test_the_network(db):
-    assert query(db, "SELECT count(*) FROM arcs")[0][0] == pytest.approx(33, abs=2)
-    strengths = dict(query(db, "SELECT parent, strength FROM arc_strengths WHERE child = 'WIN'"))
+    assert paper(db, "count(*)", "arcs")[0][0] == pytest.approx(33, abs=2)
+    strengths = dict(paper(db, "parent, strength", "arc_strengths", "child = 'WIN'"))
     expected = {"OFFRTG": 1, "DEFRTG": 1, "AGE": 0.96, "FTA_RATE": 0.66, "PACE": 0.52, "MIN": 0.25}
     assert {name: strengths[name] for name in expected} == pytest.approx(expected, abs=0.07)
-    blanket = query(db, "SELECT member FROM markov_blankets WHERE variable = 'WIN'")
+    blanket = paper(db, "member", "markov_blankets", "variable = 'WIN'")
     assert blanket == [("AGE",), ("DEFRTG",), ("OFFRTG",)]
 
 
 def test_the_copula_is_rejected_and_the_model_still_trained(db):
-    [row] = query(db, "SELECT n_players, copula_rejected, der, dnr, dnr_low, dnr_high FROM models")
+    [row] = paper(db, "n_players, copula_rejected, der, dnr, dnr_low, dnr_high", "models")
     assert row[:2] == (445, True)
     assert row[2:4] == pytest.approx((0.001598, 0.003009), abs=1e-6)
     assert row[4:] == pytest.approx((0.0019, 0.0034), abs=1.5e-4)
@@ -68,25 +77,32 @@ def test_the_relative_evidence_comes_to_the_papers_numbers(db):
         ("age_35", "WIN", 49.1, 54.7),
     ],
 )
-def test_the_scenarios(db, name, variable, before, after):
-    assert scenario(db, name, "baseline, mean", variable) == pytest.approx((before, after), abs=0.5)
+def test_the_scenarios_by_the_papers_method(averaged, name, variable, before, after):
+    assert averaged.answer(name, variable)[["baseline", "mean"]].tolist() == pytest.approx((before, after), abs=0.5)
 
 
 @pytest.mark.parametrize("name", ["slow_pace", "fast_pace"])
-def test_pace_changes_nothing_in_the_network_but_does_in_some_resamples(db, name):
-    change, low, high = scenario(db, name, "change, change_low, change_high")
-    assert low < change == 0 < high
+def test_pace_changes_nothing_in_the_averaged_graph_but_does_in_some_resamples(averaged, name):
+    answer = averaged.answer(name)
+    assert answer.change_low <= answer.change == 0 <= answer.change_high
+    assert answer.change_high - answer.change_low > 1
+
+
+def test_the_stored_model_keeps_the_correlations_that_the_averaged_graph_loses(db, averaged, nba_players):
+    def worst_error(model):
+        return (model.rank_correlations() - nba_players.corr("spearman")).abs().max(axis=None)
+
+    assert worst_error(load_model("2019-20", db=db)) < 0.12 < worst_error(averaged.model)
 
 
 def test_intervals_are_as_wide_as_resampling_teams_makes_them(db):
     # Resampling players would give 1.4.
-    assert scenario(db, "baseline", "(mean_high - mean_low) / 2") == pytest.approx((3.9,), abs=0.6)
+    [row] = paper(db, "(mean_high - mean_low) / 2", "scenarios", "scenario = 'baseline' AND variable = 'WIN'")
+    assert row == pytest.approx((3.9,), abs=0.6)
 
 
 def test_expectations_cover_nine_players_in_ten(db):
-    [row] = query(
-        db, "SELECT count(*), avg((actual BETWEEN expected_low AND expected_high)::INT) FROM player_expectations"
-    )
+    [row] = paper(db, "count(*), avg((actual BETWEEN expected_low AND expected_high)::INT)", "player_expectations")
     assert row == (445, pytest.approx(0.9, abs=0.04))
 
 

@@ -112,7 +112,7 @@ def test_windows(seasons, windows):
         ("query = 'SELEC 1'", "query", "SELEC"),
         ("query = 'FROM player_stat'", "query", "player_stats"),
         ("query = \"FROM 'absent.csv'\"", "query", "absent.csv"),
-        ("query = 'DELETE FROM models'", "query", "read-only"),
+        ("query = 'DELETE FROM models'", "query", "a query that reads"),
         ("query = 'SELECT season, team, usg, ts FROM player_stats'", "query", "no column id and no name"),
         ("query = 'SELECT 1 season, 1 id, 1 AS name, 1 team, 1 a, now() b'", "query", "B is of type TIMESTAMP"),
         ("query = 'SELECT 1 season, 1 id, 1 AS name, 1 team, 1 a, 2 A'", "query", "two columns named A"),

@@ -117,16 +117,14 @@ def test_bad_rows_fail_the_study_with_its_key_and_keep_its_models(db, select, ca
 
 def test_a_query_writes_nothing(db, tmp_path):
     db.execute("CREATE SEQUENCE counter")
-    [outcome] = train(
-        db, f'''studies.s.query = "SELECT {KEYS}, usg, nextval('counter') n FROM player_stats"'''
-    ).values()
-    assert (outcome.status, column(db, "SELECT nextval('counter')")) == ("failed", [1])
-    with pytest.raises(WarehouseError, match=r"studies\.s\.query"):
-        train(
-            db,
-            f'''studies.s.query = "WITH x AS (COPY (SELECT 1) TO '{tmp_path}/x') FROM player_stats"''',
-        )
+    for writing in [
+        f"SELECT {KEYS}, usg, nextval('counter') AS n FROM player_stats",
+        f"WITH x AS (COPY (SELECT 1) TO '{tmp_path}/x') SELECT {KEYS}, usg, ts FROM player_stats",
+    ]:
+        with pytest.raises(WarehouseError, match=r"studies\.s\.query"):
+            train(db, f'studies.s.query = "{writing}"')
     assert list(tmp_path.iterdir()) == []
+    assert column(db, "SELECT nextval('counter')") == [1]
 
 
 def test_a_study_and_its_file_are_remembered_until_a_settings_file_lacks_it(stocked, tmp_path):

@@ -133,10 +133,11 @@ def test_a_users_own_column_in_a_model_table_does_no_harm():
 def test_nothing_to_train_loads_neither_pgmpy_nor_numba(demo_db):
     script = (
         "import sys, duckdb; from warehouse.studies import parse_studies; from warehouse.training import train_models;"
-        "[done] = train_models(duckdb.connect(sys.argv[1], read_only=True), parse_studies({}));"
-        "print(done.status, {'pgmpy', 'numba'} & set(sys.modules))"
+        "done = train_models(duckdb.connect(sys.argv[1], read_only=True), parse_studies({}));"
+        "print({model.status for model in done} - {'waiting'}, {'pgmpy', 'numba'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script, demo_db], text=True).strip() == "unchanged set()"
+    printed = subprocess.check_output([sys.executable, "-c", script, demo_db], text=True)
+    assert printed.strip() == "{'unchanged'} set()"
 
 
 def test_the_model_waits_for_enough_players():
@@ -199,7 +200,7 @@ def test_percentages_stay_within_their_bounds(trained):
 
 
 def test_the_model_waits_while_few_teams_have_played_enough_games():
-    season = generated_season("2019-20", n_players=600)
+    season = generated_season("2019-20", n_players=600).editable()
     season.advanced.loc[season.advanced["TEAM_ID"] > 6, "GP"] = 9
     assert "6 team(s)" in train(warehouse_of(season))["paper", "2019-20"].detail
 
@@ -277,7 +278,7 @@ def test_a_study_may_have_no_scenarios_and_no_arcs():
 
 
 def test_players_with_missing_values_stay_in_the_model():
-    season = generated_season("2019-20")
+    season = generated_season("2019-20").editable()
     season.base.loc[:4, "FGA"] = 0
     season.advanced.loc[5, "W_PCT"] = None
     db = warehouse_of(season)

@@ -16,7 +16,6 @@ from warehouse.errors import WarehouseError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgmpy_npbn import CopulaBayesianNetwork
     from warehouse.studies import Study
     from warehouse.studies.evidence import Evidence
 
@@ -61,21 +60,15 @@ def whatif(
 
         from warehouse.studies.estimator import compare_scenarios
 
-        model = record.as_network()
-        answer = compare_scenarios(settings, model, rows, {"whatif": after}, {"whatif": before})
+        answer = compare_scenarios(settings, record.as_network(), rows, {"whatif": after}, {"whatif": before})
     except ValueError as error:
         raise WarehouseError(str(error)) from None
 
-    implausible = [given for given in (before, after) if _is_implausible(model, settings.target, given)]
-    notes = [unfinished] if unfinished else []
-    notes += _extrapolations(settings, rows, before, after)
-    notes += (
-        f"Implausible: none of the {settings.rows_are} is anything like {describe_evidence(given)}, "
-        "so the figures below are guesses."
-        for given in implausible[:1]
-    )
+    notes = [*filter(None, [unfinished]), *_extrapolations(settings, rows, before, after)]
+    if answer["implausible"].any():
+        notes.append(f"Implausible: none of the {settings.rows_are} is anything like this, so the figures are guesses.")
     if format is not Format.table:
-        print_rows(COLUMNS, answer.assign(implausible=bool(implausible))[COLUMNS].itertuples(index=False), format)
+        print_rows(COLUMNS, answer[COLUMNS].itertuples(index=False), format)
         sys.stderr.writelines(f"{printable(note)}\n" for note in notes)
         return
     heading = [
@@ -104,10 +97,6 @@ def _read_pairs(pairs: list[str], variables: list[str]) -> dict[str, str]:
         require_known([name], variables)
         evidence[name] = match["text"]
     return evidence
-
-
-def _is_implausible(model: CopulaBayesianNetwork, target: str, evidence: Evidence) -> bool:
-    return bool(evidence) and model.query([target], evidence).implausible
 
 
 def _extrapolations(study: Study, rows: pd.DataFrame, before: Evidence, after: Evidence) -> Iterator[str]:

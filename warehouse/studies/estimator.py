@@ -71,6 +71,7 @@ def compare_scenarios(
         data,
         scenarios,
         baseline=baselines,
+        variables=list(data.select_dtypes("number")),
         search=interval_search(study),
         groups=team_groups(rows),
         level=LEVEL,
@@ -79,7 +80,7 @@ def compare_scenarios(
     # Rounding errors aside, a variable that the evidence cannot reach does not change at all.
     changes = ["change", "change_low", "change_high"]
     answers[changes] = answers[changes].mask(answers[changes].abs() < 1e-10, 0.0)
-    return answers[answers["variable"].isin(data.select_dtypes("number").columns)]
+    return answers
 
 
 def _direct_arcs(study: Study) -> list[tuple[str, str]]:
