@@ -1,4 +1,7 @@
-"""How often our tests reject: their size under Gaussian copulas, and their power under others."""
+"""How often our tests reject: their size under Gaussian copulas, and their power under others.
+
+Run it with ``python -m benchmarks.accuracy.rejections``.
+"""
 
 from collections.abc import Callable
 
@@ -7,7 +10,7 @@ import pandas as pd
 
 from pgmpy_npbn import RankFisherZ, copula_test, pair_tests
 
-N_SAMPLES = 400
+N_SAMPLES = 200
 
 
 def chain(rng: np.random.Generator, n_rows: int, n_columns: int, correlation: float) -> np.ndarray:
@@ -25,6 +28,8 @@ GAUSSIAN: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
         rng.random((445, 14)) < 0.3, np.nan, chain(rng, 445, 14, 0.7)
     ),
     "5,000 x 6, by 0.7, half zeros": lambda rng: chain(rng, 5000, 6, 0.7).clip(min=0),
+    "1,000 x 6, by 0.7, yes/no": lambda rng: chain(rng, 1000, 6, 0.7) > 0.5,
+    "445 x 14, by 0.7, five levels": lambda rng: chain(rng, 445, 14, 0.7).round().clip(-2, 2),
 }
 OTHERS: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
     "1,000 x 6, Clayton, tau 0.5": lambda rng: rng.gamma(0.5, size=(1000, 1)) / rng.exponential(size=(1000, 6)),
@@ -46,6 +51,11 @@ def rejection_rates() -> pd.DataFrame:
                     "its central band alone": not low <= whole.der <= high,
                     "pair_tests": pair_tests(data[:, :2], 100, seed=seed).loc[0, "p_value"] < 0.05,
                     "RankFisherZ": not RankFisherZ(data)("x0", "x2", ["x1"]),
+                    "on mid-ranks": not RankFisherZ(data, ties="midrank")("x0", "x2", ["x1"]),
                 }
             )
     return (100 * pd.DataFrame(rows).groupby("data", sort=False).mean()).reset_index()
+
+
+if __name__ == "__main__":
+    print(rejection_rates().round(1).to_string(index=False))

@@ -18,6 +18,7 @@ from pgmpy_npbn.correlations import (
 from pgmpy_npbn.data import BoolArray, FloatArray, require_known, require_level
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import Ties
+from pgmpy_npbn.progress import progress_bar
 from pgmpy_npbn.search.base import StructureEstimator, as_dag
 from pgmpy_npbn.validation.determinant import (
     central_band,
@@ -153,7 +154,7 @@ def _removal_steps(saturated: BoolArray, pearson: FloatArray) -> FloatArray:
     for child in range(len(families)):
         measure(child)
     steps = np.zeros(saturated.shape)
-    for step in range(1, saturated.sum() + 1):
+    for step in progress_bar("Arcs", range(1, saturated.sum() + 1)):
         parent, child = divmod(int(strength.argmin()), len(strength))
         steps[parent, child] = step
         families[child] = families[child][families[child] != parent]

@@ -48,7 +48,20 @@ class GaussianResamples:
         asked = zip(self._observations, self._questions.distinct, strict=True)
         conditioned = [_Conditioned(networks, observations, tuple(question.do)) for observations, question in asked]
         answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
-        return np.asarray(self._estimates + (answers[1:] - answers[0]))
+        return np.asarray(np.clip(self._estimates + (answers[1:] - answers[0]), *self._limits))
+
+    @cached_property
+    def _limits(self) -> FloatArray:
+        """``[2, question, figure]``: the least and the greatest that each figure can be."""
+        limits = []
+        for observations in self._observations:
+            row: list[tuple[float, float]] = []
+            for name in self._questions.variables:
+                margin = self.parameters.node(name).margin
+                ends = observations[name][:2] if name in observations else margin.limits
+                row += [(0.0, 1.0)] * len(unordered_levels(margin)) or [ends]
+            limits.append(row)
+        return np.moveaxis(limits, -1, 0)
 
 
 class _Networks:

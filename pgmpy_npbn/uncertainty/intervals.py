@@ -5,19 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from pgmpy import config
 from scipy.special import ndtr, stdtrit
-from tqdm.auto import tqdm
 
 from pgmpy_npbn.data import FloatArray, IntArray, labels, require_count, require_level
 from pgmpy_npbn.latent.resampling import draw_counts, read_groups
 from pgmpy_npbn.network import interventions
-from pgmpy_npbn.network.evidence import Evidence, read_evidence, read_values
+from pgmpy_npbn.network.evidence import Evidence, read_values
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.progress import progress_bar
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.gaussian import GaussianResamples
-from pgmpy_npbn.uncertainty.questions import Questions, read_questions, unordered_levels
+from pgmpy_npbn.uncertainty.questions import Questions, read_questions
 from pgmpy_npbn.uncertainty.refitting import RefittedResamples
 
 if TYPE_CHECKING:
@@ -108,7 +106,6 @@ def scenario_intervals(
 
     rng = np.random.default_rng(seed)
     draws = _resample(fitted, questions, means, search, row_groups, n_resamples, rng)
-    draws = draws.clip(*_limits(parameters, questions))
     n_units = len(fitted.frame) if row_groups is None else int(row_groups.max()) + 1
     changes = means[after] - means[before]
     mean_low, mean_high = _interval(draws[:, after], means[after], level, n_units)
@@ -150,28 +147,15 @@ def _resample(
 ) -> FloatArray:
     """``[resample, question, figure]``, worked out in batches that bound the memory."""
     parameters = fitted.parameters
-    plans = (interventions.plan(parameters, read_values(parameters, do), seen) for seen, do in questions.distinct)
+    plans = (interventions.plan(parameters, read_values(parameters, do), seen) for seen, do in questions.distinct if do)
     needs_refits = parameters.mixture is not None or any(plan.steps for plan in plans)
     resamples = RefittedResamples(fitted, questions) if needs_refits else GaussianResamples(fitted, questions, means)
     weights = {} if fitted.weights is None else {"sample_weight": fitted.weights}
     draws = np.empty((n_resamples, *means.shape))
-    with tqdm(total=n_resamples, desc="Resamples", delay=2, leave=False, disable=not config.SHOW_PROGRESS) as progress:
+    with progress_bar("Resamples", total=n_resamples) as progress:
         for start in range(0, n_resamples, resamples.batch_size):
             counts = draw_counts(rng, min(resamples.batch_size, n_resamples - start), len(fitted.frame), groups)
             graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, **weights)
             draws[start : start + len(counts)] = resamples.answers(counts, graphs, rng)
             progress.update(len(counts))
     return draws
-
-
-def _limits(parameters: Parameters, questions: Questions) -> FloatArray:
-    """``[2, question, figure]``: the least and the greatest that each figure can be."""
-    limits = []
-    for evidence, do in questions.distinct:
-        observations, row = read_evidence(parameters, {**evidence, **do}), []
-        for name in questions.variables:
-            margin = parameters.node(name).margin
-            ends = observations[name][:2] if name in observations else margin.limits
-            row += [(0.0, 1.0)] * len(unordered_levels(margin)) or [ends]
-        limits.append(row)
-    return np.moveaxis(limits, -1, 0)

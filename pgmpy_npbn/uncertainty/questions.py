@@ -10,6 +10,7 @@ from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.evidence import parse_evidence
 from pgmpy_npbn.margins import Margin
 from pgmpy_npbn.network.evidence import Evidence
+from pgmpy_npbn.network.marginals import level_probabilities
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
 from pgmpy_npbn.network.parameters import Parameters
 from pgmpy_npbn.network.posterior import Posterior
@@ -37,11 +38,14 @@ class Questions:
 
     def answers(self, parameters: Parameters, posteriors: list[Posterior]) -> FloatArray:
         """``[question, figure]``."""
-        by_level = [bool(unordered_levels(parameters.node(name).margin)) for name in self.variables]
-        rows = []
+        nodes, rows = [parameters.node(name) for name in self.variables], []
         for posterior in posteriors:
-            figures = zip(self.variables, by_level, posterior.summary()["mean"].tolist(), strict=True)
-            rows.append(np.hstack([posterior.probabilities(name) if each else mean for name, each, mean in figures]))
+            marginals = (posterior._marginal(node.name) for node in nodes)
+            row = [
+                level_probabilities(each)[0] if unordered_levels(each.node.margin) else each.means()
+                for each in marginals
+            ]
+            rows.append(np.concatenate(row))
         return np.array(rows)
 
     def figure_names(self, parameters: Parameters) -> list[Hashable]:

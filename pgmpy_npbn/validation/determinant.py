@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+from scipy.special import ndtr
 
 from pgmpy_npbn.correlations import to_pearson, to_rank
 from pgmpy_npbn.data import FloatArray, Table, labels, read_table, require_count, require_level
@@ -15,6 +16,7 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import fit_gaussian
 from pgmpy_npbn.latent.ties import invert_mehler, mehler
 from pgmpy_npbn.margins import Ties
+from pgmpy_npbn.progress import progress_bar
 from pgmpy_npbn.scores import mid_ranks
 from pgmpy_npbn.validation.ties import arrange, has_ties, hermite_coefficients, pattern_of
 
@@ -112,12 +114,12 @@ def copula_test(
     check_n_simulations(n_simulations)
     require_level(level)
     table, left_out = _ordered_columns(read_table(data))
-    scores, ranks = ScoreTable.of(table, ties=ties), mid_ranks(table.values)
+    scores = ScoreTable.of(table, ties=ties)
+    ranks = _standardized_ranks(table, scores)
     n_rows = rows_for_determinant(scores.rows_in_common)
     copula = _FittedCopula(scores, ranks, n_rows)
     normal = copula.rank_correlations(scores.moments.covariance)
-    counts = scores.observed.sum(axis=0)
-    empirical = standardized(fit_gaussian((ranks - (counts + 1) / 2) * (12**0.5 / counts)).covariance)
+    empirical = standardized(fit_gaussian(ranks).covariance)
     # Logarithms throughout: the determinants of wide tables underflow.
     log_der, log_dnr = float(log_determinant(empirical)), float(log_determinant(normal))
 
@@ -154,6 +156,15 @@ def _ordered_columns(table: Table) -> tuple[Table, list[Hashable]]:
     return ordered, [name for name in table.names if name not in ordered.names]
 
 
+def _standardized_ranks(table: Table, scores: ScoreTable) -> FloatArray:
+    """Mid-ranks with a mean of 0, and a variance of 1 if nothing ties."""
+    shares = ndtr(scores.scores)  # a point's score gives its rank back, which saves sorting the rows again
+    shares[:, scores.tied] = mid_ranks(table.values[:, scores.tied]) / (scores.observed[:, scores.tied].sum(axis=0) + 1)
+    shares -= 0.5
+    shares *= 12**0.5
+    return np.asarray(shares)
+
+
 def check_n_simulations(n_simulations: int) -> None:
     require_count("n_simulations", n_simulations, 20, MAX_SIMULATIONS)
 
@@ -187,7 +198,7 @@ def simulate_log_dnr(pearson: FloatArray, n_rows: int, n_simulations: int, rng: 
     below, diagonal = np.tri(size, k=-1, dtype=bool), np.eye(size, dtype=bool)
     block = max(1, _BLOCK_CELLS // size**2)
     drawn = []
-    for start in range(0, n_simulations, block):
+    for start in progress_bar("Simulations", range(0, n_simulations, block)):
         count = min(block, n_simulations - start)
         # Bartlett's factors, a block at once: scipy.stats.wishart loops over its draws in Python.
         factors = np.zeros((count, size, size))

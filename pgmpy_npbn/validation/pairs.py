@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import optimize, stats
 
 from pgmpy_npbn.data import FloatArray, IntArray, read_table
+from pgmpy_npbn.progress import progress_bar
 from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
 from pgmpy_npbn.validation.copulas import gaussian_copula, joint_counts, rivals
 from pgmpy_npbn.validation.determinant import check_n_simulations
@@ -76,7 +77,7 @@ def pair_tests(data: pd.DataFrame | FloatArray, n_simulations: int = 500, seed: 
     bootstrap = _Bootstrap(n_simulations, np.random.SeedSequence(seed))
 
     rows = []
-    for i, j in combinations(range(len(columns)), 2):
+    for i, j in progress_bar("Pairs", list(combinations(range(len(columns)), 2))):
         shared = present[i] & present[j]
         names = table.names[i], table.names[j]
         row = {"first": names[0], "second": names[1], "n_rows": int(shared.sum())}

@@ -5,7 +5,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pgmpy_npbn import NonparanormalGraphicalLasso
-from tests.support.copula_samples import chain, path, skeleton, winsorized_scores
+from tests.support.copula_samples import chain, path, skeleton, tied, winsorized_scores
 
 
 @parametrize_with_checks([NonparanormalGraphicalLasso()])
@@ -64,3 +64,20 @@ def test_the_default_penalty_keeps_dependence_and_drops_chance():
 def test_a_bad_penalty_is_refused(alpha):
     with pytest.raises(ValueError, match="alpha must be a number above 0"):
         NonparanormalGraphicalLasso(alpha).fit(chain(50, 2))
+
+
+def test_ties_are_seen_through_and_a_category_is_one_node():
+    hidden = chain(20_000, 4, 0.5)
+    data = tied(hidden).assign(kind=np.where(hidden["x3"] > 0.4, "a", np.resize(["b", "c"], len(hidden))))
+    found = NonparanormalGraphicalLasso(0.005).fit(data.drop(columns="kind"))
+    np.testing.assert_allclose(found.precision_, np.linalg.inv(hidden.corr()), atol=0.08)
+    lasso = NonparanormalGraphicalLasso().fit(data)
+    assert list(lasso.graph_) == list(data)
+    assert lasso.graph_.edges["x3", "kind"]["partial_correlation"] > 0.5
+    assert lasso.precision_.columns.tolist()[-2:] == ["kind_a", "kind_b"]
+
+
+def test_rare_values_in_noise_get_no_edges():
+    data = chain(1_000, 20, 0.0)
+    data = data.assign(**{name: data[name] > 1.8 for name in data.columns[:8]})
+    assert not NonparanormalGraphicalLasso().fit(data).graph_.edges

@@ -4,6 +4,7 @@ import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import stats
 
+from benchmarks.accuracy.intervals import SAMPLES
 from benchmarks.interval_coverage import coverage
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
 from pgmpy_npbn.latent.resampling import draw_counts
@@ -119,6 +120,9 @@ def test_teams_widen_the_baselines_interval_and_offence_does_not_beat_defence(nb
         ({"baseline": {"wet": {"rain": 1}}}, "baselines for"),
         ({"groups": [1, 2]}, "one label for each"),
         ({"level": 90}, "level"),
+        ({"do": "rain"}, "lists of variables"),
+        ({"do": ["rain"], "scenarios": {"wet": {"rain": ">30"}}}, "one finite number"),
+        ({"sample_weight": np.arange(len(river_data()))}, "not the fit of this data"),
         ({"n_resamples": 10**9}, "n_resamples"),
         ({"data": river_data(seed=1)}, "not the fit of this data"),
         ({"model": fitted_river().override(rank_correlations={("rain", "melt"): 0})}, "not the fit of this data"),
@@ -127,3 +131,86 @@ def test_teams_widen_the_baselines_interval_and_offence_does_not_beat_defence(nb
 def test_a_bad_request_names_its_cause(options, message):
     with pytest.raises(ValueError, match=message):
         intervals(**options)
+
+
+PATIENT_ARCS = [
+    *[("age", child) for child in ("smoker", "stress", "plan", "cost")],
+    *[("region", "stress"), ("smoker", "visits"), ("stress", "visits"), ("visits", "cost")],
+]
+MIXED_SCENARIOS = {
+    "labels": {"region": "north", "smoker": True},
+    "sets": {"region": {"north", "west"}, "stress": ">=middle"},
+    "range": {"cost": (150, None), "age": 45},
+}
+
+
+def mean_widths(table):
+    return (table["mean_high"] - table["mean_low"]).to_numpy()
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_on_mixed_tables_the_intervals_are_about_those_of_refitting_each_resample(kind):
+    data, weights = SAMPLES[kind](np.random.default_rng(0))
+    model = CopulaBayesianNetwork(PATIENT_ARCS).fit(data, sample_weight=weights)
+    saved = CopulaBayesianNetwork.from_json(model.to_json())
+    options = {"baseline": None, "search": None, "sample_weight": weights, "n_resamples": 30}
+    table = intervals(saved, data, MIXED_SCENARIOS, variables=["visits", "plan", "cost"], **options)
+    assert table["variable"].tolist()[:5] == ["visits", "plan_basic", "plan_plus", "plan_top", "cost"]
+
+    def answers(counts):
+        rows = np.arange(len(data)).repeat(counts)
+        refit = model.fit(data.iloc[rows], sample_weight=None if weights is None else weights[rows])
+        posteriors = [refit.query(["visits", "plan", "cost"], evidence) for evidence in MIXED_SCENARIOS.values()]
+        return np.hstack(
+            [np.insert(p.summary()["mean"].dropna().array, 1, p.probabilities("plan")) for p in posteriors]
+        )
+
+    np.testing.assert_allclose(table["mean"], answers(1))
+    refitted = np.array([answers(counts) for counts in draw_counts(np.random.default_rng(0), 30, len(data), None)])
+    ratios = mean_widths(table) / np.diff(np.quantile(refitted, [0.05, 0.95], axis=0, method="weibull"), axis=0)[0]
+    assert 0.9 < np.median(ratios) < 1.3
+    assert ratios.min() > 0.65
+
+
+@pytest.mark.parametrize("treatment", [np.exp, lambda x: x > 0], ids=["a dose", "yes/no"])
+def test_setting_a_variable_takes_its_confounder_out(treatment):
+    cause, own, noise = np.random.default_rng(0).normal(size=(3, 1_000))
+    data = pd.DataFrame({"cause": cause, "x": treatment(cause + own), "y": cause + noise})
+    model = CopulaBayesianNetwork([("cause", "x"), ("cause", "y"), ("x", "y")]).fit(data)
+    options = {"baseline": {"x": 0.2 if treatment is np.exp else 0}, "search": None, "n_resamples": 40, "level": 0.99}
+    seen, done = (
+        intervals(model, data, {"more": {"x": 1}}, do=do, **options).set_index("variable") for do in [None, ["x"]]
+    )
+    assert done.loc["y", "change_low"] < 0 < done.loc["y", "change_high"] < seen.loc["y", "change_low"]
+    assert done.loc["cause", ["change_low", "change_high"]].tolist() == pytest.approx([0, 0], abs=0.01)
+    assert done.loc["y", "mean"] == pytest.approx(model.query(["y"], do={"x": 1}).summary().loc["y", "mean"])
+    shared = intervals(model, data, {"as set": {}}, **options | {"baseline": None, "do": {"x": 1}})
+    np.testing.assert_allclose(shared[["mean", "mean_low"]], done[["mean", "mean_low"]])
+
+
+def test_a_mixtures_intervals_follow_its_curve():
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    data = pd.DataFrame({"x": x, "y": x**2 + 0.7 * noise})
+    model = CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4)
+    scenarios = {"left": {"x": -1.5}, "right": {"x": 1.5}}
+    table = intervals(model, data, scenarios, baseline={"x": 0}, variables=["y"], n_resamples=40)
+    assert (table["change_low"].between(1.5, 2.25) & table["change_high"].between(2.25, 3)).all()
+
+
+def test_an_estimate_from_a_graph_that_lacks_an_arc_still_lies_in_its_interval():
+    data = river_data()
+    model = CopulaBayesianNetwork([("rain", "melt"), ("flow", "damage")]).fit(data)
+    table = intervals(model, data)
+    for figure in ["mean", "change"]:
+        assert table[figure].between(table[f"{figure}_low"], table[f"{figure}_high"]).all()
+    flow = table.set_index(["scenario", "variable"]).loc["wet", "flow"]
+    assert flow["change"] == flow["change_low"] == pytest.approx(0)
+    assert flow["change_high"] > 20
+
+
+def test_far_evidence_keeps_an_interval_of_some_width_within_the_bounds():
+    data = river_data()
+    model = fitted_river().copy().fit(data, bounds={"flow": (0, 2 * data["flow"].max())})
+    table = intervals(model, data, {"deluge": {"rain": 900}}, variables=["flow"])
+    assert data["flow"].max() < table.loc[0, "mean_high"] <= 2 * data["flow"].max()
+    assert mean_widths(table) > 0.1 * data["flow"].std()

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pgmpy_npbn import copula_test
-from tests.support.copula_samples import chain, with_gaps
+from pgmpy_npbn import copula_test, pair_tests
+from tests.support.copula_samples import chain, tied, with_gaps
 
 
 def normal_rank_correlations(values):
@@ -102,3 +102,28 @@ def test_a_determinant_too_small_for_a_float_still_gets_a_verdict():
 def test_refusals(data, options, message):
     with pytest.raises(ValueError, match=message):
         copula_test(data, **options)
+
+
+def test_with_ties_the_normal_matrix_is_what_the_copula_shows_through_them():
+    data = tied(chain(20_000, 4))
+    expected = tied(chain(200_000, 4, seed=1)).corr("spearman")
+    result = copula_test(data)
+    np.testing.assert_allclose(result.normal, expected, atol=0.015)
+    np.testing.assert_allclose(result.empirical, data.corr("spearman"), atol=1e-12)
+    assert result.pairs["gap"].abs().max() < 0.01 < copula_test(data, ties="midrank").pairs["gap"].abs().max()
+
+
+@pytest.mark.parametrize("ties", ["auto", "midrank"])
+def test_a_long_table_is_judged_by_shorter_simulations(ties):
+    samples = [tied(chain(100_000, 4, seed=seed)) for seed in range(10)]
+    assert sum(copula_test(data, ties=ties).rejected for data in samples) <= stats.binom.ppf(0.99, 10, 0.1)
+    odd = samples[0].assign(odd=mirrored_tails(np.log(samples[0]["x3"])))
+    assert copula_test(odd, ties=ties).rejected
+
+
+def test_an_unordered_category_is_left_out_by_name():
+    data = chain(300, 3)
+    with_region = data.assign(region=list("abc") * 100)
+    result = copula_test(with_region)
+    assert (result.left_out, result.der) == (["region"], copula_test(data).der)
+    assert pair_tests(with_region, 20)["hint"].tolist()[-3:] == ["not tested: region has no order"] * 3
