@@ -14,7 +14,7 @@ from pgmpy_npbn.mixture.starts import start_responsibilities
 MAX_GAUSSIANS = 64
 _STARTS = 4
 _STEPS = 20
-# Softened responsibilities overfit less, and let components that the data does not need run together.
+# In the first steps. Softened responsibilities overfit less, and let components that the data does not need run together.
 _TEMPER = 0.9
 # A covariance is shrunk toward the components' mean covariance, blended with a share of the overall one.
 # That prior weighs as many rows as there are scores, up to a limit.
@@ -55,12 +55,12 @@ class Fits:
             return cls._maximise(families, products, row_weights[None, None])
         n_starts = min(_STARTS, MAX_GAUSSIANS // n_components)
         start = start_responsibilities(scores, row_weights, n_starts, n_components, rng)
-        return cls._maximise(families, products, start).improved(products, row_weights, _STEPS)
+        return cls._maximise(families, products, start).improved(products, row_weights, _STEPS, _TEMPER)
 
-    def improved(self, products: FloatArray, row_weights: FloatArray, n_steps: int) -> Self:
+    def improved(self, products: FloatArray, row_weights: FloatArray, n_steps: int, temper: float = 1.0) -> Self:
         fits = self
         for _ in range(n_steps):
-            responsibilities, _ = _normalise(fits._log_densities(products, _TEMPER))
+            responsibilities, _ = _normalise(fits._log_densities(products, temper))
             responsibilities *= row_weights
             fits = self._maximise(self.families, products, responsibilities)
         return fits

@@ -9,7 +9,7 @@ from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
-from pgmpy_npbn.mixture.rows import sample_rows, widen_repeats
+from pgmpy_npbn.mixture.rows import sample_rows, widen_repeats, with_normal_margins
 from pgmpy_npbn.mixture.selection import choose_n_components
 
 MAX_COMPONENTS = 32
@@ -77,8 +77,9 @@ def fit_mixture(
     rows, weights = sample_rows(all_weights, _affordable_rows(bounds, families), rng)
     bounds = widen_repeats(bounds.take(rows), weights)
     # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
-    # too, so the choice cannot be swayed by the ties. If not, the gain on them understates the true gain.
+    # too, so the choice cannot be swayed by the ties.
     scores = Dependence.gaussian(correlation).complete(bounds, rng, n_sweeps=_FIRST_SWEEPS)
+    scores = with_normal_margins(scores, bounds, weights)
     if n_components == "auto":
         # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
         handicap = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)

@@ -39,3 +39,13 @@ def widen_repeats(bounds: Bounds, weights: FloatArray) -> Bounds:
         for ends, side in (lows, -0.5), (highs, 0.5):
             ends[points[repeated]] = ndtri(np.clip(ndtr(values) + side * shares, 0, 1))[which[repeated]]
     return Bounds(low, high)
+
+
+def with_normal_margins(scores: FloatArray, bounds: Bounds, weights: FloatArray) -> FloatArray:
+    """Rank completed columns again. Drawn under a Gaussian that fits badly, they lean its way and are not normal."""
+    ranked = scores.copy()
+    for column in np.flatnonzero(~bounds.exact.all(axis=0)):
+        _, which = np.unique(scores[:, column], return_inverse=True)
+        masses = np.bincount(which, weights)
+        ranked[:, column] = ndtri((masses.cumsum() - masses / 2 + 0.5) / (masses.sum() + 1))[which]
+    return ranked

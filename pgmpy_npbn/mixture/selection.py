@@ -12,6 +12,8 @@ _FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
 # In log-likelihood per row. A smaller gain is not worth slower answers, however certain it is.
 _LEAST_GAIN = 0.01
+# An outlier that only more components can explain should not count against them by swelling the standard error.
+_MOST_GAIN_OF_A_ROW = 10.0
 _STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
 _STANDARD_ERRORS_TO_DOUBLE = 1.0
 
@@ -41,8 +43,9 @@ def choose_n_components(
 
     def beats(more: FloatArray, fewer: FloatArray, standard_errors: float) -> bool:
         shares = weights[tested] / weights[tested].sum()
-        gain = shares @ (more - fewer)
-        error = np.linalg.norm(np.bincount(copy_of[tested], shares * (more - fewer - gain)))
+        gains = np.minimum(more - fewer, _MOST_GAIN_OF_A_ROW)
+        gain = shares @ gains
+        error = np.linalg.norm(np.bincount(copy_of[tested], shares * (gains - gain)))
         return bool(gain > max(_LEAST_GAIN, standard_errors * error))
 
     # Four come before two, which show neither a U nor both tails, and are for tables too small for four.

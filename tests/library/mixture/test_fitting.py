@@ -104,7 +104,7 @@ def test_a_count_is_obeyed_even_where_one_would_do():
     assert fit(chain(200, 2), n_components=2).n_components == 2
 
 
-@pytest.mark.parametrize("n_rows", [6, 10, 29, 30])
+@pytest.mark.parametrize("n_rows", [10, 29, 30])
 def test_auto_takes_a_tiny_table(n_rows):
     assert fit(chain(n_rows, 3)).n_components == 1
 

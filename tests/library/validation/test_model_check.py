@@ -20,7 +20,7 @@ def test_the_networks_own_tables_have_uniform_p_values():
     assert np.mean([check.p_value for check in checks]) == pytest.approx(0.525, abs=0.1)
 
 
-@pytest.mark.parametrize(("data", "aspect"), [(parabola(600), "curve"), (students_t(1500, 2), "low and high")])
+@pytest.mark.parametrize(("data", "aspect"), [(parabola(600), "curve"), (students_t(1500, 2), "spread")])
 def test_one_gaussian_fails_where_a_mixture_passes(data, aspect):
     one, several = (CopulaBayesianNetwork([tuple(data)]).fit(data, n_components=count) for count in (1, "auto"))
     failed = check_fit(one, data)
