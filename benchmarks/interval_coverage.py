@@ -1,10 +1,13 @@
 """How often `scenario_intervals` covers the truth in simulated leagues: ``python -m benchmarks.interval_coverage``."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import stats
 
+from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
 
 TEAMS = np.arange(30).repeat(15)
@@ -43,6 +46,7 @@ SCENARIOS = {
     "age": {"age": 34},
 }
 METHODS = {"teams, own graphs": (TEAMS, True), "teams, one graph": (TEAMS, False), "players, own graphs": (None, True)}
+SEARCHES = {"default": NonparanormalHillClimb, "paper": NonparanormalHillClimb.paper}
 
 TRUTH = CopulaBayesianNetwork.from_experts(MARGINS, ARCS)
 
@@ -57,7 +61,7 @@ def simulate_league(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({name: MARGINS[name].ppf(u) for name, u in zip(MARGINS, stats.norm.cdf(scores.T), strict=True)})
 
 
-def coverage(n_leagues: int, methods: list[str], seed: int) -> pd.DataFrame:
+def coverage(n_leagues: int, methods: list[str], seed: int, method_of_search: str = "paper") -> pd.DataFrame:
     """The share of 90% intervals that hold the true change in ``win``: a row per method, a column per scenario."""
     rng = np.random.default_rng(seed)
     base, *means = (TRUTH.query("win", BASELINE | given).summary().iloc[0, 0] for given in [{}, *SCENARIOS.values()])
@@ -65,15 +69,21 @@ def coverage(n_leagues: int, methods: list[str], seed: int) -> pd.DataFrame:
     hits = pd.DataFrame(0, index=methods, columns=list(SCENARIOS))
     for league in range(n_leagues):
         players = simulate_league(rng)
-        search = NonparanormalHillClimb.paper(expert_knowledge=ExpertKnowledge(temporal_order=TIERS), seed=league)
+        search = SEARCHES[method_of_search](expert_knowledge=ExpertKnowledge(temporal_order=TIERS), seed=league)
         model = CopulaBayesianNetwork(search.fit(players).causal_graph_).fit(players)
         for method in methods:
             groups, climb = METHODS[method]
             options = {"baseline": BASELINE, "search": search if climb else None, "groups": groups, "seed": league}
-            win = scenario_intervals(model, players, SCENARIOS, **options).query("variable == 'win'")
+            win = scenario_intervals(model, players, SCENARIOS, variables=["win"], **options)
             hits.loc[method] += ((win["change_low"] <= changes) & (changes <= win["change_high"])).to_numpy()
     return hits / n_leagues
 
 
+def main(n_leagues: int = 150) -> None:
+    shares = pd.concat({name: coverage(n_leagues, list(METHODS), 0, name) for name in SEARCHES})
+    table = (100 * shares).round().reset_index(names=["search", "resampling"])
+    print_table(f"90% intervals that hold the true change in {n_leagues} simulated leagues, %", table)
+
+
 if __name__ == "__main__":
-    print((100 * coverage(500, list(METHODS), seed=0)).round().to_string())
+    main(*map(int, sys.argv[1:]))

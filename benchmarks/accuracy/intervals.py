@@ -1,6 +1,6 @@
 """How often `scenario_intervals` covers the truth on mixed tables: ``python -m benchmarks.accuracy.intervals``."""
 
-import argparse
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import ExpertKnowledge
 
+from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
 
 N_ROWS = 500
@@ -97,7 +98,8 @@ SAMPLES: dict[str, Callable[[np.random.Generator], Sample]] = {
 def mixed_coverage(kind: str, n_samples: int, seed: int = 0) -> pd.Series:
     """Per effect, the share of 90% intervals that hold the true change. The graph is learned each time."""
     rng, hits = np.random.default_rng(seed), pd.Series(0, index=list(EFFECTS))
-    baseline, scenarios = ({name: effect[part] for name, effect in EFFECTS.items()} for part in (1, 2))
+    baseline = {name: before for name, (_, before, _) in EFFECTS.items()}
+    scenarios = {name: after for name, (_, _, after) in EFFECTS.items()}
     search = NonparanormalHillClimb(n_bootstraps=0, expert_knowledge=ExpertKnowledge(temporal_order=TIERS), seed=seed)
     for sample in range(n_samples):
         data, weights = SAMPLES[kind](rng)
@@ -124,9 +126,14 @@ def mixture_coverage(n_samples: int, seed: int = 0) -> pd.Series:
     return pd.Series(hits / n_samples, [f"y at x = {point:g}" for point in points])
 
 
+def main(n_samples: int = 40) -> None:
+    mixed = pd.DataFrame({kind: mixed_coverage(kind, n_samples) for kind in SAMPLES}).T
+    print_table(
+        f"90% intervals that hold the truth in {n_samples} mixed tables, %", (100 * mixed).reset_index(names="")
+    )
+    curved = mixture_coverage(n_samples // 2).to_frame().T
+    print_table(f"The same for a mixture, in {n_samples // 2} tables", 100 * curved)
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=50)
-    count = parser.parse_args().samples
-    print((100 * pd.DataFrame({kind: mixed_coverage(kind, count) for kind in SAMPLES}).T).round().to_string())
-    print((100 * mixture_coverage(count // 2)).round().to_string())
+    main(*map(int, sys.argv[1:]))

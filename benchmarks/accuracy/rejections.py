@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from benchmarks.table import print_table
 from pgmpy_npbn import RankFisherZ, copula_test, pair_tests
 
 N_SAMPLES = 200
@@ -57,5 +58,9 @@ def rejection_rates() -> pd.DataFrame:
     return (100 * pd.DataFrame(rows).groupby("data", sort=False).mean()).reset_index()
 
 
+def main() -> None:
+    print_table(f"Samples that the tests reject, % of {N_SAMPLES}", rejection_rates())
+
+
 if __name__ == "__main__":
-    print(rejection_rates().round(1).to_string(index=False))
+    main()

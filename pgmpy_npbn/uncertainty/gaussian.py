@@ -29,12 +29,12 @@ class GaussianResamples:
     lies from the whole sample's, which is worked out in the same way, and that is added to the model's answer.
     """
 
-    def __init__(self, sample: FittedData, questions: Questions, estimates: FloatArray) -> None:
-        self.sample, self._questions, self._estimates = sample, questions, estimates
-        self.parameters = replace(sample.parameters, margins=sample.margins)
-        self.resampler = Resampler(sample.scores)
-        columns = zip(sample.table.names, sample.margins, sample.table.values.T, strict=True)
-        self.columns = {name: SortedColumn(margin, column, sample.weights) for name, margin, column in columns}
+    def __init__(self, fitted: FittedData, questions: Questions, estimates: FloatArray) -> None:
+        self.fitted, self._questions, self._estimates = fitted, questions, estimates
+        self.parameters = replace(fitted.parameters, margins=fitted.margins)
+        self.resampler = Resampler(fitted.scores)
+        columns = zip(fitted.table.names, fitted.margins, fitted.table.values.T, strict=True)
+        self.columns = {name: SortedColumn(margin, column, fitted.weights) for name, margin, column in columns}
         self._observations = [read_evidence(self.parameters, {**evidence, **do}) for evidence, do in questions.distinct]
         n_values = sum(len(column.values) for column in self.columns.values())
         # The batches decide the random draws, so their size must not depend on what is asked.
@@ -44,7 +44,7 @@ class GaussianResamples:
     def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> FloatArray:
         """``[resample, question, figure]``. Without ``graphs``, every resample has the model's."""
         counts = np.concatenate([np.ones_like(counts[:1]), counts])
-        networks = _Networks(self, counts, None if graphs is None else np.concatenate([[self.sample.graph], graphs]))
+        networks = _Networks(self, counts, None if graphs is None else np.concatenate([[self.fitted.graph], graphs]))
         asked = zip(self._observations, self._questions.distinct, strict=True)
         conditioned = [_Conditioned(networks, observations, tuple(question.do)) for observations, question in asked]
         answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
@@ -61,7 +61,7 @@ class GaussianResamples:
                 ends = observations[name][:2] if name in observations else margin.limits
                 row += [(0.0, 1.0)] * len(unordered_levels(margin)) or [ends]
             limits.append(row)
-        return np.moveaxis(limits, -1, 0)
+        return np.moveaxis(np.array(limits), -1, 0)
 
 
 class _Networks:
@@ -76,7 +76,7 @@ class _Networks:
         if graphs is None:
             self._parents = np.broadcast_to(self.parameters.parents, (len(sample), *self.parameters.parents.shape))
         else:
-            nodes = source.sample.scores.nodes
+            nodes = source.fitted.scores.nodes
             self._parents = strongest_parents_first(graphs[:, nodes[:, None], nodes], sample)
         self._partials = partial_correlations(sample, self._parents)
         self._dependences: dict[tuple[Hashable, ...], Dependence] = {}

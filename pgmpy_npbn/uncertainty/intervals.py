@@ -148,8 +148,11 @@ def _resample(
     """``[resample, question, figure]``, worked out in batches that bound the memory."""
     parameters = fitted.parameters
     plans = (interventions.plan(parameters, read_values(parameters, do), seen) for seen, do in questions.distinct if do)
-    needs_refits = parameters.mixture is not None or any(plan.steps for plan in plans)
-    resamples = RefittedResamples(fitted, questions) if needs_refits else GaussianResamples(fitted, questions, means)
+    resamples: GaussianResamples | RefittedResamples
+    if parameters.mixture is None and not any(plan.steps for plan in plans):
+        resamples = GaussianResamples(fitted, questions, means)
+    else:
+        resamples = RefittedResamples(fitted, questions, search)
     weights = {} if fitted.weights is None else {"sample_weight": fitted.weights}
     draws = np.empty((n_resamples, *means.shape))
     with progress_bar("Resamples", total=n_resamples) as progress:

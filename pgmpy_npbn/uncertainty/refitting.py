@@ -1,5 +1,7 @@
 """A network fitted anew to each resample: slow, but right for mixtures and for every kind of intervention."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray
@@ -7,6 +9,9 @@ from pgmpy_npbn.latent.resampling import Counts
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.questions import Questions
+
+if TYPE_CHECKING:
+    from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
 
 _UNDRAWN_WEIGHT = 1e-3  # keeps a rare level, and so every question, alive in every resample
 
@@ -16,27 +21,32 @@ class RefittedResamples:
 
     batch_size = 10
 
-    def __init__(self, sample: FittedData, questions: Questions) -> None:
-        self._sample, self._questions = sample, questions
+    def __init__(self, fitted: FittedData, questions: Questions, search: "NonparanormalHillClimb | None") -> None:
+        self._fitted, self._questions, self._search = fitted, questions, search
 
     def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> FloatArray:
         """``[resample, question, figure]``. Without ``graphs``, every resample has the model's."""
         answers = []
         for index, drawn in enumerate(counts):
-            model = self._refit(drawn, self._sample.graph if graphs is None else graphs[index], rng)
+            model = self._refit(drawn, self._fitted.graph if graphs is None else graphs[index], rng)
             answers.append(self._questions.answers(model.parameters, self._questions.posteriors(model)))
         return np.array(answers)
 
     def _refit(self, drawn: Counts, graph: BoolArray, rng: np.random.Generator) -> CopulaBayesianNetwork:
-        sample, names = self._sample, self._sample.table.names
+        fitted, names = self._fitted, self._fitted.table.names
         model = CopulaBayesianNetwork()
         model.add_nodes_from(names)
         model.add_edges_from((names[parent], names[child]) for parent, child in np.argwhere(graph))
+        weights = np.maximum(drawn, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
+        if self._search is not None and fitted.parameters.mixture is not None:
+            from pgmpy_npbn.mixture import add_curved_arcs  # slow to import
+
+            add_curved_arcs(model, self._search, fitted.table, weights / weights.mean())  # as `from_data` does
         return model.fit(
-            sample.frame,
-            sample_weight=np.maximum(drawn, _UNDRAWN_WEIGHT) * (1 if sample.weights is None else sample.weights),
-            ties=sample.ties,
-            bounds=sample.bounds,
-            n_components=sample.parameters.n_components,
+            fitted.frame,
+            sample_weight=weights,
+            ties=fitted.ties,
+            bounds=fitted.bounds,
+            n_components=fitted.parameters.n_components,
             seed=int(rng.integers(2**32)),
         )

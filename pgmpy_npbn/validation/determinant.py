@@ -239,7 +239,7 @@ class _FittedCopula:
         for sample in range(len(ratios)):
             order = np.argsort(root @ rng.standard_normal(self._score_patterns.shape))
             ranks, scores = arrange(self._rank_patterns, order), arrange(self._score_patterns, order)
-            ratios[sample] = self._log_ratio(np.corrcoef(ranks), np.corrcoef(scores))
+            ratios[sample] = self._log_ratio(np.asarray(np.corrcoef(ranks)), np.asarray(np.corrcoef(scores)))
         center = ratios.mean()
         reach = stats.t.ppf((1 + level) / 2, len(ratios) - 1) * ratios.std(ddof=1) * np.sqrt(1 + 1 / len(ratios))
 

@@ -122,7 +122,7 @@ def _fit_correlations(first: _Ranked, second: _Ranked, second_scores: FloatArray
     """The Gaussian copula's parameter for each line of `second_scores`, an arrangement of the second's scores."""
     centred = first.scores - first.scores.mean()
     spread = len(centred) * first.scores.std() * second.scores.std()
-    observed = np.clip(second_scores @ centred / spread, -0.9999, 0.9999)
+    observed: FloatArray = np.clip(second_scores @ centred / spread, -0.9999, 0.9999)
     if not (first.tied or second.tied):
         return observed
     from pgmpy_npbn.latent.ties import invert_mehler  # loads Numba

@@ -188,13 +188,17 @@ def test_setting_a_variable_takes_its_confounder_out(treatment):
     np.testing.assert_allclose(shared[["mean", "mean_low"]], done[["mean", "mean_low"]])
 
 
-def test_a_mixtures_intervals_follow_its_curve():
-    x, noise = np.random.default_rng(0).normal(size=(2, 500))
-    data = pd.DataFrame({"x": x, "y": x**2 + 0.7 * noise})
-    model = CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4)
-    scenarios = {"left": {"x": -1.5}, "right": {"x": 1.5}}
-    table = intervals(model, data, scenarios, baseline={"x": 0}, variables=["y"], n_resamples=40)
-    assert (table["change_low"].between(1.5, 2.25) & table["change_high"].between(2.25, 3)).all()
+def test_a_mixtures_intervals_are_as_wide_as_its_estimates_vary_between_samples():
+    def fit(seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 500))
+        data = pd.DataFrame({"x": x, "y": x**2 + 0.7 * noise})
+        return CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4), data
+
+    points = pd.DataFrame({"x": [-1.5, 0, 1.5]})
+    spread = np.std([fit(seed)[0].predict(points)["y"] for seed in range(30)], axis=0)
+    table = intervals(*fit(0), points.to_dict("index"), baseline=None, variables=["y"], n_resamples=60)
+    np.testing.assert_allclose(mean_widths(table), 2 * stats.norm.ppf(0.95) * spread, rtol=0.4)
+    np.testing.assert_allclose((table["mean_low"] + table["mean_high"]) / 2, points["x"] ** 2, atol=0.4)
 
 
 def test_an_estimate_from_a_graph_that_lacks_an_arc_still_lies_in_its_interval():
