@@ -1,4 +1,4 @@
-"""Writing a saved network to disk."""
+"""Writing a saved network or a report to disk."""
 
 import os
 import uuid
@@ -13,13 +13,18 @@ _OTHER_FORMATS = {
 
 
 def write_json(filename: str | os.PathLike[str], text: str) -> None:
-    """Write beside the file and rename, so that a failure leaves what was there."""
-    path = Path(filename).resolve()
+    """Write a saved network, under any name that does not promise another format."""
     suffix = Path(filename).suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise ValueError(
             f"Cannot save to {filename}: a network is saved as JSON, not as {suffix}. End the name in .json."
         )
+    write_whole(filename, text)
+
+
+def write_whole(filename: str | os.PathLike[str], text: str) -> None:
+    """Write beside the file and rename, so that a failure leaves what was there."""
+    path = Path(filename).resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {filename}: there is no folder {path.parent}.")
     if path.exists() and not path.is_file():

@@ -1,14 +1,6 @@
 """Pictures of networks, what-if answers and diagnostics. They need matplotlib and no other program."""
 
-from pgmpy_npbn.plots.answers import plot_monitors, plot_response_curves
-from pgmpy_npbn.plots.diagnostics import plot_arc_strengths, plot_copula_test
-from pgmpy_npbn.plots.network import network_svg, plot_network
+import lazy_loader
 
-__all__ = [
-    "network_svg",
-    "plot_arc_strengths",
-    "plot_copula_test",
-    "plot_monitors",
-    "plot_network",
-    "plot_response_curves",
-]
+# The names are listed in __init__.pyi. They load on first use, so that the pages can share a layout without matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

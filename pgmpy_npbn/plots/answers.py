@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
 from pgmpy_npbn.plots import style
-from pgmpy_npbn.plots.histograms import Histogram, Monitor, Monitors
+from pgmpy_npbn.plots.histograms import Histogram, Monitor, Monitors, category_levels
+from pgmpy_npbn.plots.text import decimals_for, level_text, shortened, wrapped
 
 if TYPE_CHECKING:
     from pgmpy_npbn import CopulaBayesianNetwork
     from pgmpy_npbn.network.evidence import Evidence, Values
 
 _CURVES = 8
+_MOST_BARS = 8
+_LEVEL_STYLES = [
+    (style.BLUE, "-", "o"),
+    (style.ORANGE, "--", "s"),
+    (style.INK, ":", "^"),
+    (style.GREY, "-.", "D"),
+    (style.MUTED, "-", "x"),
+]
 
 
 def plot_monitors(
@@ -29,6 +40,8 @@ def plot_monitors(
     ax: Axes | Iterable[Axes] | None = None,
 ) -> Figure:
     """Draw each variable's histogram with its mean ± standard deviation: the prior grey, the conditional black.
+
+    A category gets a bar for each label, with its probability.
 
     Parameters
     ----------
@@ -56,13 +69,16 @@ def plot_monitors(
     panels = style.panels(ax, len(monitors), 2.8, 1.9)
     roles = dict.fromkeys(evidence or {}, "given") | dict.fromkeys(do or {}, "set")
     for panel, (name, monitor) in zip(panels, monitors.items(), strict=True):
-        _draw_monitor(panel, monitor)
-        if monitor.extrapolated:
-            _title(panel, f"{style.shortened(name, 12)} (extrapolated)", style.ORANGE)
-        elif name in roles:
-            _title(panel, f"{style.shortened(name, 18)} ({roles[name]})", style.BLUE)
+        if monitor.levels is None:
+            _draw_monitor(panel, monitor)
         else:
-            _title(panel, style.shortened(name, 26))
+            _draw_levels(panel, monitor, monitor.levels)
+        if monitor.extrapolated:
+            _title(panel, f"{shortened(name, 12)} (extrapolated)", style.ORANGE)
+        elif name in roles:
+            _title(panel, f"{shortened(name, 18)} ({roles[name]})", style.BLUE)
+        else:
+            _title(panel, shortened(name, 26))
     return panels[0].figure.figure
 
 
@@ -75,6 +91,9 @@ def plot_response_curves(
     ax: Axes | Iterable[Axes] | None = None,
 ) -> Figure:
     """Draw the target's mean along each driver, in a band that holds 90% of its values, all on one scale.
+
+    A category as a driver gets a point for each label. As the target, it gets a line for the probability of each of
+    its five commonest labels.
 
     Parameters
     ----------
@@ -103,20 +122,65 @@ def plot_response_curves(
     elif isinstance(drivers, str):
         drivers = [drivers]
     curves = {driver: model.response_curve(target, driver, evidence=evidence) for driver in drivers}
-    panels = style.panels(ax, len(curves), 2.7, 2.2)
-    extent = [
-        (curve["value"].iloc[0], y) for curve in curves.values() for y in (curve["q05"].min(), curve["q95"].max())
-    ]
+    panels, margins = style.panels(ax, len(curves), 2.7, 2.2), model.margins
+    levels = None if margins[target].column_type.levels is None else _commonest_levels(model, target)
     for panel, (driver, curve) in zip(panels, curves.items(), strict=True):
-        panel.fill_between(curve["value"], curve["q05"], curve["q95"], color=style.LIGHT_BLUE, linewidth=0)
-        panel.plot(curve["value"], curve["mean"], color=style.BLUE, linewidth=2)
-        panel.update_datalim(extent, updatex=False)
-        panel.set(xlabel=style.wrapped(driver, 30), ylabel=style.wrapped(target))
+        driver_levels = category_levels(margins[driver])
+        x = curve["value"] if driver_levels is None else np.arange(len(curve))
+        if levels is None:
+            _draw_means(panel, x, curve, is_joined=driver_levels is None)
+            panel.update_datalim([(0, y) for one in curves.values() for y in (*one["q05"], *one["q95"])], updatex=False)
+        else:
+            _draw_shares(panel, x, {level: curve[f"{target}_{level}"] for level in levels}, driver_levels is None)
+        panel.set(xlabel=wrapped(driver, 30), ylabel=wrapped(target))
         panel.grid(axis="y", color=style.LIGHT_GREY, linewidth=0.5)
         panel.locator_params(nbins=4)
+        if driver_levels is not None:
+            texts = [shortened(level_text(level), 14) for level in curve["value"]]
+            panel.set_xticks(x, texts, rotation=40, ha="right", rotation_mode="anchor", **style.PLAIN)
+            panel.set_xlim(-0.5, len(x) - 0.5)
         if curve["extrapolated"].any():
             _title(panel, "Extrapolated", style.ORANGE)
+    if levels is not None:
+        texts = [shortened(level_text(level), 18) for level in levels]
+        for text in panels[0].legend(panels[0].lines, texts, fontsize=style.FONT_SIZE - 2, frameon=False).texts:
+            text.set(**style.PLAIN)
     return panels[0].figure.figure
+
+
+def _commonest_levels(model: CopulaBayesianNetwork, target: Hashable) -> list[Hashable]:
+    shares = model.query([target]).probabilities(target)
+    kept = set(shares.nlargest(len(_LEVEL_STYLES)).index)
+    return [level for level in shares.index if level in kept]
+
+
+def _draw_means(ax: Axes, x: ArrayLike, curve: pd.DataFrame, is_joined: bool) -> None:
+    if is_joined:
+        ax.fill_between(x, curve["q05"], curve["q95"], color=style.LIGHT_BLUE, linewidth=0)
+    else:
+        ax.vlines(x, curve["q05"], curve["q95"], color=style.LIGHT_BLUE, linewidth=9)
+    ax.plot(x, curve["mean"], "-" if is_joined else "o", color=style.BLUE, linewidth=2)
+
+
+def _draw_shares(ax: Axes, x: ArrayLike, shares: Mapping[Hashable, pd.Series], is_joined: bool) -> None:
+    for share, (colour, dashes, marker) in zip(shares.values(), _LEVEL_STYLES, strict=False):
+        ax.plot(x, share, dashes if is_joined else marker, color=colour, linewidth=2)
+    ax.set_ylim(-0.03, 1.03)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_levels(ax: Axes, monitor: Monitor, levels: Sequence[Hashable]) -> None:
+    """A bar for each label, or for the likeliest ones if there are many."""
+    kept = np.sort(np.argsort(-monitor.shown.probabilities, kind="stable")[:_MOST_BARS])
+    rows = np.arange(len(kept))
+    for heights, share, colour in zip(monitor.heights(), (0.8, 0.4), (style.LIGHT_GREY, style.INK), strict=False):
+        ax.barh(rows, heights[kept], share, color=colour, linewidth=0)
+    for row, probability in zip(rows.tolist(), monitor.shown.probabilities[kept], strict=True):
+        ax.text(1.28, row, f"{probability:.0%}", ha="right", va="center", color=style.INK, size=style.FONT_SIZE - 1)
+    ax.set_yticks(rows, [shortened(level_text(levels[level]), 14) for level in kept], **style.PLAIN)
+    ax.set(xlim=(0, 1.3), ylim=(len(kept) - 0.4, -0.6), xticks=[])
+    if len(kept) < len(levels):
+        ax.set_xlabel(f"the likeliest {len(kept)} of {len(levels)}")
 
 
 def _draw_monitor(ax: Axes, monitor: Monitor) -> None:
@@ -134,7 +198,7 @@ def _draw_monitor(ax: Axes, monitor: Monitor) -> None:
 
 
 def _moments(histogram: Histogram, spread: float) -> str:
-    form = f"z.{style.decimals_for(spread)}f" if 1e-4 < spread < 1e6 else ".3g"
+    form = f"z.{decimals_for(spread)}f" if 1e-4 < spread < 1e6 else ".3g"
     return f"{histogram.mean:{form}} ± {histogram.sd:{form}}".replace("-", "−")
 
 

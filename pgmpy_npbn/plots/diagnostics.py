@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pgmpy_npbn.plots import style
+from pgmpy_npbn.plots.text import shortened
 
 _MOST_PAIRS = 60
 _RUNNERS_UP = 15
@@ -23,7 +24,7 @@ class DeterminantTest(Protocol):
     def dnr_high(self) -> float: ...
 
 
-def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float, *, ax: Axes | None = None) -> Axes:
+def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw the share of bootstrap networks that join each pair of variables, against the threshold.
 
     Each pair appears once, in its majority direction. The 60 strongest are drawn, or in a large network the 60
@@ -33,8 +34,8 @@ def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float, *, ax: Axes
     ----------
     arc_strength : pandas.DataFrame
         A fitted search's ``arc_strength_``.
-    threshold : float
-        Usually the search's ``threshold_``.
+    threshold : float, optional
+        Usually the search's ``threshold_``. Without one, no line is drawn.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -50,17 +51,19 @@ def plot_arc_strengths(arc_strength: pd.DataFrame, threshold: float, *, ax: Axes
     arcs = arc_strength.sort_values("direction", ascending=False, kind="stable")
     ends = pd.Series([frozenset(arc) for arc in zip(arcs["parent"], arcs["child"], strict=True)])
     pairs = arcs[~ends.duplicated().to_numpy()].sort_values("strength", ascending=False, kind="stable")
-    last = min(len(pairs), max(_MOST_PAIRS, (pairs["strength"] >= threshold).sum() + _RUNNERS_UP))
+    n_kept = 0 if threshold is None else (pairs["strength"] >= threshold).sum()
+    last = min(len(pairs), max(_MOST_PAIRS, n_kept + _RUNNERS_UP))
     first = max(0, last - _MOST_PAIRS)
     shown = pairs.iloc[first:last]
 
     ax = style.quiet_axes(ax, 6, 1.2 + 0.19 * len(shown))
-    colours = [style.BLUE if strength >= threshold else style.LIGHT_GREY for strength in shown["strength"]]
+    colours = [style.BLUE if strength >= (threshold or 0) else style.LIGHT_GREY for strength in shown["strength"]]
     ax.barh(range(len(shown)), shown["strength"], height=0.6, color=colours)
     names = [f"{parent} → {child}" for parent, child in zip(shown["parent"], shown["child"], strict=True)]
-    ax.set_yticks(range(len(shown)), [style.shortened(name, 60) for name in names], **style.PLAIN)
-    ax.axvline(threshold, color=style.INK, linewidth=1, linestyle="--")
-    ax.annotate(f"threshold {threshold:.0%}", (threshold, 1), xycoords=ax.get_xaxis_transform(), **style.NOTE_ABOVE)
+    ax.set_yticks(range(len(shown)), [shortened(name, 60) for name in names], **style.PLAIN)
+    if threshold is not None:
+        ax.axvline(threshold, color=style.INK, linewidth=1, linestyle="--")
+        ax.annotate(f"threshold {threshold:.0%}", (threshold, 1), xycoords=ax.get_xaxis_transform(), **style.NOTE_ABOVE)
     left_out = f"\n(pairs {first + 1} to {last} of {len(pairs)})" * (len(shown) < len(pairs))
     ax.set(xlim=(0, 1), ylim=(len(shown), -1), xlabel=f"Bootstrap networks that join the pair{left_out}")
     ax.xaxis.set_major_formatter(PercentFormatter(1))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from pgmpy_npbn.data import FloatArray
 
 if TYPE_CHECKING:
     from pgmpy_npbn import CopulaBayesianNetwork, Posterior
+    from pgmpy_npbn.margins import Margin
     from pgmpy_npbn.network.evidence import Evidence, Values
 
 _SPAN = (0.002, 0.998)
@@ -28,15 +29,21 @@ class Histogram(NamedTuple):
 
 class Monitor(NamedTuple):
     edges: FloatArray
-    """Round numbers. The end bins also hold whatever lies beyond them."""
+    """Round numbers. The end bins also hold whatever lies beyond them. A category has none."""
+    levels: tuple[Hashable, ...] | None
+    """A category's labels, one for each bar."""
     prior: Histogram
     conditional: Histogram | None = None
     extrapolated: bool = False
 
     @property
+    def shown(self) -> Histogram:
+        return self.conditional or self.prior
+
+    @property
     def is_fixed(self) -> bool:
-        """Whether the conditional is a single value, which is drawn as a line."""
-        return self.conditional is not None and self.conditional.sd == 0
+        """Whether the conditional is a single number, which is drawn as a line."""
+        return self.levels is None and self.conditional is not None and self.conditional.sd == 0
 
     def heights(self) -> list[FloatArray]:
         """The prior's bars, then the conditional's if it has any, on one scale from 0 to 1."""
@@ -51,29 +58,68 @@ class Monitors:
 
     def __init__(self, model: CopulaBayesianNetwork, variables: Iterable[Hashable] | None = None) -> None:
         self._model = model
-        prior = model.query(variables)
-        self._edges = {name: _round_edges(*span) for name, span in prior.quantiles(_SPAN).iterrows()}
-        self._priors = self._histograms(prior)
+        prior, margins = model.query(variables), model.margins
+        self._levels = {name: category_levels(margins[name]) for name in prior.variables}
+        self._edges = {
+            name: _bin_edges(margins[name]) if levels is None else np.empty(0) for name, levels in self._levels.items()
+        }
+        self.priors = {
+            name: Monitor(self._edges[name], self._levels[name], histogram)
+            for name, histogram in self._histograms(prior).items()
+        }
 
     def given(self, evidence: Evidence | None = None, do: Values | None = None) -> dict[Hashable, Monitor]:
         if not evidence and not do:
-            return {name: Monitor(edges, self._priors[name]) for name, edges in self._edges.items()}
-        posterior = self._model.query(list(self._edges), evidence=evidence, do=do)
+            return self.priors
+        return self.of(self._model.query(list(self.priors), evidence=evidence, do=do))
+
+    def of(self, posterior: Posterior) -> dict[Hashable, Monitor]:
+        """The monitors of a posterior's variables."""
         return {
-            name: Monitor(self._edges[name], self._priors[name], histogram, name in posterior.extrapolated)
+            name: self.priors[name]._replace(conditional=histogram, extrapolated=name in posterior.extrapolated)
             for name, histogram in self._histograms(posterior).items()
         }
 
     def _histograms(self, posterior: Posterior) -> dict[Hashable, Histogram]:
-        figures = posterior.summary()[["mean", "sd", "q05", "q95"]].to_numpy().tolist()
+        figures = posterior.summary()[["mean", "sd", "q05", "q95"]].to_numpy().tolist()  # of use for numbers only
         return {
-            name: Histogram(posterior.histogram(name, [-np.inf, *edges[1:-1], np.inf]), *row)
-            for (name, edges), row in zip(self._edges.items(), figures, strict=True)
+            name: Histogram(self._probabilities(posterior, name), *row)
+            for name, row in zip(posterior.variables, figures, strict=True)
         }
 
+    def _probabilities(self, posterior: Posterior, name: Hashable) -> FloatArray:
+        if self._levels[name] is not None:
+            return np.asarray(posterior.probabilities(name))
+        return posterior.histogram(name, [-np.inf, *self._edges[name][1:-1], np.inf])
 
-def _round_edges(low: float, high: float) -> FloatArray:
-    # Widths of 1, 2 or 5 hold equally many whole numbers each, so counts such as ages show no false ripple.
-    edges = MaxNLocator(_MOST_BINS, steps=[1, 2, 5, 10]).tick_values(low, high)
+
+def category_levels(margin: Margin) -> tuple[Hashable, ...] | None:
+    """The labels of a category, or the two values of a yes/no variable. None for any other numbers."""
+    if margin.column_type.levels is not None:
+        return tuple(margin.column_type.levels)
+    if margin.levels is not None and len(margin.levels) == 2:
+        return tuple(margin.column_type.decode(margin.levels).tolist())
+    return None
+
+
+def round_step(span: float, most_steps: int) -> float:
+    """The least of ..., 1, 2, 5, 10, ... that covers ``span`` in at most so many steps."""
+    power = 10.0 ** math.floor(math.log10(span / most_steps))
+    return next(factor * power for factor in (1, 2, 5, 10) if span <= factor * power * most_steps * (1 + 1e-9))
+
+
+def multiples(step: float, first: int, last: int) -> FloatArray:
     # An edge that is meant to be 0.3 must not be 0.30000000000000004, or the value 0.3 falls in the bin before.
-    return np.array([float(f"{edge:.14g}") for edge in edges])
+    return np.array([float(f"{number * step:.14g}") for number in range(first, last + 1)])
+
+
+def _bin_edges(margin: Margin) -> FloatArray:
+    low, high = map(float, margin.quantile(_SPAN))
+    if low == high:
+        low, high = margin.range
+    # Widths of 1, 2 or 5 hold equally many whole numbers each, so counts such as ages show no false ripple.
+    width = round_step(high - low or 1, _MOST_BINS)
+    if width <= 1 and margin.levels is not None and (margin.levels % 1 == 0).all():
+        return np.arange(low - 0.5, high + 1)  # a bar around each whole number
+    first = math.floor(low / width + 1e-9)
+    return multiples(width, first, max(math.ceil(high / width - 1e-9), first + 1))

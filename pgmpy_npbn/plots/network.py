@@ -17,6 +17,7 @@ from matplotlib.textpath import text_to_path
 from pgmpy_npbn.data import require_known
 from pgmpy_npbn.plots import style
 from pgmpy_npbn.plots.layout import ARROW_LENGTH, Arc, Box, Layout, Point, Size, layered_layout
+from pgmpy_npbn.plots.text import signed, wrapped
 
 MAX_NODES = 200
 MAX_ARCS = 500
@@ -36,7 +37,8 @@ def plot_network(
 ) -> Axes:
     """Draw a network in layers, with every arc pointing down.
 
-    Each arc shows its conditional rank correlation: the stronger the thicker, and dashed when negative.
+    Each arc shows its conditional rank correlation: the stronger the thicker, and dashed when negative. An arc
+    that is marked ``undecided``, because the data does not tell its direction, has no arrowhead.
 
     Parameters
     ----------
@@ -97,10 +99,12 @@ class _Picture:
             raise ValueError("Only a directed graph without cycles has layers. Orient a PDAG with to_dag() first.")
         self.target = target
         self.families = _families(graph, target)
+        self.undecided = {(parent, child) for parent, child, undecided in graph.edges(data="undecided") if undecided}
         self.correlations = _arc_correlations(graph, correlations)
-        labels = {arc: _text_size(style.signed(value), _LABEL_FONT, (3, 2)) for arc, value in self.correlations.items()}
+        self.labels = _arc_labels(graph, self.correlations)
+        labels = {arc: _text_size(text, _LABEL_FONT, (3, 2)) for arc, text in self.labels.items()}
         self.layout: Layout = layered_layout(
-            {node: _text_size(style.wrapped(node), _NODE_FONT, (20, 13)) for node in graph},
+            {node: _text_size(wrapped(node), _NODE_FONT, (20, 13)) for node in graph},
             {arc: labels.get(arc, (0, 0)) for arc in graph.edges},
         )
         self.inches = self.layout.width / _POINTS_PER_INCH, self.layout.height / _POINTS_PER_INCH
@@ -118,9 +122,9 @@ class _Picture:
                 _draw_node(ax, node, box, fill="white", edge=style.MUTED, ink=style.INK)
         for arc, curve in self.layout.curves.items():
             coloured, correlation = arc in self.families, self.correlations.get(arc)
-            _draw_arc(ax, curve, correlation or 0.0, coloured)
+            _draw_arc(ax, curve, correlation or 0.0, coloured, arc in self.undecided)
             if correlation is not None:
-                _draw_label(ax, style.signed(correlation), self.layout.labels[arc], coloured)
+                _draw_label(ax, self.labels[arc], self.layout.labels[arc], coloured)
 
 
 def _families(graph: nx.DiGraph, target: Hashable | None) -> set[Arc]:
@@ -137,6 +141,13 @@ def _arc_correlations(graph: nx.DiGraph, table: pd.DataFrame | None) -> dict[Arc
             return {}
         table = graph.arc_correlations()
     return dict(zip(zip(table["parent"], table["child"], strict=True), table["rank_correlation"], strict=True))
+
+
+def _arc_labels(graph: nx.DiGraph, correlations: dict[Arc, float]) -> dict[Arc, str]:
+    """The levels of an unordered category have no high and low, so its arcs have no sign."""
+    margins = graph.margins if getattr(graph, "is_fitted", False) else {}
+    unordered = {name for name, margin in margins.items() if margin.n_scores > 1}
+    return {arc: signed(value) if unordered.isdisjoint(arc) else f"{value:.2f}" for arc, value in correlations.items()}
 
 
 def _text_size(text: str, font: dict[str, Any], padding: Size) -> Size:
@@ -166,18 +177,22 @@ def _corner_and_size(box: Box) -> tuple[Point, float, float]:
 
 def _draw_node(ax: Axes, name: Hashable, box: Box, *, fill: str, edge: str, ink: str) -> None:
     ax.add_artist(FancyBboxPatch(*_corner_and_size(box), "round,pad=0,rounding_size=6", fc=fill, ec=edge, zorder=4))
-    ax.add_artist(_ScaledText(style.wrapped(name), box, _NODE_FONT, ink))
+    ax.add_artist(_ScaledText(wrapped(name), box, _NODE_FONT, ink))
 
 
-def _draw_arc(ax: Axes, curve: list[Point], correlation: float, coloured: bool) -> None:
+def _draw_arc(ax: Axes, curve: list[Point], correlation: float, coloured: bool, undecided: bool) -> None:
     colour, zorder = (style.BLUE, 2) if coloured else (style.GREY, 1)
     width = 0.8 + 2.4 * abs(correlation)
     dashes = (0, (4.5 / width, 2.2 / width)) if round(correlation, 2) < 0 else "solid"  # as its label reads
-    path = Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1))
-    ax.add_artist(PathPatch(path, fill=False, ec=colour, lw=width, ls=dashes, zorder=zorder))
     x, y = curve[-1]
-    half = 2.2 + width / 2
-    ax.add_artist(Polygon([(x - half, y), (x + half, y), (x, y + ARROW_LENGTH)], fc=colour, lw=0, zorder=zorder))
+    tip = (x, y + ARROW_LENGTH)
+    points, codes = curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1)
+    if undecided:
+        points, codes = [*points, tip], [*codes, Path.LINETO]
+    ax.add_artist(PathPatch(Path(points, codes), fill=False, ec=colour, lw=width, ls=dashes, zorder=zorder))
+    if not undecided:
+        half = 2.2 + width / 2
+        ax.add_artist(Polygon([(x - half, y), (x + half, y), tip], fc=colour, lw=0, zorder=zorder))
 
 
 def _draw_label(ax: Axes, text: str, box: Box, coloured: bool) -> None:

@@ -1,10 +1,9 @@
-"""What the plots have in common: colours, axes, names as plain text, and SVG."""
+"""What the plots have in common: colours, axes and SVG."""
 
 import io
 import math
-import textwrap
 import threading
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -29,26 +28,6 @@ NOTE_ABOVE: dict[str, Any] = {"xytext": (0, 4), "textcoords": "offset points", "
 
 _MOST_PANELS = 120
 _svg_settings_lock = threading.Lock()
-
-
-def wrapped(name: Hashable, width: int = 22) -> str:
-    return textwrap.fill(str(name), width)
-
-
-def shortened(name: Hashable, width: int) -> str:
-    """One line of at most `width` characters. The middle goes, since names tend to differ at their ends."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[-((width - 1) // 2) :]}"
-
-
-def signed(value: float, decimals: int = 2) -> str:
-    """A number with its sign, and a true minus."""
-    return f"{value:+z.{decimals}f}".replace("-", "−")
-
-
-def decimals_for(spread: float) -> int:
-    """Enough decimals to tell apart the values of a variable with this standard deviation."""
-    return 0 if spread >= 100 else max(1, 1 - math.floor(math.log10(spread)))
 
 
 def new_figure(width: float, height: float) -> Figure:

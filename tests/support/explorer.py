@@ -1,21 +1,17 @@
-"""The explorer as a process, a headless Chromium to drive it, and small warehouses to show."""
+"""The explorer as a process, and small warehouses to show."""
 
-import shutil
 from contextlib import contextmanager
 from subprocess import PIPE, Popen
 
-from playwright.sync_api import sync_playwright
-
 from tests.support.npbn import NPBN, environment, npbn
 
-CHROMIUM = shutil.which("chromium")
 HOSTILE_NAME = ' "Ž" <b>O\'Neal & $x$'
 
 
 @contextmanager
-def running_explorer(db):
+def running_explorer(db, *arguments):
     """Run `npbn explore` on a free port, and yield its address."""
-    command = [*NPBN, "explore", "--port", "0"]
+    command = [*NPBN, "explore", *map(str, arguments), "--port", "0"]
     with Popen(command, env=environment(db=db), stdout=PIPE, stderr=PIPE, text=True) as process:
         try:
             address = process.stdout.readline().strip()
@@ -23,12 +19,6 @@ def running_explorer(db):
             yield address
         finally:
             process.terminate()
-
-
-@contextmanager
-def chromium():
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
-        yield browser
 
 
 def import_seasons(db, *seasons):

@@ -1,41 +1,129 @@
-"""The commands that show a model: `npbn report` and `npbn explore`."""
+"""The commands that show a model: `npbn report` and `npbn explore`, for the warehouse or for any file."""
 
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+from warehouse.cli.files import SheetOption, WithoutOption, model_from_file, read_variables
 from warehouse.cli.options import DbOption, DemoOption, SeasonOption, StudyOption, settings_for
 from warehouse.errors import WarehouseError
 
+if TYPE_CHECKING:
+    from pgmpy_npbn.pages import ModelView
+
+FileArgument = Annotated[
+    Path | None, Argument(help="A table (CSV, Excel or Parquet) or a saved model. Default: the warehouse.")
+]
+DataOption = Annotated[Path | None, Option(dir_okay=False, help="With a saved model, the table that it was fitted to.")]
+TargetOption = Annotated[
+    str | None, Option(metavar="COLUMN", help="What to explain. Default: the study's target, or a table's last column.")
+]
+
+logger = logging.getLogger(__name__)
+
 
 def report(
-    season: SeasonOption = None,
+    file: FileArgument = None,
     out: Annotated[Path, Option(dir_okay=False, help="The HTML file to write.")] = Path("report.html"),
+    target: TargetOption = None,
+    data: DataOption = None,
+    sheet: SheetOption = None,
+    without: WithoutOption = None,
+    season: SeasonOption = None,
     study: StudyOption = "paper",
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
     """Write a model's findings to one HTML file that needs nothing else."""
-    database = settings_for(db, demo).db
-    if out.exists() and database.exists() and out.samefile(database):
-        raise WarehouseError(f"{out} is the database itself. Name another file with --out.")
+    _refuse_mixed_sources(file, data or sheet or without, season or study != "paper" or db or demo)
+    source = file or settings_for(db, demo).db
+    for name, path in [("the file that is read" if file else "the database", source), ("the table", data)]:
+        if path and path.exists() and out.exists() and out.samefile(path):
+            raise WarehouseError(f"{out} is {name} itself. Name another file with --out.")
 
-    from warehouse.answers.report import render_report
-    from warehouse.storage.reading import open_database
+    from pgmpy_npbn import pages
 
-    with open_database(database) as connection:
-        page = render_report(connection, season, study)
-    out.write_text(page, encoding="utf-8")
-    print(out)
+    with _refusals():
+        pages.check_report_path(out)
+        if file:
+            html = pages.render_report(_view_of_file(file, data, target, sheet, without or []))
+        else:
+            from warehouse.answers.pages.report import season_report
+            from warehouse.storage.reading import open_database
+
+            with open_database(source) as connection:
+                html = season_report(connection, season, study, target)
+        print(pages.save_report(html, out))
 
 
 def explore(
+    file: FileArgument = None,
     port: Annotated[int, Option(min=0, max=65535, help="The port on 127.0.0.1. 0 takes any free one.")] = 8420,
+    target: TargetOption = None,
+    data: DataOption = None,
+    sheet: SheetOption = None,
+    without: WithoutOption = None,
+    season: SeasonOption = None,
+    study: StudyOption = "paper",
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
     """Try evidence on the network in your browser. Only this computer can connect."""
-    from warehouse.answers.explorer import serve
+    _refuse_mixed_sources(file, data or sheet or without, season or study != "paper" or db or demo)
 
-    serve(settings_for(db, demo).db, port)
+    from pgmpy_npbn.pages import Choice, Explorer, NothingToShow
+    from warehouse.answers.pages.cache import ModelCache
+
+    models = None
+    with _refusals(NothingToShow):
+        if file:
+            choice = Choice(_view_of_file(file, data, target, sheet, without or []))
+            explorer = Explorer(lambda _: choice, port)
+        else:
+            models = ModelCache(settings_for(db, demo).db, study, season, target)
+            explorer = Explorer(models.choose, port)
+    print(explorer.address, flush=True)
+    logger.info("Open that address in a browser. Ctrl+C stops the explorer.")
+    if models:
+        models.read_ahead()  # while the user turns to the browser
+    explorer.wait()
+
+
+def _view_of_file(
+    file: Path, data: Path | None, target: str | None, sheet: str | None, without: list[str]
+) -> ModelView:
+    from pgmpy_npbn.pages import ModelView
+
+    model, table = model_from_file(file, sheet, without)
+    if data and table:
+        raise WarehouseError(f"--data goes with a saved model, but {file} is a table.")
+    table = read_variables(data, sheet, without) if data else table
+    if table is None:
+        return ModelView.of(model, target=target, title=file.name)
+    if target in table.left_out:
+        raise WarehouseError(f"{target} cannot be the target, because it was left out: {table.left_out[target]}.")
+    left_out = "; ".join(f"{name} ({reason})" for name, reason in table.left_out.items())
+    notes = [f"Columns that are left out: {left_out}."] * bool(left_out)
+    return ModelView.of(model, table.data, target, title=(data or file).name, notes=notes, row_names=table.row_names)
+
+
+def _refuse_mixed_sources(file: Path | None, asks_for_table: object, asks_for_warehouse: object) -> None:
+    if file and asks_for_warehouse:
+        raise WarehouseError(f"--season, --study, --db and --demo are for the warehouse. Leave out them or {file}.")
+    if asks_for_table and not file:
+        raise WarehouseError("--data, --sheet and --without go with a FILE: a table, or a saved model.")
+
+
+@contextmanager
+def _refusals(*others: type[Exception]) -> Iterator[None]:
+    """The library refuses bad input with a ValueError that names the cause."""
+    try:
+        yield
+    except (ValueError, *others) as error:
+        raise WarehouseError(str(error)) from None

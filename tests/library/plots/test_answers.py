@@ -100,3 +100,49 @@ def test_given_axes_are_used_and_no_setting_changes(normal):
 def test_a_fitted_model_shows_itself_in_a_notebook(normal):
     texts = ElementTree.fromstring(normal._repr_svg_()).iterfind(".//{*}text")
     assert {text.text for text in texts} == {"x", "y", "z", "+0.79"}
+
+
+@pytest.fixture(scope="module")
+def garden():
+    """The soil decides the height: clay 10, loam 20, $sand$ 30."""
+    rng = np.random.default_rng(0)
+    soil = rng.choice(["clay", "loam", "$sand$"], 900, p=[0.5, 0.3, 0.2])
+    data = pd.DataFrame({"soil": soil, "height": pd.Series(soil).map({"clay": 10, "loam": 20, "$sand$": 30})})
+    data["height"] += rng.normal(0, 5, len(data))
+    return CopulaBayesianNetwork([("soil", "height")]).fit(data), data
+
+
+def tick_texts(labels):
+    return [label.get_text() for label in labels]
+
+
+def test_a_category_gets_a_labelled_bar_for_each_level(garden):
+    model, data = garden
+    (ax,) = plot_monitors(model, {"height": ">25"}, variables=["soil"]).axes
+    shown = dict(zip(tick_texts(ax.get_yticklabels()), (int(text[:-1]) for text in words(ax)[1:]), strict=True))
+    real = data.loc[data["height"] > 25, "soil"].value_counts(normalize=True).reindex(list(shown), fill_value=0)
+    assert shown == pytest.approx((100 * real).to_dict(), abs=12)
+    assert ">$sand$</text>" in figure_svg(ax.figure)
+
+
+def test_a_category_as_the_driver_and_as_the_target(garden):
+    model, data = garden
+    (ax,) = plot_response_curves(model, "height").axes
+    means = dict(zip(tick_texts(ax.get_xticklabels()), ax.lines[0].get_ydata(), strict=True))
+    assert means == pytest.approx(data.groupby("soil")["height"].mean().to_dict(), abs=2)
+
+    (ax,) = plot_response_curves(model, "soil").axes
+    shares = dict(zip(tick_texts(ax.get_legend().texts), (line.get_ydata() for line in ax.lines), strict=True))
+    np.testing.assert_allclose(sum(shares.values()), 1, atol=1e-3)
+    assert shares["clay"][0] > 0.9 < shares["$sand$"][-1] + 0.1
+
+
+def test_a_mixture_is_drawn_with_its_bend_and_its_two_peaks():
+    x, noise = np.random.default_rng(0).normal(size=(2, 800))
+    data = pd.DataFrame({"x": x, "y": x**2 + 0.3 * noise})
+    model = CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4)
+    values, means = plot_response_curves(model, "y").axes[0].lines[0].get_data()
+    np.testing.assert_allclose(means[3:-3], np.asarray(values)[3:-3] ** 2, atol=0.6)
+    monitor = Monitors(model).given({"y": 3})["x"]
+    near_zero = abs(monitor.edges[:-1]) < 0.6
+    assert monitor.conditional.probabilities[near_zero].sum() < 0.05

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
-from matplotlib.patches import FancyBboxPatch
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 
 from pgmpy_npbn.plots import network_svg, plot_network
 from tests.support.pictures import assert_network_is_clear, drawn_network
@@ -110,3 +110,12 @@ def test_an_arcs_dashes_agree_with_its_label(correlation, label, dashed):
     table = pd.DataFrame({"parent": ["a"], "child": ["b"], "rank_correlation": [correlation]})
     svg = network_svg(nx.DiGraph([("a", "b")]), correlations=table)
     assert (label in svg, "stroke-dasharray" in svg) == (True, dashed)
+
+
+def test_an_undecided_arc_reaches_its_node_without_an_arrowhead():
+    ax = plot_network(nx.DiGraph([("a", "b", {"undecided": True}), ("b", "c", {"undecided": False})]))
+    _, b, c = [patch for patch in ax.patches if isinstance(patch, FancyBboxPatch)]
+    (head,) = [patch for patch in ax.patches if isinstance(patch, Polygon)]
+    undecided, _ = [patch for patch in ax.patches if isinstance(patch, PathPatch)]
+    assert head.get_xy()[:, 1].max() == pytest.approx(c.get_y())
+    assert undecided.get_path().vertices[-1, 1] == pytest.approx(b.get_y())

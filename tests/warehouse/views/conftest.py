@@ -1,49 +1,44 @@
 import pytest
 
-from tests.support.explorer import CHROMIUM, HOSTILE_NAME, chromium, import_seasons
+from tests.support.browsers import browser, page
+from tests.support.explorer import HOSTILE_NAME, import_seasons
 from tests.support.nba_seasons import generated_season
+
+__all__ = ["browser", "page"]
 
 STUDIES = """
 [studies."<i>scoring</i>"]
 variables = ["PTS", "MIN", "USG", "base_totals.AST"]
 target = "PTS"
 scenarios.busy = { description = "<i>Busy</i>", evidence = { USG = 95 } }
+scenarios.held = { description = "Same points", baseline = { PTS = "q50" }, evidence = { USG = ">25" } }
 
 [studies.pooled]
-seasons = "2018-19:"
+seasons = "2010-11:"
+variables = ["WIN", "OFFRTG", "DEFRTG", "MIN", "USG"]
 
-[studies.unrelated]
-variables = ["WIN", "TO_RATIO"]
-search = { n_bootstraps = 0, forbidden_arcs = [["TO_RATIO", "WIN"]] }
+[studies.defence]
+variables = ["DEFRTG", "DREB", "AGE"]
+target = "DEFRTG"
+search = { n_bootstraps = 0 }
 """
 
 
 @pytest.fixture(scope="session")
 def league_db(tmp_path_factory):
-    """Two generated seasons under four studies. Every name holds markup. Copy it before changing it."""
+    """Three generated seasons, with a year between the first two. Every name holds markup. Copy it before changing it.
+
+    The first came without IDs. The second lacks the players from 140 on, and the last is unfinished.
+    """
     db = tmp_path_factory.mktemp("league") / "npbn.duckdb"
     db.with_name("npbn.toml").write_text(STUDIES)
-    seasons = [generated_season("2018-19"), generated_season("2019-20")]
+    seasons = [generated_season("2016-17"), generated_season("2018-19"), generated_season("2019-20", games=60)]
     for season in seasons:
-        season.advanced["PLAYER_NAME"] += HOSTILE_NAME
-        season.base["PLAYER_NAME"] += HOSTILE_NAME
+        for table in (season.advanced, season.base):
+            table["PLAYER_NAME"] += HOSTILE_NAME
+    seasons[0].advanced, seasons[0].base = (t.drop(columns="PLAYER_ID") for t in (seasons[0].advanced, seasons[0].base))
+    seasons[1].advanced, seasons[1].base = (
+        t[t["PLAYER_NAME"] < "Player 140"] for t in (seasons[1].advanced, seasons[1].base)
+    )
     import_seasons(db, *seasons)
     return db
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        pytest.skip("needs a `chromium` program on PATH")
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        page = context.new_page()
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        assert errors == []

@@ -1,138 +1,157 @@
-"""The explorer as people use it: the real process, in headless Chromium."""
+"""The warehouse's explorer as people use it: the real process, in headless Chromium."""
 
 import re
+import shutil
 
+import duckdb
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browsers import PHONE, enter, printed
 from tests.support.explorer import running_explorer
+from tests.support.nba_seasons import FIRST_ID
+from tests.support.npbn import query
 from warehouse import load_model
-
-expect.set_options(timeout=30_000)
+from warehouse.answers.pages.report import season_report
+from warehouse.storage.reading import open_database
 
 
 @pytest.fixture(scope="module")
-def address(browser, league_db):
-    with running_explorer(league_db) as address:
+def db(league_db, tmp_path_factory):
+    return shutil.copy(league_db, tmp_path_factory.mktemp("explored") / "npbn.duckdb")
+
+
+@pytest.fixture(scope="module")
+def address(browser, db):
+    with running_explorer(db) as address:
         yield address
 
 
 @pytest.fixture(scope="module")
-def mean_win(league_db):
-    model = load_model("2019-20", db=league_db)
-    return lambda **evidence: f"{model.query('WIN', evidence).summary().at['WIN', 'mean']:.1f}"
+def mean_win(db):
+    model = load_model("2019-20", db=db)
+    return lambda **evidence: f"{model.query('WIN', evidence).summary().at['WIN', 'mean']:.1f}%"
 
 
 @pytest.fixture
 def win(page, address):
-    """WIN's mean, on a fresh page."""
     page.goto(address)
-    return page.locator("#monitor-WIN strong")
+    return page.locator("#estimate strong")
 
 
-def enter(page, name, text):
-    page.get_by_label(f"{name} evidence", exact=True).fill(text)
-    page.keyboard.press("Enter")
+def retrain(db, year):
+    """Publish another file, whose pages differ in more than their figures."""
+    draft = shutil.copy(db, db.with_name("draft.duckdb"))
+    with duckdb.connect(draft) as connection:
+        connection.execute(f"UPDATE models SET trained_at = '{year}-01-01'")
+        connection.execute(f"UPDATE model_players SET team = team || '{year}' WHERE player_id = {FIRST_ID}")
+    draft.replace(db)
 
 
-def test_set_reload_and_clear(page, address, win, mean_win):
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    assert float(mean_win(OFFRTG=114)) > float(mean_win()) + 5
-    expect(win).to_have_text(mean_win())
-
-    enter(page, "OFFRTG", "114")
-    expect(win).to_have_text(mean_win(OFFRTG=114))
-    expect(page.locator("path.conditional")).to_have_count(13)
-    expect(page).to_have_url(f"{address}?study=paper&season=2019-20&OFFRTG=114")
-
-    page.reload()
-    expect(win).to_have_text(mean_win(OFFRTG=114))
-    expect(page.locator("#field-OFFRTG")).to_have_value("114")
-
-    page.get_by_label("Clear OFFRTG").click()
-    expect(win).to_have_text(mean_win())
-    expect(page).to_have_url(f"{address}?study=paper&season=2019-20")
-    assert all(url.startswith("http://127.0.0.1:") for url in requests)
+def usage(db, player, season):
+    [(value,)] = query(db, f"SELECT usg FROM player_seasons WHERE player_name LIKE '{player}%' AND season = '{season}'")
+    return value
 
 
-def test_back_and_forward(page, win, mean_win):
-    enter(page, "OFFRTG", "114")
-    expect(win).to_have_text(mean_win(OFFRTG=114))
-    enter(page, "DEFRTG", "..105")
-    expect(win).to_have_text(mean_win(OFFRTG=114, DEFRTG=(None, 105)))
-    page.go_back()
-    expect(win).to_have_text(mean_win(OFFRTG=114))
-    expect(page.locator("#field-DEFRTG")).to_have_value("")
-    page.go_forward()
-    expect(page.locator("#field-DEFRTG")).to_have_value("..105")
+def test_estimates_matches_and_refusals(page, db, win, mean_win):
+    enter(page, "USG", ">=22%")
+    enter(page, "MIN", "20..")
+    expect(win).to_have_text(mean_win(USG=(22, None), MIN=(20, None)))
+    rule = "season = '2019-20' AND qualified AND usg >= 22 AND min >= 20"
+    real = f"SELECT avg(win), count() FROM player_seasons WHERE {rule}"
+    expect(page.locator("#matches")).to_contain_text(
+        "{:.1f}% on average for the {} players".format(*query(db, real)[0])
+    )
+    for name, text in [("WIN", "150"), ("MIN", "-5")]:
+        enter(page, name, text)
+        expect(page.locator(f"#note-{name}")).to_contain_text("is not possible")
+    expect(win).to_have_text(mean_win(USG=(22, None)))
 
 
-def test_the_keyboard_is_enough_and_keeps_its_place(page, win):
-    for _ in ["study", "season"]:
+def test_an_edit_changes_the_players_own_value_and_what_follows(page, db, win):
+    page.select_option("#pick-row", str(FIRST_ID + 12))
+    expect(page.locator("#subject")).to_contain_text("Player 012")
+    before, own = win.inner_text(), usage(db, "Player 012", "2019-20")
+    enter(page, "USG", "+10%")
+    expect(page.locator("#reading-USG .was")).to_have_text(f"was {own:.1f}")
+    assert float(page.locator("#reading-USG strong").inner_text()) == pytest.approx(1.1 * own, abs=0.06)
+    enter(page, "EFG", "+15%")
+    expect(page.locator("#reading-OFFRTG .was")).to_be_visible()
+    expect(page.locator("#estimate")).to_contain_text(f"from {before} before the edit")
+    expect(win).not_to_have_text(before)
+
+
+def test_a_player_is_kept_across_models_or_said_to_be_missing(page, db, win):
+    page.select_option("#pick-row", str(FIRST_ID + 142))
+    expect(page.locator("#subject")).to_contain_text("Player 142")
+    page.select_option("#pick-season", "2018-19")
+    expect(page.locator("#headline")).to_contain_text(re.compile("Player 142.* is not among the players"))
+    expect(page.locator("#reading-USG")).to_contain_text("±")  # none of his old values stay
+
+    page.select_option("#pick-season", "2016-17")  # imported without IDs
+    expect(page.locator("#reading-USG strong")).to_have_text(f"{usage(db, 'Player 142', '2016-17'):.1f}")
+    page.select_option("#pick-season", "2019-20")
+    expect(page.locator("#reading-USG strong")).to_have_text(f"{usage(db, 'Player 142', '2019-20'):.1f}")
+    page.select_option("#pick-study", "pooled")
+    expect(page.locator("#pick-row")).to_have_value(f"{FIRST_ID + 142}_2019-20")
+    page.select_option("#pick-study", "paper")
+    expect(page.locator("#pick-row")).to_have_value(str(FIRST_ID + 142))
+
+
+def test_after_a_retrain_the_first_edit_leaves_the_next_field_alone(page, db, win, mean_win):
+    retrain(db, 2031)
+    held = []
+    page.route(re.compile("OFFRTG=114"), lambda route: held.append(route), times=1)
+    with page.expect_request(re.compile("OFFRTG=114")):
+        enter(page, "OFFRTG", "114")
+    page.locator("#field-MIN").fill("2")
+    held[0].continue_()
+    expect(page.locator("footer")).to_contain_text("2031")
+    page.keyboard.type("6\n")
+    expect(win).to_have_text(mean_win(OFFRTG=114, MIN=26))
+
+
+def test_after_a_retrain_the_first_drag_goes_on(page, db, win):
+    retrain(db, 2032)
+    box = page.locator("#slider-MIN").bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 0.3, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    expect(page.locator("footer")).to_contain_text("2032")
+    first = float(page.locator("#field-MIN").input_value())
+    page.mouse.move(box["x"] + box["width"] * 0.8, box["y"] + box["height"] / 2)
+    page.mouse.up()
+    assert float(page.locator("#field-MIN").input_value()) > first + 5
+
+
+def test_typing_a_season_lands_on_it_although_answers_arrive_in_between(page, win):
+    page.focus("#pick-season")
+    page.keyboard.type("2016", delay=400)
+    expect(page.locator("h1")).to_contain_text("2016-17")
+    expect(page.locator("#pick-season")).to_have_value("2016-17")
+    expect(page.locator("#pick-season")).to_be_focused()
+
+
+def test_the_keyboard_is_enough(page, win):
+    for _ in ["study", "season", "target", "player"]:
         page.keyboard.press("Tab")
-    page.keyboard.press("ArrowDown")
-    expect(page.locator("#headline")).to_contain_text("2018-19")
-    expect(page.locator("#season")).to_be_focused()
-
-    page.keyboard.press("Tab")
     page.keyboard.type("Player 012")
-    expect(page.locator("#headline")).to_contain_text("Player 012")
-    expect(page.locator(".given")).to_have_count(13)
-
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")  # Clear all
-    expect(page.locator(".given")).to_have_count(0)
-    expect(page.locator("#player")).to_have_value("")
-
+    expect(page.locator("#subject")).to_contain_text("Player 012")
+    page.press("#clear-all", "Enter")
+    expect(page.locator("#pick-row")).to_have_value("")
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#headline")).to_contain_text("WIN is given")
+    expect(page.locator("#estimate")).to_contain_text("You have set team win rate itself")
     expect(page.locator("#slider-WIN")).to_be_focused()
 
 
-def test_a_drag_is_one_step_in_the_history(page, win, mean_win):
-    box = page.locator("#slider-OFFRTG").bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.mouse.down()
-    for share in [0.6, 0.7, 0.8]:
-        page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)
-        value = page.locator("#field-OFFRTG").input_value()
-        expect(page).to_have_url(re.compile(f"OFFRTG={value}$"))
-    page.mouse.up()
-    expect(win).to_have_text(mean_win(OFFRTG=float(value)))
-    page.go_back()
-    expect(win).to_have_text(mean_win())
-
-
-def test_a_late_answer_replaces_neither_a_newer_one_nor_typing(page, win, mean_win):
-    held = []
-    page.route(re.compile("OFFRTG=100"), lambda route: held.append(route))
-    with page.expect_request(re.compile("OFFRTG=100")):
-        enter(page, "OFFRTG", "100")
-    enter(page, "OFFRTG", "114")
-    page.locator("#field-MIN").fill("2")
-    entries = page.evaluate("history.length")
-    (route,) = held
-    route.continue_()
-    expect(win).to_have_text(mean_win(OFFRTG=114))
-    expect(page.locator("#field-MIN")).to_have_value("2")
-    assert page.evaluate("history.length") == entries + 1
-
-
-def test_a_mistake_and_a_lost_server_are_said_and_can_be_mended(page, win, mean_win):
-    enter(page, "OFFRTG", "11x")
-    expect(page.locator("#note-OFFRTG")).to_contain_text("Cannot read '11x'")
-    page.context.set_offline(True)
-    enter(page, "OFFRTG", "114")
-    expect(page.locator("#headline")).to_contain_text("No answer")
-    page.context.set_offline(False)
-    page.keyboard.press("Enter")
-    expect(win).to_have_text(mean_win(OFFRTG=114))
-    expect(page.locator("#note-OFFRTG")).to_be_empty()
-
-
-def test_it_fits_a_phone(page, address):
-    page.set_viewport_size({"width": 360, "height": 740})
+def test_both_pages_fit_a_phone_and_the_report_prints(page, db, address):
+    page.set_viewport_size(PHONE)
     page.goto(f"{address}?study=pooled&OFFRTG=150&MIN=oops")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    page.goto("about:blank")
+    with open_database(db) as connection:
+        page.set_content(season_report(connection, None, "paper"))
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    headings, sheets = set(page.locator("h2, h3").all_inner_texts()), printed(page)
+    assert headings <= {line.strip() for sheet in sheets for line in sheet}
+    assert not headings & {sheet[-1].strip() for sheet in sheets}

@@ -18,7 +18,7 @@ def test_nothing_collides_in_a_real_season(reference_data, nba_tiers, season):
     files = [reference_data / "nba" / "responses" / f"{season}.{table}.json.gz" for table in ("advanced", "base")]
     players = check_season(RawSeason(season, "nba.com", *(gzip.decompress(f.read_bytes()) for f in files))).players
     data = players[players["qualified"]].rename(columns=str.upper)[list(VARIABLES)]
-    search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers), seed=0).fit(data)
+    search = NonparanormalHillClimb.paper(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers), seed=0).fit(data)
     model = CopulaBayesianNetwork(search.causal_graph_).fit(data)
 
     ax = plot_network(model, "WIN", ax=FigureCanvasAgg(Figure(figsize=(9, 12))).figure.add_axes((0, 0, 1, 1)))

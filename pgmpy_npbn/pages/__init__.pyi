@@ -1,0 +1,14 @@
+from .explorer.question import Choice as Choice
+from .explorer.question import NothingToShow as NothingToShow
+from .explorer.question import Picker as Picker
+from .explorer.server import Explorer as Explorer
+from .explorer.server import explore as explore
+from .reporting import check_report_path as check_report_path
+from .reporting import render_report as render_report
+from .reporting import report as report
+from .reporting import save_report as save_report
+from .variables import Label as Label
+from .variables import Variable as Variable
+from .view import ModelView as ModelView
+from .view import Row as Row
+from .view import Wording as Wording

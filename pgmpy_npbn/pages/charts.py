@@ -1,0 +1,79 @@
+"""The geometry of the pages' small charts, which the templates draw as SVG. matplotlib is too slow for a click."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.pages.findings import Findings
+from pgmpy_npbn.pages.variables import Outcome, Variable
+from pgmpy_npbn.pages.view import ModelView
+from pgmpy_npbn.plots.histograms import multiples, round_step
+
+_MOST_TICKS = 5
+_MOST_PROFILES = 6
+_PROFILE_BINS = 8
+
+
+def position(value: float, among: Iterable[float]) -> str:
+    """Where a value lies between the first and the last of ``among``, as an SVG percentage. It stays inside."""
+    start, *_, end = among
+    share = (value - start) / (end - start) if end != start else 0.5
+    return f"{min(max(share, 0), 1):.2%}"
+
+
+def ticks(ends: Sequence[float], finest: float = 0) -> list[tuple[float, str]]:
+    """A few round numbers between two ends, each with its text."""
+    low, high = min(ends), max(ends)
+    step = max(round_step(high - low or 1, _MOST_TICKS), finest)
+    values = multiples(step, math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)).tolist()
+    size, suffix = next(
+        pair for pair in [(1e9, "bn"), (1e6, "m"), (1e3, "k"), (1, "")] if step >= pair[0] or not pair[1]
+    )
+    return [(value, f"{value / size:z.12g}{suffix if value else ''}".replace("-", "−")) for value in values]
+
+
+def bars(heights: FloatArray, width: float) -> str:
+    """Path data for bars in a box that is one unit wide per bin and one high. ``width`` is a share of the bin."""
+    return "".join(
+        f"M{number + (1 - width) / 2:.2f} 1v-{height:.3f}h{width}V1z" for number, height in enumerate(heights.tolist())
+    )
+
+
+class Profile(NamedTuple):
+    """An outcome along one variable."""
+
+    variable: Variable
+    x: list[float]
+    """The middle of each slice of the rows, or a category's codes."""
+    counts: list[int]
+    means: list[float]
+    estimates: list[float]
+    """The network's means at ``x``. A category has none."""
+
+
+def profiles(view: ModelView, findings: Findings) -> list[Profile]:
+    return [_profile(view, findings.outcome, one.variable) for one in findings.clear[:_MOST_PROFILES]]
+
+
+def profile_scale(found: Iterable[Profile]) -> list[float]:
+    """The top and the bottom of one axis for all the curves."""
+    values = [value for profile in found if profile.estimates for value in profile.means + profile.estimates]
+    return [max(values, default=1), min(values, default=0)]
+
+
+def _profile(view: ModelView, outcome: Outcome, driver: Variable) -> Profile:
+    rows = pd.DataFrame({"x": driver.numbers, "y": outcome.values, "w": 1.0 if view.weights is None else view.weights})
+    rows = rows[rows["w"] > 0].dropna()
+    is_sliced = driver.levels is None and rows["x"].nunique() > _PROFILE_BINS
+    slices = rows.assign(y=rows["y"] * rows["w"]).groupby(
+        np.ceil(rows["x"].rank(pct=True) * _PROFILE_BINS) if is_sliced else rows["x"]
+    )
+    x = slices["x"].quantile(0.5, interpolation="lower").to_numpy()  # a value that occurs, for a discrete variable
+    estimates = view.estimates(outcome, driver.name, x).tolist() if driver.levels is None else []
+    return Profile(
+        driver, x.tolist(), slices.size().tolist(), (slices["y"].sum() / slices["w"].sum()).tolist(), estimates
+    )

@@ -1,0 +1,1 @@
+"""The explorer: a monitor for each variable, served to this computer only."""

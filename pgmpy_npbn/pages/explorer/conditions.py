@@ -1,0 +1,88 @@
+"""One variable's evidence: read from what was typed, put into words, and matched against the table's rows."""
+
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pgmpy_npbn.evidence import format_evidence, parse_evidence
+from pgmpy_npbn.pages.variables import Outcome, Variable
+from pgmpy_npbn.pages.view import ModelView
+
+# Hardly any row has a typed value exactly. These many standard deviations count as close, for one value and several.
+_CLOSE, _CLOSE_FOR_SEVERAL = 0.25, 0.5
+_FEWEST_TO_DISAGREE = 10
+
+
+def possible_range(view: ModelView, name: Hashable) -> tuple[float, float]:
+    (low, high), (least, most) = view.variables[name].label.limits, view.model.margins[name].limits
+    return max(low, least), min(high, most)
+
+
+def read_condition(view: ModelView, name: Hashable, text: str, base: float | None = None) -> Any:
+    """Evidence for a query. A ValueError says why the text cannot be read, or why it is impossible."""
+    variable = view.variables[name]
+    percent = variable.is_percent if variable.label.unit else None
+    condition: Any = parse_evidence(text, variable.values, percent=percent, base=base)
+    if variable.levels is None:
+        low, high = condition if isinstance(condition, tuple) else (condition, condition)
+        least, most = possible_range(view, name)
+        if (high is not None and high < least) or (low is not None and low > most):
+            span = (None if math.isinf(least) else least, None if math.isinf(most) else most)
+            raise ValueError(f"{text.strip()} is not possible here: the value must be {_in_words(variable, span)}.")
+    return condition
+
+
+def describe(variable: Variable, condition: Any) -> str:
+    """Such as "usage at least 28%"."""
+    return f"{variable.noun}{' ' if variable.levels is None else ' = '}{_in_words(variable, condition)}"
+
+
+def _in_words(variable: Variable, condition: Any) -> str:
+    match condition:
+        case set():
+            return " or ".join(variable.exact(level) for level in variable.levels or () if level in condition)
+        case (None, high) if variable.levels is None:
+            return f"{'at most' if '=' in format_evidence(condition) else 'below'} {variable.exact(high)}"
+        case (low, None) if variable.levels is None:
+            return f"{'at least' if '=' in format_evidence(condition) else 'above'} {variable.exact(low)}"
+        case (low, high) if variable.levels is None:
+            return f"from {variable.exact(low)} to {variable.exact(high)}"
+    return variable.exact(condition)
+
+
+class Matches(NamedTuple):
+    """The real rows that fit the evidence, and whose outcome is known."""
+
+    n_rows: int
+    mean: float
+    windows: list[str]
+    """For each value that is matched only roughly, how roughly."""
+
+    def disagree_with(self, estimate: float, outcome: Outcome) -> bool:
+        spread = float(np.nanstd(outcome.values))
+        is_far = abs(self.mean - estimate) > spread * max(0.25, 2.5 / math.sqrt(self.n_rows or 1))
+        return is_far and self.n_rows >= _FEWEST_TO_DISAGREE and not self.windows
+
+
+def matching_rows(view: ModelView, evidence: Mapping[Hashable, Any], outcome: Outcome) -> Matches:
+    weights = np.ones(len(view.data)) if view.weights is None else view.weights
+    rows, windows = ~np.isnan(outcome.values) & (weights > 0), []
+    margins = view.model.margins
+    rough = [name for name, given in evidence.items() if isinstance(given, float) and margins[name].levels is None]
+    for name, condition in evidence.items():
+        variable = view.variables[name]
+        if variable.levels is not None:
+            rows &= variable.values.isin(condition if isinstance(condition, set) else [condition]).to_numpy()
+            continue
+        low, high = condition if isinstance(condition, tuple) else (condition, condition)
+        if name in rough:
+            reach = float(f"{variable.spread * (_CLOSE if len(rough) == 1 else _CLOSE_FOR_SEVERAL):.1g}")
+            low, high = round(low - reach, 12), round(high + reach, 12)
+            windows.append(f"{variable.noun} within {variable.exact(reach).removesuffix('%')}")
+        rows &= (variable.numbers >= (-np.inf if low is None else low)) & (
+            variable.numbers <= (np.inf if high is None else high)
+        )
+    mean = float(np.average(outcome.values[rows], weights=weights[rows])) if rows.any() else math.nan
+    return Matches(int(rows.sum()), mean, windows)

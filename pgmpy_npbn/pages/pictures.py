@@ -1,0 +1,129 @@
+"""The network for a page, in pixels: in layers if that stays legible, and always as a list with arcs beside it."""
+
+import unicodedata
+from collections.abc import Hashable, Mapping
+from graphlib import TopologicalSorter
+from typing import Any, NamedTuple
+
+from pgmpy_npbn.pages.variables import Variable
+from pgmpy_npbn.pages.view import ModelView
+from pgmpy_npbn.plots.text import shortened, wrapped
+
+ROW_HEIGHT = 22
+MOST_LISTED = 36  # as many rows as fit a sheet of paper
+
+_MOST_LAYERED_NODES, _MOST_LAYERED_ARCS = 20, 50
+_LARGEST_LAYERED = (880, 1020)  # at this size, the labels still have 10 pixels on paper
+_LETTER_WIDTH, _LINE_HEIGHT = 7.6, 15
+
+
+class Node(NamedTuple):
+    lines: list[str]
+    role: str
+    """"target", "linked" to it, or empty."""
+    x: float
+    y: float
+    width: float = 0
+    height: float = 0
+
+
+class Link(NamedTuple):
+    path: str
+    width: float
+    classes: str
+    tip: tuple[float, float] | None
+    """Where the arrowhead starts, unless the direction is undecided."""
+
+
+class Picture(NamedTuple):
+    nodes: list[Node]
+    links: list[Link]
+    width: float
+    height: float
+
+
+def linked_to(view: ModelView, target: Hashable) -> list[Variable]:
+    """The variables that share an arc with the target."""
+    neighbours = _neighbours(view)[target]
+    return [variable for name, variable in view.variables.items() if name in neighbours]
+
+
+def layered_picture(view: ModelView, target: Hashable) -> Picture | None:
+    if len(view.variables) > _MOST_LAYERED_NODES or len(view.arcs) > _MOST_LAYERED_ARCS:
+        return None
+    from pgmpy_npbn.plots.layout import ARROW_LENGTH, layered_layout  # loads scipy's solver
+
+    lines = {name: wrapped(shortened(one.title, 44), 15).split("\n") for name, one in view.variables.items()}
+    arcs = {(arc.parent, arc.child): arc for arc in view.arcs.itertuples()}
+    layout = layered_layout(
+        {name: (max(map(_text_width, text)) + 16, len(text) * _LINE_HEIGHT + 12) for name, text in lines.items()},
+        dict.fromkeys(arcs, (0, 0)),
+    )
+    if layout.width > _LARGEST_LAYERED[0] or layout.height > _LARGEST_LAYERED[1]:
+        return None
+    links = []
+    for ends, (start, *rest) in layout.curves.items():
+        path = f"M{start[0]:.1f} {start[1]:.1f}C" + " ".join(f"{x:.1f} {y:.1f}" for x, y in rest)
+        links.append(_link(arcs[ends], target, path + f"v{ARROW_LENGTH}" * bool(arcs[ends].undecided), rest[-1]))
+    roles = _roles(view, target)
+    nodes = [Node(lines[name], roles.get(name, ""), *box) for name, box in layout.nodes.items()]
+    return Picture(nodes, _target_last(links), layout.width, layout.height)
+
+
+def listed_picture(view: ModelView, target: Hashable) -> Picture:
+    """The variables nearest the target, one under another. The arcs bow to the left, in a box that is 100 wide."""
+    near = set(_by_distance(view, target)[:MOST_LISTED])
+    order = TopologicalSorter({name: () for name in view.variables if name in near})
+    arcs = [arc for arc in view.arcs.itertuples() if arc.parent in near and arc.child in near]
+    for arc in arcs:
+        order.add(arc.child, arc.parent)
+    y = {name: (place + 0.5) * ROW_HEIGHT for place, name in enumerate(order.static_order())}
+    longest = max((y[arc.child] - y[arc.parent] for arc in arcs), default=1)
+    links = []
+    for arc in arcs:
+        # Arrows arrive above a name's middle and all else lies below it, so that an arrowhead belongs to arrows alone.
+        start, end = y[arc.parent] + 4, y[arc.child] + (4 if arc.undecided else -4)
+        bow = 100 - 130 * ((y[arc.child] - y[arc.parent]) / longest) ** 0.7
+        links.append(_link(arc, target, f"M100 {start}C{bow:.1f} {start} {bow:.1f} {end} 100 {end}", (100, end)))
+    roles = _roles(view, target)
+    nodes = [Node([shortened(view.variables[name].title, 28)], roles.get(name, ""), 0, y[name]) for name in y]
+    return Picture(nodes, _target_last(links), 100, len(y) * ROW_HEIGHT)
+
+
+def _link(arc: Any, target: Hashable, path: str, tip: tuple[float, float]) -> Link:
+    correlation = arc.rank_correlation
+    classes = "link" + " near" * (target in (arc.parent, arc.child)) + " negative" * (round(correlation, 2) < 0)
+    return Link(path, round(0.8 + 2.6 * abs(correlation), 1), classes, None if arc.undecided else tip)
+
+
+def _target_last(links: list[Link]) -> list[Link]:
+    return sorted(links, key=lambda link: "near" in link.classes)
+
+
+def _roles(view: ModelView, target: Hashable) -> Mapping[Hashable, str]:
+    return dict.fromkeys(_neighbours(view)[target], "linked") | {target: "target"}
+
+
+def _neighbours(view: ModelView) -> dict[Hashable, list[Hashable]]:
+    neighbours: dict[Hashable, list[Hashable]] = {name: [] for name in view.variables}
+    for parent, child in zip(view.arcs["parent"], view.arcs["child"], strict=True):
+        neighbours[parent].append(child)
+        neighbours[child].append(parent)
+    return neighbours
+
+
+def _by_distance(view: ModelView, target: Hashable) -> list[Hashable]:
+    neighbours, found = _neighbours(view), [target]
+    for name in found:
+        found += [other for other in neighbours[name] if other not in found]
+        if len(found) >= MOST_LISTED:
+            break
+    return list(dict.fromkeys([*found, *view.variables]))
+
+
+def _text_width(text: str) -> float:
+    """A generous guess, since the reader's font is not known."""
+    return _LETTER_WIDTH * sum(
+        1.8 if unicodedata.east_asian_width(letter) in "WF" or letter in "WM" else 1.25 if letter.isupper() else 1
+        for letter in text
+    )

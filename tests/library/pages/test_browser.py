@@ -1,0 +1,157 @@
+"""The explorer of a table with categories and missing values, as people use it."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browsers import PHONE, enter, network_labels
+
+
+@pytest.fixture(scope="module")
+def address(garden, plots):
+    with garden.explore(plots, block=False) as explorer:
+        yield explorer.address
+
+
+@pytest.fixture(scope="module")
+def mean(garden):
+    return lambda **evidence: f"{garden.query('target', evidence).summary().at['target', 'mean']:.1f}"
+
+
+@pytest.fixture
+def estimate(page, address):
+    page.goto(address)
+    return page.locator("#estimate strong")
+
+
+def grab(page, slider):
+    """Press the slider, and return a function that drags it to a share of its length."""
+    page.locator(slider).scroll_into_view_if_needed()
+    box = page.locator(slider).bounding_box()
+
+    def drag(share):
+        page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)
+
+    drag(0.5)
+    page.mouse.down()
+    return drag
+
+
+def test_set_reload_and_clear(page, address, estimate, mean):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    enter(page, "rain", "70")
+    page.select_option("#field-soil", "loam, wet")
+    expect(estimate).to_have_text(mean(rain=70, soil="loam, wet"))
+    expect(page).to_have_url(f"{address}?soil=loam%2C+wet&rain=70")
+    page.reload()
+    expect(page.locator("#field-soil")).to_have_value("loam, wet")
+    page.get_by_label("Clear soil").click()
+    expect(estimate).to_have_text(mean(rain=70))
+    page.click("#clear-all")
+    expect(estimate).to_have_text(mean())
+    expect(page.locator("#field-rain")).to_have_value("")
+    assert all(url.startswith(address) for url in requests)
+
+
+def test_back_and_forward(page, estimate, mean):
+    enter(page, "rain", "70")
+    expect(estimate).to_have_text(mean(rain=70))
+    enter(page, "height", "..55")
+    expect(estimate).to_have_text(mean(rain=70, height=(None, 55)))
+    page.go_back()
+    expect(estimate).to_have_text(mean(rain=70))
+    expect(page.locator("#field-height")).to_have_value("")
+    page.go_forward()
+    expect(page.locator("#field-height")).to_have_value("..55")
+
+
+def test_another_target_comes_first_and_keeps_the_evidence(page, estimate):
+    enter(page, "rain", "70")
+    page.select_option("#pick-target", "flowers")
+    expect(page.locator("#subject")).to_have_text("Chance of flowers = True for rows with rain 70")
+    expect(page.locator(".monitor h2").first).to_have_text("flowers")
+    page.locator("#network").scroll_into_view_if_needed()
+    expect(page.locator(".layered .target")).to_have_text("flowers")
+
+
+def test_a_drag_is_one_step_in_the_history(page, estimate, mean):
+    drag = grab(page, "#slider-rain")
+    for share in [0.6, 0.7, 0.8]:
+        drag(share)
+        value = page.locator("#field-rain").input_value()
+        expect(page).to_have_url(re.compile(f"rain={value}$"))
+    page.mouse.up()
+    expect(estimate).to_have_text(mean(rain=float(value)))
+    page.go_back()
+    expect(estimate).to_have_text(mean())
+
+
+def test_a_late_answer_replaces_neither_a_newer_one_nor_typing(page, estimate, mean):
+    held = []
+    page.route(re.compile("rain=50"), lambda route: held.append(route))
+    with page.expect_request(re.compile("rain=50")):
+        enter(page, "rain", "50")
+    enter(page, "rain", "70")
+    page.locator("#field-height").fill("2")
+    entries = page.evaluate("history.length")
+    (route,) = held
+    route.continue_()
+    expect(estimate).to_have_text(mean(rain=70))
+    expect(page.locator("#field-height")).to_have_value("2")
+    assert page.evaluate("history.length") == entries + 1
+
+
+def test_figures_dim_while_the_server_is_gone_and_a_restart_disturbs_no_control(page, garden, plots, mean):
+    with garden.explore(plots, block=False) as first:
+        page.goto(first.address)
+    enter(page, "rain", "70")
+    expect(page.locator("#stale")).to_contain_text("out of date")
+    expect(page.locator("#reading-height")).to_have_css("opacity", "0.3")
+    page.locator("#field-children").fill("4")
+
+    with garden.explore(plots[::2], block=False, port=int(first.address.split(":")[2][:-1])):
+        expect(page.locator("#estimate strong")).to_have_text(mean(rain=70))
+        expect(page.locator("#reading-height")).to_have_css("opacity", "1")
+        expect(page.locator("h1")).to_contain_text("300 rows")
+        page.keyboard.type(".5")
+        expect(page.locator("#field-children")).to_have_value("4.5")
+
+
+def test_on_a_phone_the_answer_and_the_networks_target_are_on_the_screen(page, address):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{address}?rain=70&height=oops")
+    expect(page.locator("#goes-with")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#headline")).to_be_in_viewport(ratio=1)
+    page.locator("#network").scroll_into_view_if_needed()
+    expect(page.locator(".listed .target")).to_be_visible()
+    assert all(label["right"] <= PHONE["width"] and label["pixels"] >= 10 for label in network_labels(page))
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ["firefox", "geckodriver"])), reason="needs firefox and geckodriver")
+def test_it_works_in_firefox(address, mean, monkeypatch):
+    from selenium import webdriver
+    from selenium.webdriver.support.ui import Select, WebDriverWait
+
+    monkeypatch.setenv("SE_OFFLINE", "true")  # Selenium must not go looking for a driver
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.set_preference("network.proxy.type", 0)
+    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as firefox:
+
+        def wait_for(text):
+            WebDriverWait(firefox, 30).until(lambda _: text in firefox.find_element("id", "headline").text)
+
+        firefox.get(address)
+        Select(firefox.find_element("id", "field-soil")).select_by_value("clay")
+        firefox.find_element("id", "field-rain").send_keys("70", webdriver.Keys.ENTER)
+        firefox.find_element("id", "field-height").send_keys("5")
+        wait_for(mean(soil="clay", rain=70))
+        firefox.switch_to.active_element.send_keys("5", webdriver.Keys.ENTER)
+        wait_for(mean(soil="clay", rain=70, height=55))
+        firefox.back()
+        wait_for(mean(soil="clay", rain=70))
+        assert firefox.find_element("id", "field-height").get_property("value") == ""

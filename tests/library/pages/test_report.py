@@ -1,0 +1,148 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pgmpy_npbn import CopulaBayesianNetwork, example_network
+from pgmpy_npbn.pages import Label
+from tests.support.browsers import PHONE, network_labels, printed
+from tests.support.html import Page
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(model, *arguments, **options):
+        return model.report(tmp_path / "report.html", *arguments, **options).read_text(encoding="utf-8")
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def html(garden, plots, tmp_path_factory):
+    labels = {"target": Label("Yield", "grams", better="higher"), "rain": {"name": "Rainfall", "unit": "mm"}}
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    return garden.report(path, plots, labels=labels, title="<i>My</i> garden").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def wide_html(tmp_path_factory):
+    model = CopulaBayesianNetwork.get_random(
+        25, edge_prob=0.25, node_names=[f"sensor {n:02}" for n in range(25)], seed=0
+    )
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    return model.report(path, model.simulate(150, seed=0), "sensor 24").read_text(encoding="utf-8")
+
+
+def test_the_first_table_holds_facts_of_the_data(html, plots):
+    text = Page(html).text("findings")
+    assert text.startswith("Among these rows, yield is higher above all with higher height")
+    ranked = plots.sort_values("rain")["target"]
+    high, low = ranked[-150:].mean(), ranked[:150].mean()
+    assert re.search(rf"higher rainfall [^a-z]+ or more, against [^a-z]+ or less {high:.1f} against {low:.1f}", text)
+    assert re.search(r"Set aside as unclear.*children, −[\d.]+ to \+", text)
+    assert "90% interval is the range" in text
+
+
+def test_names_and_labels_stay_text_and_nothing_is_fetched(html):
+    page = Page(html)
+    assert "<i>My</i> garden · 600 rows" in page.text()
+    assert "<b>sand</b>" in page.text("glossary")
+    assert page.attributes("b") == page.attributes("i") == page.attributes("script") == []
+    links = [value for _, found in page.elements for key, value in found.items() if key.endswith(("src", "href"))]
+    assert links == ["data:,"]
+    assert not re.search(r"\bnan\b|url\(", html)
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [("flowers", "flowers = True is more common"), ("soil", "soil = clay is more common"), ("care", "care = good is")],
+)
+def test_a_category_can_be_the_target(write, garden, plots, target, words):
+    assert words in Page(write(garden, plots, target)).text("findings")
+
+
+def test_a_check_that_passes_proves_nothing_and_one_that_fails_names_the_pair(write):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    straight, bent = pd.DataFrame({"x": x, "y": x + noise}), pd.DataFrame({"x": x, "y": x**2 + noise})
+    model = CopulaBayesianNetwork([("x", "y")])
+    assert "does not show that the model is right" in Page(write(model.fit(straight), straight)).text("fit")
+    assert "x and y the bend" in Page(write(model.fit(bent), bent)).text("fit")
+
+
+def test_without_data_it_claims_no_real_rows_and_no_intervals(write):
+    page = Page(write(example_network(), target="flow"))
+    assert page.text("findings").startswith("In the model, flow is higher")
+    assert not re.search("interval|real", page.text("findings") + page.text("profiles") + page.text("fit"))
+
+
+def test_an_undecided_arc_has_no_arrow(write):
+    data = example_network().simulate(100, seed=0)
+    html = write(CopulaBayesianNetwork([("rain", "flow", {"undecided": True}), ("flow", "damage")]).fit(data))
+    assert re.findall("rain . flow|flow . damage", Page(html).text("arcs")) == ["rain — flow", "flow → damage"]
+    assert len(Page(html).attributes("polygon")) == 2  # one in each of the two pictures
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("report.png", {}, "cannot be saved as report.png"),
+        ("absent/report.html", {}, "There is no folder"),
+        ("report.html", {"target": "hieght"}, "Did you mean 'height'"),
+        ("report.html", {"labels": {"rian": "Rain"}}, "Did you mean 'rain'"),
+        ("report.html", {"data": pd.DataFrame({"rain": [1.0]})}, "Unknown column"),
+        ("report.html", {"groups": [1, 2]}, "one value for each"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(garden, plots, tmp_path, name, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        garden.report(tmp_path / name, **{"data": plots} | arguments)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e12])
+def test_odd_names_and_units(write, unit):
+    names = [7, ("a", 1), "", "$x$ " * 40]
+    data = pd.DataFrame(np.random.default_rng(0).lognormal(size=(60, 4)).cumsum(axis=1) * unit)
+    data.columns = pd.Index(names, tupleize_cols=False)
+    model = CopulaBayesianNetwork([(name, 7) for name in names[1:]]).fit(data)
+    assert "higher ('a', 1)" in Page(write(model, data, 7)).text("findings")
+
+
+@pytest.mark.parametrize("size", [PHONE, {"width": 1280, "height": 800}])
+def test_25_variables_stay_legible_and_on_the_screen(page, wide_html, size):
+    page.set_viewport_size(size)
+    page.set_content(wide_html)
+    labels = network_labels(page)
+    assert len(labels) == 25
+    assert min(label["pixels"] for label in labels) >= 10
+    assert all(0 <= label["left"] < label["right"] <= size["width"] for label in labels)
+    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+
+
+@pytest.mark.parametrize("which", ["html", "wide_html"])
+def test_on_paper_nothing_is_missing_cut_or_stranded(page, request, which):
+    page.set_content(request.getfixturevalue(which))
+    page.emulate_media(media="print")
+    labels = {label["text"] for label in network_labels(page)}
+    headings, last_arc = page.locator("h2, h3").all_inner_texts(), page.locator("#arcs tbody th").last.inner_text()
+    sheets = printed(page)
+    lines = [line.strip() for sheet in sheets for line in sheet]
+    assert {"The variables", "The links"} <= set(headings) <= set(lines)
+    assert any(line.startswith(last_arc.split(" with ")[0]) for line in lines)
+    assert not {sheet[-1].strip() for sheet in sheets} & set(headings)
+    (with_caption,) = ["\n".join(sheet) for sheet in sheets if any("Blue marks" in line for line in sheet)]
+    assert all(label in with_caption for label in labels)
+
+
+def test_it_follows_dark_mode_but_prints_light(page, html):
+    page.set_content(html)
+    brightness = {}
+    for media, scheme in [("screen", "light"), ("screen", "dark"), ("print", "dark")]:
+        page.emulate_media(media=media, color_scheme=scheme)
+        colours = page.evaluate(
+            "[getComputedStyle(document.documentElement).backgroundColor, "
+            "getComputedStyle(document.querySelector('.node:not(.target) text')).fill]"
+        )
+        brightness[media, scheme] = [int(re.search(r"\d+", colour)[0]) > 128 for colour in colours]
+    assert list(brightness.values()) == [[True, False], [False, True], [True, False]]
