@@ -6,6 +6,7 @@ import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.search.constraints import Constraints
+from pgmpy_npbn.search.equivalence import equivalence_classes
 
 
 class Votes(NamedTuple):
@@ -13,13 +14,22 @@ class Votes(NamedTuple):
     """``[parent, child]``: two for each graph with this arc, and one for each with an undirected edge."""
     n_graphs: int
 
+    @classmethod
+    def of(cls, graphs: BoolArray, constraints: Constraints) -> "Votes":
+        """The votes of the equivalence classes of ``graphs[graph, parent, child]``."""
+        classes = equivalence_classes(graphs, constraints)
+        either = classes.sum(axis=0, dtype=np.int32)
+        undirected = (classes & classes.transpose(0, 2, 1)).sum(axis=0, dtype=np.int32)
+        return cls(np.asarray(2 * either - undirected, dtype=np.int64), len(graphs))
+
     @property
     def strength(self) -> FloatArray:
         return (self.counts + self.counts.T) / (2 * self.n_graphs)
 
     @property
     def direction(self) -> FloatArray:
-        return np.asarray(self.counts / np.maximum(self.counts + self.counts.T, 1))
+        both = self.counts + self.counts.T
+        return np.where(both > 0, self.counts / np.maximum(both, 1), 0.5)
 
     @property
     def automatic_threshold(self) -> float:

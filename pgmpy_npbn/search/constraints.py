@@ -30,7 +30,7 @@ def read_constraints(
     bans = {
         "is a loop": np.eye(len(names), dtype=bool),
         "is in forbidden_edges": _arc_matrix(knowledge.forbidden_edges, index, "forbidden_edges"),
-        "points to an earlier tier of temporal_order": _backward_arcs(knowledge.temporal_order, index),
+        "points to an earlier tier of temporal_order": _backward_arcs(knowledge.temporal_order or [], index),
     }
     if knowledge.search_space:
         bans["is outside search_space"] = ~_arc_matrix(knowledge.search_space, index, "search_space")

@@ -1,56 +1,69 @@
-"""The estimator: bootstrapped hill climbing on normal scores."""
+"""The estimator: hill climbing on normal scores, for the whole sample and for resamples of it."""
 
+import copy
+import math
 from collections.abc import Hashable, Iterable
-from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pgmpy import config
 from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
-from tqdm.auto import tqdm
 
-from pgmpy_npbn.data import BoolArray, IntArray, Table, labels, read_table, require_count
-from pgmpy_npbn.scores import training_scores
+from pgmpy_npbn.data import BoolArray, IntArray, Table, labels, read_table, read_weights
+from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.resampling import read_groups
+from pgmpy_npbn.margins import Ties
+from pgmpy_npbn.progress import progress_bar
 from pgmpy_npbn.search.averaging import Votes, average
 from pgmpy_npbn.search.base import StructureEstimator, as_dag, as_pdag
-from pgmpy_npbn.search.bootstrap import Climber, batch_sizes, bootstrap_votes
-from pgmpy_npbn.search.constraints import read_constraints
+from pgmpy_npbn.search.bootstrap import Bootstrap
+from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
-from pgmpy_npbn.search.objective import TIE, make_objective
-from pgmpy_npbn.search.resampling import Sample, compile_every_path, read_groups
+from pgmpy_npbn.search.moves import MOVES, ArcMoves
+from pgmpy_npbn.search.objective import PENALTIES, TIE, Scoring
+from pgmpy_npbn.search.options import read_options, require_threshold, within_the_data
+from pgmpy_npbn.search.sample import SampleSearch
 
 Seed = int | np.random.Generator | None
+Threshold = float | Literal["auto"] | None
 
 
 class NonparanormalHillClimb(StructureEstimator):
-    """Learn a graph from continuous data of any distribution, and say how sure each arc is.
+    """Learn the graph that best explains a table, and say how sure each arc is.
 
-    Each column becomes Winsorized normal scores. A hill climb runs on each bootstrap resample of the rows, and
-    the arcs that most of the climbs agree on make the graph. The data may have gaps.
+    The columns may have any distribution, ties, categories and missing values. Each becomes normal scores, on which
+    a hill climb finds the graph. Climbs on bootstrap resamples of the rows give each arc its strength.
+    `paper` gives the method of [1]_ and of bnlearn instead.
 
     Parameters
     ----------
-    scoring_method : {"aic-g", "bic-g"}, default "aic-g"
-        The Gaussian score. BIC gives sparser graphs.
+    scoring_method : {"ebic-g", "bic-g", "aic-g"}, default "ebic-g"
+        The Gaussian score. The extended BIC charges more for an arc the sparser the graph is, and AIC charges least.
+    moves : {"nodes", "arcs"}, default "nodes"
+        Slide a node within an order of the nodes [3]_, or add, delete and reverse an arc.
+    ties : {"auto", "midrank"}, default "auto"
+        "auto" reads a tied value as an interval of its score. "midrank" gives it one score and clips the extreme
+        scores, as R's huge does.
     unbiased : bool, default False
         Estimate residual variances as bnlearn does. The default is maximum likelihood, as in pgmpy.
     n_bootstraps : int, default 500
-        The number of resamples. With 0, climb once on the rows as they are.
-    threshold : float or "auto", default 0.7
-        The least share of the resamples that must join a pair. "auto" is the rule of [2]_.
+        The number of resamples. With 0, the graph is that of the whole sample, and its arcs' strength is NaN.
+    threshold : float or "auto", optional
+        Return the pairs that at least this share of the resamples join, instead of the whole sample's best graph.
+        "auto" is the rule of [2]_.
     return_type : {"dag", "pdag"}, default "dag"
-        With "pdag", edges whose direction neither the data nor the constraints tell are undirected.
+        With "pdag", the undecided arcs are undirected edges.
     tabu_length : int, default 0
-        Walk on from a local optimum for up to this many steps, avoiding as many of the latest graphs.
-    n_restarts : int, default 0
-        This many times, cut a few nodes loose from the best graph and climb again.
+        Walk on from a local optimum for up to this many changes of one arc, avoiding as many of the latest graphs.
+    n_restarts : int, optional
+        How often to disturb the best graph and climb again: by default 40 times over nodes, and never over arcs.
+        A climb over arcs restarts on each resample too.
     expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, optional
         Tiers, forbidden and required arcs, and a search space. A variable in no tier is free.
     start_dag : pgmpy.base.DAG, optional
-        Where each climb starts, over the same variables as the data. By default, without arcs.
+        Where the search starts, over the same variables as the data. By default, without arcs.
     max_indegree : int, optional
         The most parents that a node may have.
     epsilon : float, default 1.49e-8
@@ -58,52 +71,58 @@ class NonparanormalHillClimb(StructureEstimator):
     max_iter : int, default 1_000_000
         The most moves in one climb.
     show_progress : bool, default True
-        Show a progress bar once the search has taken two seconds.
+        Show a progress bar for any step that takes over two seconds.
     seed : int or numpy.random.Generator, optional
         The result depends on the data, the options above and this seed alone.
     n_jobs : int, optional
-        The number of threads, or of workers on the active joblib back end. -1 takes all.
+        The number of threads for the resamples, or of workers on the active joblib back end. -1 takes all.
 
     Attributes
     ----------
     causal_graph_ : pgmpy.base.DAG or pgmpy.base.PDAG
-        The learned graph. Every column is a node.
+        The learned graph. Every column is a node. Each arc has the attributes ``strength`` and ``undecided``, which
+        is true if neither the data nor the constraints tell its direction.
     adjacency_matrix_ : pandas.DataFrame
         1 where the row is a parent of the column.
     arc_strength_ : pandas.DataFrame
-        ``parent, child, strength, direction``, in both directions for each pair that some climb joined.
-        Strength is the share of climbs that join the pair, and direction the share of those that point this way.
-    threshold_ : float
-        The least strength that was kept.
+        ``parent, child, strength, direction``, in both directions for each pair that the graph or a resample joins.
+        Strength is the share of resamples that join the pair, and direction the share of those that point this way.
+    threshold_ : float or None
+        The least strength that was kept, if there was a threshold.
 
     References
     ----------
     .. [1] D'Urso, De Giovanni and Vitale (2023). A Bayesian network to analyse basketball players'
        performances: a multivariate copula-based approach. Annals of Operations Research 325, 419-440.
     .. [2] Scutari and Nagarajan (2013). Identifying significant edges in graphical models of molecular networks.
+    .. [3] Wienöbst, Henckel and Weichwald (2025). Embracing discrete search: a reasonable approach to causal
+       structure learning.
 
     Examples
     --------
     >>> import numpy as np, pandas as pd
     >>> from pgmpy_npbn import NonparanormalHillClimb
     >>> rain, thaw, noise = np.random.default_rng(0).normal(size=(3, 500))
-    >>> data = pd.DataFrame({"rain": np.exp(rain), "thaw": thaw**3, "flood": np.exp(rain + thaw + noise)})
-    >>> list(NonparanormalHillClimb(seed=0).fit(data).causal_graph_.edges)
+    >>> data = pd.DataFrame({"rain": np.exp(rain), "thaw": thaw**3, "flood": rain + thaw + noise > 1})
+    >>> graph = NonparanormalHillClimb(seed=0).fit(data).causal_graph_
+    >>> list(graph.edges)
     [('rain', 'flood'), ('thaw', 'flood')]
+    >>> graph.edges["rain", "flood"]["strength"], graph.edges["rain", "flood"]["undecided"]
+    (1.0, False)
     """
 
     def __init__(
         self,
-        scoring_method: str = "aic-g",
+        scoring_method: str = "ebic-g",
         *,
-        moves: str = "arcs",
-        ties: str = "midrank",
+        moves: Literal["nodes", "arcs"] = "nodes",
+        ties: Ties = "auto",
         unbiased: bool = False,
         n_bootstraps: int = 500,
-        threshold: float | Literal["auto"] = 0.7,
+        threshold: Threshold = None,
         return_type: str = "dag",
         tabu_length: int = 0,
-        n_restarts: int = 0,
+        n_restarts: int | None = None,
         expert_knowledge: ExpertKnowledge | None = None,
         start_dag: DAG | None = None,
         max_indegree: int | None = None,
@@ -133,118 +152,179 @@ class NonparanormalHillClimb(StructureEstimator):
 
     @classmethod
     def paper(cls, scoring_method: str = "aic-g", **options: Any) -> Self:
-        """Return the search of the paper and of bnlearn, with any of the constructor's options."""
-        return cls(scoring_method, **{"moves": "arcs", "ties": "midrank", "threshold": 0.7} | options)
+        """Return the search of the paper and of bnlearn: the arcs that 70% of climbs over arcs agree on, by AIC.
+
+        It takes the constructor's options.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import NonparanormalHillClimb
+        >>> search = NonparanormalHillClimb.paper(seed=0)
+        >>> search.moves, search.ties, search.threshold
+        ('arcs', 'midrank', 0.7)
+        """
+        defaults: dict[str, Any] = {"moves": "arcs", "ties": "midrank", "threshold": 0.7}
+        return cls(scoring_method, **defaults | options)
 
     def check_options(self, variables: Iterable[Hashable]) -> None:
-        """Raise the ValueError that `fit` would raise about the options, for data with these columns."""
-        self._check_options()
-        read_constraints(list(variables), self.expert_knowledge, self.start_dag, self.max_indegree)
+        """Raise the ValueError that `fit` would raise about the options, for data with these columns. Returns None.
+
+        Examples
+        --------
+        >>> from pgmpy.causal_discovery import ExpertKnowledge
+        >>> from pgmpy_npbn import NonparanormalHillClimb
+        >>> knowledge = ExpertKnowledge(required_edges=[("a", "b"), ("b", "a")])
+        >>> NonparanormalHillClimb(expert_knowledge=knowledge).check_options(["a", "b"])
+        Traceback (most recent call last):
+        ValueError: The arcs of required_edges form a cycle: 'a' -> 'b' -> 'a'.
+        """
+        read_options(self, list(variables))
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Learn the graph.
+        """Learn the graph, and return the search itself.
 
         Parameters
         ----------
         X : pandas.DataFrame or 2-D array
-            A numeric column per variable, with NaN for gaps. An array's columns are named x0, x1, ...
+            A column per variable: numbers, booleans, categories or text. An array's columns are named x0, x1, ...
         y : ignored
         groups : array-like, optional
             A label per row. Whole groups are resampled, which suits rows that are not independent.
+        sample_weight : array-like, optional
+            A survey weight per row. Only their ratios count.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import NonparanormalHillClimb, example_network
+        >>> rows = example_network().simulate(500, seed=0)
+        >>> list(NonparanormalHillClimb(seed=0).fit(rows).arc_strength_)
+        ['parent', 'child', 'strength', 'direction']
         """
-        if sample_weight is not None:
-            raise NotImplementedError("The search takes no weights yet.")
-        table = self._read(X)
-        climber = self._climber(table)
-        group_numbers = read_groups(groups, len(table.values))
+        table = self._read(X, sample_weight)
+        self._constraints = read_options(self, table.names)
+        groups = read_groups(groups, len(table.values))
         rng = np.random.default_rng(self.seed)
-        self._constraints = climber.constraints
-        if self.n_bootstraps:
-            self._only_graph = None
-            self._votes = self._bootstrap(climber, group_numbers, rng)
-        else:
-            self._only_graph = climber.climb_sample(rng)
-            self._votes = Votes(climber.votes(self._only_graph[None]), 1)
+        # With a copy of the generator, neither the graph nor the resamples depend on how much the other draws.
+        bootstrap = self._search_sample(self._scores(table, sample_weight), self._constraints, copy.deepcopy(rng))
+        self._best = bootstrap.best
+        self._votes = self._vote(bootstrap, groups, rng) if self.n_bootstraps else None
 
         self.threshold_ = self._least_strength(self.threshold)
-        self._set_graph(self.graph_at(self.threshold_))
-        strength = self._votes.strength
-        seen = strength.nonzero()
-        names = labels(table.names)
-        self.arc_strength_ = pd.DataFrame(
-            {
-                "parent": names[seen[0]],
-                "child": names[seen[1]],
-                "strength": strength[seen],
-                "direction": self._votes.direction[seen],
-            }
-        )
+        self._arcs = self._arcs_at(self.threshold_)
+        self._set_graph(self._named(self._arcs, self.return_type))
+        self.arc_strength_ = self._strength_table()
         return self
 
-    def graph_at(self, threshold: float | Literal["auto"]) -> DAG | PDAG:
-        """The graph at another threshold, without a new search."""
-        check_is_fitted(self, "threshold_")
-        least = self._least_strength(threshold)
-        arcs = average(self._votes, least, self._constraints) if self._only_graph is None else self._only_graph
-        if self.return_type.lower() == "dag":
-            return as_dag(self.variables_, arcs)
-        return as_pdag(self.variables_, equivalence_classes(arcs[None], self._constraints)[0])
+    def graph_at(self, threshold: Threshold) -> DAG | PDAG:
+        """Return the graph at another threshold, without a new search. None gives the whole sample's best graph.
 
-    def climb_resamples(self, X: Any, counts: Any, seed: Seed = None) -> BoolArray:
-        """Climb once on each of the given resamples, under this estimator's options. It needs no `fit`.
+        Examples
+        --------
+        >>> from pgmpy_npbn import NonparanormalHillClimb, example_network
+        >>> search = NonparanormalHillClimb(seed=0).fit(example_network().simulate(500, seed=0))
+        >>> len(search.graph_at(0.99).edges) <= len(search.graph_at(0.5).edges)
+        True
+        """
+        check_is_fitted(self, "threshold_")
+        return self._named(self._arcs_at(self._least_strength(threshold)), self.return_type)
+
+    def complete(self, X: Any, sample_weight: Any = None) -> DAG:
+        """Return the learned graph with the arcs that one more climb adds to it, by AIC on the rows ``X``.
+
+        A threshold loses real dependence where interchangeable arcs split the vote. Complete such a graph before
+        asking its network questions.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import NonparanormalHillClimb, example_network
+        >>> rows = example_network().simulate(500, seed=0)
+        >>> search = NonparanormalHillClimb.paper(seed=0).fit(rows)
+        >>> set(search.complete(rows).edges) >= set(search.causal_graph_.edges)
+        True
+        """
+        check_is_fitted(self, "threshold_")
+        scores = self._scores(read_table(X, self.variables_), sample_weight)
+        kept = self._constraints._replace(required=self._arcs, start=self._arcs)
+        kept = within_the_data(kept, scores, limit_parents=True)
+        objective = self._scoring(scores, kept).objective(PENALTIES["aic-g"], scores.effective_rows)
+        moves = ArcMoves(kept, tabu_length=0, max_iter=self.max_iter, n_restarts=0)
+        arcs = moves.climb_sample(scores.covariance, objective, kept.start, (), np.random.default_rng(0))
+        return self._named(arcs, "dag")
+
+    def climb_resamples(self, X: Any, counts: Any, seed: Seed = None, sample_weight: Any = None) -> BoolArray:
+        """Return a graph for each of the given resamples, under this estimator's options. It needs no `fit`.
 
         ``counts[resample, row]`` says how often the row is drawn, from 0 to 255. The result is indexed
         ``[resample, parent, child]``, in the order of the columns.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from pgmpy_npbn import NonparanormalHillClimb
+        >>> rng = np.random.default_rng(0)
+        >>> NonparanormalHillClimb().climb_resamples(rng.random((100, 3)), rng.poisson(size=(20, 100))).shape
+        (20, 3, 3)
         """
-        climber = self._climber(read_table(X))
+        table = read_table(X)
+        constraints = read_options(self, table.names)
         drawn = np.asarray(counts).astype(np.uint8)
-        if drawn.shape[1:] != (climber.sample.n_rows,) or not np.array_equal(drawn, counts) or not drawn.any(1).all():
+        if drawn.shape[1:] != (len(table.values),) or not np.array_equal(drawn, counts) or not drawn.any(1).all():
             raise ValueError("counts must have a column per row of X, whole numbers up to 255, and no empty resample.")
         rng = np.random.default_rng(seed)
-        batches = np.array_split(drawn, len(batch_sizes(len(drawn), climber.sample.n_columns)))
-        return np.concatenate([climber.climb_resamples(batch, rng) for batch in batches])
+        bootstrap = self._search_sample(self._scores(table, sample_weight), constraints, copy.deepcopy(rng))
+        return bootstrap.graphs(drawn, rng)
 
-    def _bootstrap(self, climber: Climber, groups: IntArray | None, rng: np.random.Generator) -> Votes:
-        counts = np.zeros(climber.constraints.allowed.shape, dtype=np.int64)
-        hidden = not (self.show_progress and config.SHOW_PROGRESS)
-        with tqdm(total=self.n_bootstraps, desc="Resamples", delay=2, leave=False, disable=hidden) as progress:
-            for size, votes in bootstrap_votes(climber, groups, self.n_bootstraps, rng, self.n_jobs):
-                counts += votes
-                progress.update(size)
+    def _scores(self, table: Table, sample_weight: Any) -> ScoreTable:
+        weights = read_weights(sample_weight, len(table.values))
+        return ScoreTable.of(table, weights, self.ties, winsorize=self.ties == "midrank")
+
+    def _scoring(self, scores: ScoreTable, constraints: Constraints) -> Scoring:
+        return Scoring(scores.nodes, scores.effective_size, constraints, self.unbiased, self.epsilon)
+
+    def _search_sample(self, scores: ScoreTable, constraints: Constraints, rng: np.random.Generator) -> Bootstrap:
+        """Find the whole sample's graph, and return it with all else that the resamples need."""
+        method, kind = self.scoring_method.lower(), MOVES[self.moves]
+        possible = within_the_data(constraints, scores, limit_parents=self.moves == "nodes" or method == "ebic-g")
+        n_restarts = kind.usual_restarts if self.n_restarts is None else self.n_restarts
+        moves, scoring = kind(possible, self.tabu_length, self.max_iter, n_restarts), self._scoring(scores, possible)
+        search = SampleSearch(scores, moves, scoring, method, rng, self.show_progress)
+        search.run()
+        objective = scoring.objective(search.penalty, scores.effective_rows)
+        return Bootstrap(scores, moves, objective, search.graph, constraints)
+
+    def _vote(self, bootstrap: Bootstrap, groups: IntArray | None, rng: np.random.Generator) -> Votes:
+        counts = np.zeros(bootstrap.best.shape, dtype=np.int64)
+        with progress_bar("Resamples", total=self.n_bootstraps, show=self.show_progress) as progress:
+            for votes in bootstrap.votes(self.n_bootstraps, groups, rng, self.n_jobs):
+                counts += votes.counts
+                progress.update(votes.n_graphs)
         return Votes(counts, self.n_bootstraps)
 
-    def _climber(self, table: Table) -> Climber:
-        self._check_options()
-        constraints = read_constraints(table.names, self.expert_knowledge, self.start_dag, self.max_indegree)
-        scores = training_scores(table, winsorize=True)
-        objective = make_objective(scores, constraints, self.scoring_method.lower(), self.unbiased, self.epsilon)
-        compile_every_path()
-        return Climber(Sample(scores), constraints, objective, self.tabu_length, self.n_restarts, self.max_iter)
+    def _least_strength(self, threshold: Threshold) -> float | None:
+        require_threshold(threshold)
+        if threshold == "auto":
+            return 1.0 if self._votes is None else self._votes.automatic_threshold
+        return None if threshold is None else float(threshold)
 
-    def _least_strength(self, threshold: float | Literal["auto"]) -> float:
-        _check_threshold(threshold)
-        return self._votes.automatic_threshold if threshold == "auto" else float(threshold)
+    def _arcs_at(self, least_strength: float | None) -> BoolArray:
+        if least_strength is None or self._votes is None:
+            return self._best
+        return average(self._votes, least_strength, self._constraints)
 
-    def _check_options(self) -> None:
-        def require(name: str, holds: bool, allowed: str) -> None:
-            if not holds:
-                raise ValueError(f"{name} must be {allowed}, got {getattr(self, name)!r}.")
+    def _named(self, arcs: BoolArray, return_type: str) -> DAG | PDAG:
+        either_way = equivalence_classes(arcs[None], self._constraints)[0]
+        as_graph, arcs = (as_dag, arcs) if return_type.lower() == "dag" else (as_pdag, either_way)
+        graph = as_graph(self.variables_, arcs)
+        strengths = np.full(arcs.shape, math.nan) if self._votes is None else self._votes.strength
+        for (_, _, arc), strength, undecided in zip(
+            graph.edges(data=True), strengths[arcs].tolist(), either_way.T[arcs].tolist(), strict=True
+        ):
+            arc.update(strength=strength, undecided=undecided)
+        return graph
 
-        require("scoring_method", str(self.scoring_method).lower() in {"aic-g", "bic-g"}, "'aic-g' or 'bic-g'")
-        require("return_type", str(self.return_type).lower() in {"dag", "pdag", "cpdag"}, "'dag' or 'pdag'")
-        require("unbiased", isinstance(self.unbiased, bool | np.bool_), "True or False")
-        require("expert_knowledge", isinstance(self.expert_knowledge, ExpertKnowledge | None), "an ExpertKnowledge")
-        require("start_dag", isinstance(self.start_dag, DAG | None), "a pgmpy DAG")
-        require("epsilon", isinstance(self.epsilon, Real) and self.epsilon >= 0, "a number of at least 0")
-        require("max_iter", isinstance(self.max_iter, Real) and 0 <= self.max_iter < 2**62, "a number of at least 0")
-        require_count("n_bootstraps", self.n_bootstraps, 0, 1_000_000)
-        require_count("tabu_length", self.tabu_length, 0, 10_000)
-        require_count("n_restarts", self.n_restarts, 0, 100_000)
-        if self.max_indegree is not None:
-            require_count("max_indegree", self.max_indegree, 0, 2**62)
-        _check_threshold(self.threshold)
-
-
-def _check_threshold(threshold: object) -> None:
-    if threshold != "auto" and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-        raise ValueError(f"threshold must be a share from 0 to 1, or 'auto', got {threshold!r}.")
+    def _strength_table(self) -> pd.DataFrame:
+        votes = self._votes or Votes.of(self._best[None], self._constraints)
+        pairs = np.nonzero((votes.strength > 0) | self._arcs | self._arcs.T)
+        parents, children = (labels(self.variables_)[ends] for ends in pairs)
+        columns = {"strength": votes.strength[pairs], "direction": votes.direction[pairs]}
+        return pd.DataFrame({"parent": parents, "child": children} | columns)

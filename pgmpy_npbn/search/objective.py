@@ -1,53 +1,114 @@
-"""AIC and BIC in the form that the climb uses.
+"""The scores of graphs, in the form that the climbs use.
 
-The climb compares moves by the factor ``exp(2 * gain / n)``. For an added arc that is the child's old residual
-variance over its new one, times the two costs below, so no move needs a logarithm.
+A climb compares moves by the factor ``exp(2 * gain / n)``. For an added arc that is the child's old residual variance
+over its new one, times the two costs below, so no move needs a logarithm.
 """
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray
-from pgmpy_npbn.scores import MIN_ROWS, penalty_per_row, rows_in_common
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.scores import MIN_ROWS
 from pgmpy_npbn.search.constraints import Constraints
 
 TIE = 1.49e-8
 """Gains closer than this are equal, as in bnlearn."""
 
 _ROUNDING = 1e-12  # relative; past 30,000 rows, rounding errors would outgrow TIE
+_MOST_PER_ROW = 50  # more than any arc gains, and little enough that its cost does not round to 0
+_ARCS_THAT_MAKE_A_SLIDE_HOPELESS = 5
+_LEAST_HOPELESS_LOSS = 25  # of log-likelihood
 
 
 class Objective(NamedTuple):
     arc_cost: FloatArray
-    """``[child, parent]``: the penalty for the arc's coefficient, or 0 if the arc is not allowed."""
+    """``[child, parent]``: the penalty for the arc, or 0 if it is not allowed."""
     size_cost: FloatArray
-    """``[k]``: what else changes when a node goes from k parents to k + 1, or 0 if it may not."""
+    """``[k]``: what else changes when a node goes from k parents to k + 1."""
     required: BoolArray
     """``[child, parent]``"""
+    first_score: IntArray
+    """A node's scores run from its entry up to the next one."""
+    max_parents: int
+    max_scores: int
+    """The most scores that a category and its relatives in one family may have together."""
     tie: float
     least_gain: float
+    hopeless_loss: float
+    """The fall in 2 / n times the score at which a node is not tried any further from its place."""
 
 
-def make_objective(
-    scores: FloatArray, constraints: Constraints, scoring_method: str, unbiased: bool, epsilon: float
-) -> Objective:
-    n, p = scores.shape
-    if n < constraints.max_indegree + 3:
-        raise ValueError(
-            f"Too few rows: with {n} rows, a variable with {constraints.max_indegree} parents fits perfectly by "
-            f"chance. Bring at least {constraints.max_indegree + 3} rows, drop columns, or set a small max_indegree."
+class Penalty(NamedTuple):
+    """What an arc is charged: for each of its slopes ``per_slope + per_log_row * ln(n)``, and ``per_arc`` once."""
+
+    per_slope: float = 0.0
+    per_log_row: float = 0.0
+    per_arc: float = 0.0
+    small_sample: bool = False
+    """Whether the charge grows as the parents use up the rows, as the gain of a useless parent does."""
+
+    @classmethod
+    def extended_bic(cls, graph: BoolArray) -> "Penalty":
+        """BIC, and the log odds against an arc in a graph that is as dense as this one."""
+        p = max(len(graph), 2)
+        share = min(max(graph.sum() / (p * (p - 1) / 2), 1 / p**2), 1 / 2)
+        return cls(per_log_row=0.5, per_arc=math.log((1 - share) / share), small_sample=True)
+
+
+PENALTIES = {
+    "aic-g": Penalty(per_slope=1.0),
+    "bic-g": Penalty(per_log_row=0.5),
+    "ebic-g": Penalty(per_log_row=1.0, small_sample=True),  # for the first pass, which only measures the density
+}
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """All that makes an objective, but for the penalty and the rows that each pair of scores has."""
+
+    nodes: IntArray
+    """The node of each score."""
+    n_rows: float
+    constraints: Constraints
+    unbiased: bool
+    epsilon: float
+
+    def objective(self, penalty: Penalty, rows: FloatArray | None = None) -> Objective:
+        """An arc is only as sure as the ``rows[score, score]`` that speak of it. By default, all do."""
+        n, nodes, constraints = self.n_rows, self.nodes, self.constraints
+        rows = np.full((len(nodes),) * 2, n) if rows is None else np.maximum(rows, MIN_ROWS)
+        per_row = per_pair_of_nodes(np.add, (penalty.per_slope + penalty.per_log_row * np.log(rows)) / rows, nodes)
+        per_row += penalty.per_arc / per_pair_of_nodes(np.maximum, rows, nodes)
+        arc_cost = np.where(
+            constraints.required, 1.0, np.exp(-2 * np.minimum(per_row, _MOST_PER_ROW)) * constraints.allowed
         )
 
-    rows = rows_in_common(scores)
-    allowed = (constraints.allowed & (rows >= MIN_ROWS)) | constraints.required
-    arc_cost = np.ascontiguousarray(np.exp(-2 * penalty_per_row(rows, scoring_method)) * allowed.T)
+        usual_charge = penalty.per_slope + penalty.per_log_row * math.log(n) + penalty.per_arc
+        freedom = np.maximum(n - 1.0 - np.arange(constraints.max_indegree + 1), 2)
+        size_cost = (freedom - 1) / freedom * math.exp(1 / n) if self.unbiased else np.ones(len(freedom))
+        if penalty.small_sample:
+            size_cost *= np.exp(-2 * usual_charge * (1 / (freedom - 1) - 1 / n))
 
-    size_cost = np.zeros(p)
-    freedom = n - 1.0 - np.arange(constraints.max_indegree)
-    size_cost[: constraints.max_indegree] = (freedom - 1) / freedom * math.exp(1 / n) if unbiased else 1.0
+        tie = 1 + max(2 * TIE / n, _ROUNDING)
+        return Objective(
+            arc_cost=np.ascontiguousarray(arc_cost.T),
+            size_cost=size_cost,
+            required=np.ascontiguousarray(constraints.required.T),
+            first_score=np.searchsorted(nodes, np.arange(len(arc_cost) + 1)),
+            max_parents=int(constraints.max_indegree),
+            max_scores=int(n - 2),
+            tie=tie,
+            least_gain=max(tie, math.exp(min(2 * self.epsilon / n, 700))),
+            hopeless_loss=max(_ARCS_THAT_MAKE_A_SLIDE_HOPELESS * usual_charge, _LEAST_HOPELESS_LOSS) * 2 / n,
+        )
 
-    tie = 1 + max(2 * TIE / n, _ROUNDING)
-    least_gain = max(tie, math.exp(min(2 * epsilon / n, 700)))
-    return Objective(arc_cost, size_cost, np.ascontiguousarray(constraints.required.T), tie, least_gain)
+
+def per_pair_of_nodes(combine: np.ufunc, matrix: FloatArray, nodes: IntArray) -> FloatArray:
+    """Reduce a matrix over the scores to one over their nodes."""
+    if len(nodes) == nodes[-1] + 1:
+        return matrix
+    starts = np.searchsorted(nodes, np.arange(nodes[-1] + 1))
+    return combine.reduceat(combine.reduceat(matrix, starts, axis=0), starts, axis=1)

@@ -25,16 +25,10 @@ DATA, TRUTH = oracle.network_data(3, n_rows=600, n_columns=8)
 
 
 def strengths(data=DATA, **options):
-    return NonparanormalHillClimb(**{"n_bootstraps": 150, "seed": 0} | options).fit(data).arc_strength_
+    return NonparanormalHillClimb.paper(**{"n_bootstraps": 150, "seed": 0} | options).fit(data).arc_strength_
 
 
-@parametrize_with_checks(
-    [NonparanormalHillClimb(n_bootstraps=5, seed=0)],
-    expected_failed_checks=lambda _: {  # the two that pgmpy's HillClimbSearch fails as well
-        "check_fit_score_takes_y": "fit and score take no target",
-        "check_n_features_in_after_fitting": "pgmpy's score reads its second argument as a graph",
-    },
-)
+@parametrize_with_checks([NonparanormalHillClimb(n_bootstraps=5, seed=0)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -50,7 +44,9 @@ def test_strengths_agree_with_bnlearn(reference_data, nba_players, nba_tiers):
 
 
 def test_the_papers_search_on_2019_20(nba_players, nba_tiers):
-    search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers), seed=0).fit(nba_players)
+    search = NonparanormalHillClimb.paper(expert_knowledge=ExpertKnowledge(temporal_order=nba_tiers), seed=0).fit(
+        nba_players
+    )
     assert 31 <= len(search.causal_graph_.edges) <= 35
     assert set(search.causal_graph_.get_markov_blanket("WIN")) == {"OFFRTG", "DEFRTG", "AGE"}
     into_win = search.arc_strength_.query("child == 'WIN'").set_index("parent")["strength"]
@@ -60,7 +56,7 @@ def test_the_papers_search_on_2019_20(nba_players, nba_tiers):
 
 
 def test_it_recovers_a_skewed_network_and_works_with_pgmpys_metrics():
-    search = NonparanormalHillClimb("bic-g", n_restarts=5, seed=0).fit(DATA)
+    search = NonparanormalHillClimb.paper("bic-g", n_restarts=5, seed=0).fit(DATA)
     assert skeleton(search.causal_graph_) == skeleton(TRUTH)
     wrong_way = len(set(search.causal_graph_.edges) - set(TRUTH.edges))
     assert search.score(true_graph=DAG(TRUTH), metric=SHD()) == wrong_way
@@ -69,7 +65,7 @@ def test_it_recovers_a_skewed_network_and_works_with_pgmpys_metrics():
 
 def test_the_fitted_attributes_describe_one_graph():
     data = DATA.assign(alone=np.random.default_rng(1).random(len(DATA)))
-    search = pickle.loads(pickle.dumps(NonparanormalHillClimb("bic-g", seed=0).fit(data)))
+    search = pickle.loads(pickle.dumps(NonparanormalHillClimb.paper("bic-g", seed=0).fit(data)))
     assert list(search.causal_graph_) == list(search.adjacency_matrix_) == list(search.feature_names_in_) == list(data)
     assert search.causal_graph_.degree("alone") == 0
     assert set(search.adjacency_matrix_.stack().loc[lambda arcs: arcs == 1].index) == set(search.causal_graph_.edges)
@@ -82,7 +78,7 @@ def test_the_fitted_attributes_describe_one_graph():
 
 @pytest.mark.parametrize("threshold", [0.2, "auto", 0.95])
 def test_another_threshold_needs_no_new_search(threshold):
-    search = NonparanormalHillClimb(seed=0)
+    search = NonparanormalHillClimb.paper(seed=0)
     with pytest.raises(NotFittedError):
         search.graph_at(threshold)
     assert search.fit(DATA).graph_at(threshold) == clone(search).set_params(threshold=threshold).fit(DATA).causal_graph_
@@ -91,7 +87,7 @@ def test_another_threshold_needs_no_new_search(threshold):
 def test_a_pdag_directs_only_what_the_data_or_the_constraints_tell():
     a, b, c = np.random.default_rng(0).normal(size=(3, 2_000)).cumsum(axis=0)
     chain = pd.DataFrame({"a": a, "b": b, "c": c})
-    search = NonparanormalHillClimb("bic-g", return_type="pdag", seed=0)
+    search = NonparanormalHillClimb.paper("bic-g", return_type="pdag", seed=0)
     graph = search.fit(chain).causal_graph_
     assert isinstance(graph, PDAG)
     assert (graph.directed_edges, graph.undirected_edges) == (set(), {("a", "b"), ("b", "c")})
@@ -102,7 +98,7 @@ def test_a_pdag_directs_only_what_the_data_or_the_constraints_tell():
 
 def test_ties_do_not_favour_early_columns():
     a, b = np.random.default_rng(0).normal(size=(2, 200)).cumsum(axis=0)
-    graphs = NonparanormalHillClimb().climb_resamples(np.column_stack([a, b]), np.ones((400, 200)), seed=0)
+    graphs = NonparanormalHillClimb.paper().climb_resamples(np.column_stack([a, b]), np.ones((400, 200)), seed=0)
     assert graphs[:, 0, 1].mean() == pytest.approx(0.5, abs=0.08)
 
 
@@ -114,7 +110,7 @@ def test_strength_with_groups_equals_a_plain_bootstrap_of_whole_groups():
     by_team = winsorized_scores(data).to_numpy().reshape(12, 50, 2)
     r = np.array([np.corrcoef(by_team[rng.integers(12, size=12)].reshape(600, 2).T)[0, 1] for _ in range(4_000)])
     expected = np.mean(-600 * np.log(1 - r**2) > np.log(600))
-    search = NonparanormalHillClimb("bic-g", n_bootstraps=4_000, seed=0)
+    search = NonparanormalHillClimb.paper("bic-g", n_bootstraps=4_000, seed=0)
     assert search.fit(data, groups=teams).arc_strength_["strength"][0] == pytest.approx(expected, abs=0.03)
     assert search.fit(data).arc_strength_["strength"][0] > expected + 0.1
 
@@ -138,7 +134,7 @@ def test_the_result_is_the_same_on_a_dask_cluster():
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         with joblib.parallel_config(backend="dask"):
             remote = strengths(n_jobs=-1)
-        assert any(client.run(lambda: "pgmpy_npbn.search.climb" in sys.modules).values())
+        assert any(client.run(lambda: "pgmpy_npbn.search.arcs" in sys.modules).values())
     pd.testing.assert_frame_equal(remote, strengths())
 
 
@@ -149,7 +145,7 @@ def test_the_result_does_not_depend_on_the_hash_seed():
         from pgmpy_npbn import NonparanormalHillClimb
         knowledge = ExpertKnowledge(forbidden_edges=[("v1", "v2"), ("v3", "v0")], required_edges=[("v4", "v5")])
         for kind in ["dag", "pdag"]:
-            search = NonparanormalHillClimb(expert_knowledge=knowledge, return_type=kind, n_bootstraps=20, seed=0)
+            search = NonparanormalHillClimb.paper(expert_knowledge=knowledge, return_type=kind, n_bootstraps=20, seed=0)
             print(search.fit(network_data(0, 100, 8)[0]).causal_graph_.edges, search.arc_strength_.to_csv())
     """
     outputs = [
@@ -164,7 +160,7 @@ def test_gaps_neither_hide_the_network_nor_invent_arcs(gaps):
     data, truth = oracle.network_data(3, n_rows=3_000, n_columns=7)
     data["alone"] = np.random.default_rng(0).random(3_000)
     data = data.mask(np.random.default_rng(1).random(data.shape) < gaps)
-    search = NonparanormalHillClimb("bic-g", n_bootstraps=40, n_restarts=5, seed=0).fit(data)
+    search = NonparanormalHillClimb.paper("bic-g", n_bootstraps=40, n_restarts=5, seed=0).fit(data)
     assert skeleton(search.causal_graph_) == skeleton(truth)
 
 
@@ -179,7 +175,7 @@ def test_a_column_that_is_constant_in_a_resample_gets_no_arcs_there():
     data = DATA.assign(rare=(DATA["v0"] == DATA["v0"].max()))
     counts = np.ones((2, len(data)))
     counts[:, data["rare"]] = [[0], [30]]
-    without, with_it = NonparanormalHillClimb().climb_resamples(data, counts, seed=0)
+    without, with_it = NonparanormalHillClimb.paper().climb_resamples(data, counts, seed=0)
     assert not (without | without.T)[-1].any()
     assert (with_it | with_it.T)[-1].any()
     assert strengths(data).query("parent == 'rare'")["strength"].max() < 0.75  # 37% of resamples lack the row
@@ -187,8 +183,8 @@ def test_a_column_that_is_constant_in_a_resample_gets_no_arcs_there():
 
 def test_odd_names_and_plain_arrays_give_the_same_graph():
     names = [7, "3P% (home)", ("a", 1), "", 2.5, "x y", "é", -1]
-    plain = NonparanormalHillClimb(seed=0).fit(DATA.to_numpy())
-    odd = NonparanormalHillClimb(seed=0).fit(DATA.set_axis(names, axis=1))
+    plain = NonparanormalHillClimb.paper(seed=0).fit(DATA.to_numpy())
+    odd = NonparanormalHillClimb.paper(seed=0).fit(DATA.set_axis(names, axis=1))
     renamed = nx.relabel_nodes(nx.DiGraph(plain.causal_graph_), {f"x{index}": name for index, name in enumerate(names)})
     assert list(odd.causal_graph_.edges) == list(renamed.edges)
     assert set(odd.arc_strength_["parent"]) == set(names)
@@ -197,8 +193,8 @@ def test_odd_names_and_plain_arrays_give_the_same_graph():
 def test_more_columns_than_rows_needs_a_limit_on_parents():
     data = np.random.default_rng(0).normal(size=(20, 30))
     with pytest.raises(ValueError, match=r"Too few rows.*max_indegree"):
-        NonparanormalHillClimb().fit(data)
-    assert len(NonparanormalHillClimb(max_indegree=2, n_bootstraps=10).fit(data).causal_graph_) == 30
+        NonparanormalHillClimb.paper().fit(data)
+    assert len(NonparanormalHillClimb.paper(max_indegree=2, n_bootstraps=10).fit(data).causal_graph_) == 30
 
 
 @pytest.mark.parametrize(
@@ -219,4 +215,4 @@ def test_more_columns_than_rows_needs_a_limit_on_parents():
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=f"{next(iter(option))} must be"):
-        NonparanormalHillClimb(**option).fit(DATA)
+        NonparanormalHillClimb.paper(**option).fit(DATA)

@@ -1,7 +1,4 @@
-"""Hill climbing on covariance matrices, compiled. `objective` explains the factors that moves are compared by.
-
-The subroutines stay in this file because Numba's cache does not notice changes to any other.
-"""
+"""Hill climbing by adding, deleting and reversing arcs, compiled. `objective` explains the moves' factors."""
 
 import math
 from typing import NamedTuple
@@ -11,9 +8,9 @@ import numpy as np
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.jit import kernel, subroutine
 from pgmpy_npbn.search.objective import Objective
+from pgmpy_npbn.search.scoring import Workspace, make_workspace, reset_workspace, score_family, toggle_parent
 
 _NO_MOVE, _ADD, _DELETE, _REVERSE = range(4)  # equal moves are preferred in this order
-_NO_VARIANCE = 1e-10  # scores have a variance near 1, so less than this is a constant or a perfect fit
 _NOBODY, _STALE = -1, -2
 
 
@@ -21,7 +18,7 @@ class _State(NamedTuple):
     """The working memory of a climb."""
 
     graph: BoolArray  # [parent, child]
-    parents: IntArray  # each node's parents, ascending, in the first `n_parents` places
+    parents: IntArray  # each node's parents, in the first `n_parents` places
     n_parents: IntArray
     ancestors: IntArray  # a bit set per node, itself included
     factor: FloatArray  # [child, parent]: of adding the arc, or of deleting it if it is there; 0 if that is not allowed
@@ -35,20 +32,17 @@ class _State(NamedTuple):
     pending: BoolArray  # scratch for `_drop_ancestors`, like the next two
     stack: IntArray
     lost: IntArray
-    projections: FloatArray  # scratch for `_rescore`, like the next three
-    inverse: FloatArray
-    variance: FloatArray
-    shared: FloatArray
+    work: Workspace
 
 
-def climb(
+def climb_arcs(
     covariances: FloatArray, starts: BoolArray, orders: IntArray, objective: Objective, tabu_length: int, max_iter: int
 ) -> tuple[BoolArray, FloatArray]:
     """Climb once per covariance matrix, and return the graphs (``[climb, parent, child]``) and their scores.
 
     Of moves that gain alike, the first by parent and then by child in that climb's row of ``orders`` wins.
     """
-    count, p, _ = covariances.shape
+    count, p = orders.shape
     words = (p + 63) // 64
     state = _State(
         graph=np.empty((p, p), dtype=bool),
@@ -66,13 +60,10 @@ def climb(
         pending=np.zeros(p, dtype=bool),
         stack=np.empty(p, dtype=np.int64),
         lost=np.empty(words, dtype=np.int64),
-        projections=np.empty((p, p)),
-        inverse=np.empty((p, p)),
-        variance=np.empty(p),
-        shared=np.empty(p),
+        work=make_workspace(objective),
     )
     # Another memory layout or integer type would compile the kernel again.
-    graphs = np.array(np.broadcast_to(starts, covariances.shape), order="C")
+    graphs = np.array(np.broadcast_to(starts, (count, p, p)), order="C")
     covariances, orders = np.ascontiguousarray(covariances), np.ascontiguousarray(orders, dtype=np.int64)
     scores = np.empty(count)
     _climb_each(covariances, orders, objective, int(max_iter), state, graphs, scores)
@@ -94,6 +85,7 @@ def _climb_each(
     for index in range(len(covariances)):
         covariance, order, graph = covariances[index], orders[index], graphs[index]
         key = _load(graph, order, state)
+        reset_workspace(covariance, state.work)
         score = 0.0
         for node in range(len(order)):
             score += _rescore(node, covariance, objective, state)
@@ -133,55 +125,13 @@ def _climb_each(
 @subroutine
 def _rescore(node: int, covariance: FloatArray, objective: Objective, state: _State) -> float:
     """Find the factor of every addition and deletion at a node, and return the change of its score."""
-    p, k = len(covariance), state.n_parents[node]
-    projections, inverse, variance, shared = state.projections, state.inverse, state.variance, state.shared
-
-    # With L the Cholesky factor of the parents: projections = L⁻¹ covariance[parents], and inverse = L⁻¹.
-    # What the parents leave unexplained of each variable has `variance`, and covariance `shared` with the node.
-    for other in range(p):
-        variance[other] = covariance[other, other]
-        shared[other] = covariance[node, other]
-    cost = 1.0
-    for a in range(k):
-        parent = state.parents[node, a]
-        cost *= objective.arc_cost[node, parent] * objective.size_cost[a]
-        scale = 1.0 / math.sqrt(variance[parent]) if variance[parent] > _NO_VARIANCE else 0.0
-        for other in range(p):
-            projections[a, other] = covariance[parent, other] * scale
-        for b in range(a):
-            weight = projections[b, parent] * scale
-            for other in range(p):
-                projections[a, other] -= weight * projections[b, other]
-            inverse[a, b] = 0.0
-            for c in range(b + 1):
-                inverse[a, c] -= weight * inverse[b, c]
-        inverse[a, a] = scale
-        weight = projections[a, node]
-        for other in range(p):
-            variance[other] -= projections[a, other] * projections[a, other]
-            shared[other] -= weight * projections[a, other]
-
-    residual = max(variance[node], _NO_VARIANCE)
-    gain = residual * objective.size_cost[k]
-    variance[node] = 0.0
-    for other in range(p):
-        left = max(residual * variance[other] - shared[other] * shared[other], _NO_VARIANCE * variance[other])
-        factor = gain * objective.arc_cost[node, other] * variance[other] / left
-        state.factor[node, other] = factor if variance[other] > _NO_VARIANCE else 0.0
-
-    for a in range(k):
-        parent = state.parents[node, a]
-        coefficient, precision = 0.0, 0.0
-        for b in range(a, k):
-            coefficient += inverse[b, a] * projections[b, node]
-            precision += inverse[b, a] * inverse[b, a]
-        without = residual + (coefficient * coefficient / precision if precision else 0.0)
-        factor = residual / (without * objective.arc_cost[node, parent] * objective.size_cost[k - 1])
-        state.factor[node, parent] = 0.0 if objective.required[node, parent] else factor
-
+    k = state.n_parents[node]
+    score = score_family(
+        node, state.parents[node, :k], k < objective.max_parents, covariance, objective, state.work, state.factor[node]
+    )
     state.arc_bound[node] = math.inf
     _forget(node, state)
-    previous, state.node_score[node] = state.node_score[node], math.log(cost / residual)
+    previous, state.node_score[node] = state.node_score[node], score
     return float(state.node_score[node] - previous)
 
 
@@ -326,27 +276,17 @@ def _drop_ancestors(child: int, state: _State) -> None:
 
 @subroutine
 def _own_bit(node: int, word: int) -> int:
-    return 1 << (node & 63) if node >> 6 == word else 0
+    return int(np.int64(1) << (node & 63)) if node >> 6 == word else 0
 
 
 @subroutine
 def _toggle(parent: int, child: int, state: _State) -> int:
     """Add the arc, or delete it if it is there. Returns its key."""
-    parents, k = state.parents, state.n_parents[child]
-    place = 0
-    while place < k and parents[child, place] < parent:
-        place += 1
     state.graph[parent, child] = not state.graph[parent, child]
+    state.n_parents[child] = toggle_parent(state.parents[child], state.n_parents[child], parent)
     if not state.graph[parent, child]:
-        for a in range(place, k - 1):
-            parents[child, a] = parents[child, a + 1]
-        state.n_parents[child] -= 1
         _drop_ancestors(child, state)
     else:
-        for a in range(k, place, -1):
-            parents[child, a] = parents[child, a - 1]
-        parents[child, place] = parent
-        state.n_parents[child] += 1
         _inherit_ancestors(parent, child, state)
     return int(state.arc_keys[child, parent])
 

@@ -14,7 +14,7 @@ from tests.library.search import oracle
 
 
 def one_climb(data, *arguments, **options):
-    return set(NonparanormalHillClimb(*arguments, n_bootstraps=0, **options).fit(data).causal_graph_.edges)
+    return set(NonparanormalHillClimb.paper(*arguments, n_bootstraps=0, **options).fit(data).causal_graph_.edges)
 
 
 def random_dag(names, rng, density):

@@ -1,0 +1,43 @@
+"""Random scores for the ties and missing values of a table, drawn under a graph."""
+
+import numpy as np
+
+from pgmpy_npbn.data import BoolArray, FloatArray
+from pgmpy_npbn.dependence import Dependence
+from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
+
+_SWEEPS = 2
+_LEAST_NOISE = 1e-6
+
+
+class Completion:
+    """A Gibbs sampler of the hidden scores. Each draw is made under the Gaussian that fits the draw before it."""
+
+    def __init__(self, table: ScoreTable) -> None:
+        self._table = table
+        self._scores = np.nan_to_num(table.scores)
+        self._moments = Gaussian(table.moments.mean, table.covariance)
+
+    def draw(self, arcs: BoolArray, rng: np.random.Generator) -> FloatArray:
+        """The covariance matrix of the next draw, under the graph ``arcs[parent's score, child's score]``."""
+        model = Dependence.gaussian(_on_graph(self._moments.covariance, arcs), self._moments.mean)
+        self._scores = model.complete(self._table.bounds, rng, self._scores, _SWEEPS)
+        self._moments = fit_gaussian(self._scores, self._table.weights)
+        return self._moments.covariance
+
+
+def _on_graph(covariance: FloatArray, arcs: BoolArray) -> FloatArray:
+    """The covariance in which each score has its regression on its parents, and independent noise."""
+    size, most = len(arcs), int(arcs.sum(axis=0).max())
+    children = np.arange(size)[:, None]
+    parents = np.argsort(~arcs.T, axis=1, kind="stable")[:, :most]  # padded with others, which `real` masks
+    real = arcs[parents, children]
+    among = covariance[parents[:, :, None], parents[:, None, :]] * real[:, :, None] * real[:, None, :]
+    shared = covariance[parents, children] * real
+    slopes = np.linalg.solve(among + _LEAST_NOISE * np.eye(most), shared[..., None])[..., 0]
+    noise = np.maximum(covariance.diagonal() - (slopes * shared).sum(axis=1), _LEAST_NOISE)
+    whitening = np.eye(size)
+    whitening[children, parents] -= slopes
+    loadings = np.linalg.inv(whitening) * np.sqrt(noise)
+    return np.asarray(loadings @ loadings.T)

@@ -1,0 +1,130 @@
+"""The two ways to climb, behind one interface."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.search.arcs import climb_arcs
+from pgmpy_npbn.search.constraints import Constraints
+from pgmpy_npbn.search.objective import Objective
+from pgmpy_npbn.search.orders import climb_orders
+
+_NODES_FREED_PER_RESTART = 3
+
+
+@dataclass(frozen=True)
+class Moves(ABC):
+    """Graphs are indexed ``[parent, child]``."""
+
+    constraints: Constraints
+    tabu_length: int
+    max_iter: int
+    n_restarts: int
+
+    usual_restarts: ClassVar[int]
+
+    @abstractmethod
+    def climb_sample(
+        self,
+        covariance: FloatArray,
+        objective: Objective,
+        start: BoolArray,
+        restarts: Iterable[int],
+        rng: np.random.Generator,
+    ) -> BoolArray:
+        """The best graph found for one matrix. It restarts once for each item of ``restarts``."""
+
+    @abstractmethod
+    def climb_resamples(
+        self, covariances: FloatArray, objective: Objective, best: BoolArray, rng: np.random.Generator
+    ) -> BoolArray:
+        """A graph for each resample's matrix. ``best`` is the whole sample's graph."""
+
+
+class ArcMoves(Moves):
+    """Add, delete or reverse an arc, as bnlearn does. Every resample gets the whole search, from the start."""
+
+    usual_restarts = 0
+
+    def climb_sample(
+        self,
+        covariance: FloatArray,
+        objective: Objective,
+        start: BoolArray,
+        restarts: Iterable[int],
+        rng: np.random.Generator,
+    ) -> BoolArray:
+        by_column = np.arange(len(start))[None]  # as bnlearn breaks ties
+        graph: BoolArray = self._climb(covariance[None], objective, start, by_column, restarts, rng)[0]
+        return graph
+
+    def climb_resamples(
+        self, covariances: FloatArray, objective: Objective, best: BoolArray, rng: np.random.Generator
+    ) -> BoolArray:
+        orders = self._random_orders(len(covariances), rng)  # so that ties favour no column
+        return self._climb(covariances, objective, self.constraints.start, orders, range(self.n_restarts), rng)
+
+    def _climb(
+        self,
+        covariances: FloatArray,
+        objective: Objective,
+        start: BoolArray,
+        orders: IntArray,
+        restarts: Iterable[int],
+        rng: np.random.Generator,
+    ) -> BoolArray:
+        options = objective, self.tabu_length, self.max_iter
+        graphs, scores = climb_arcs(covariances, start, orders, *options)
+        for _ in restarts:
+            # Cutting a few nodes loose breaks no constraint, and lets them join the graph in another way.
+            orders = self._random_orders(len(graphs), rng)
+            kept = self._random_orders(len(graphs), rng) >= _NODES_FREED_PER_RESTART
+            starts = (graphs & kept[:, :, None] & kept[:, None, :]) | self.constraints.required
+            rivals, rival_scores = climb_arcs(covariances, starts, orders, *options)
+            better = rival_scores > scores + np.log(objective.least_gain)
+            graphs[better], scores[better] = rivals[better], rival_scores[better]
+        return graphs
+
+    def _random_orders(self, count: int, rng: np.random.Generator) -> IntArray:
+        return rng.random((count, len(self.constraints.start))).argsort(axis=1)
+
+
+class NodeMoves(Moves):
+    """Slide a node within an order. A resample starts from the whole sample's graph, and so needs no restarts."""
+
+    usual_restarts = 40
+
+    def climb_sample(
+        self,
+        covariance: FloatArray,
+        objective: Objective,
+        start: BoolArray,
+        restarts: Iterable[int],
+        rng: np.random.Generator,
+    ) -> BoolArray:
+        n_slides = math.ceil(2 * math.sqrt(len(start)))
+        shakes = (rng.integers(len(start), size=(n_slides, 2)) for _ in restarts)
+        graph: BoolArray = self._climb(covariance[None], objective, start, shakes)[0]
+        return graph
+
+    def climb_resamples(
+        self, covariances: FloatArray, objective: Objective, best: BoolArray, rng: np.random.Generator
+    ) -> BoolArray:
+        return self._climb(covariances, objective, best, ())
+
+    def _climb(
+        self, covariances: FloatArray, objective: Objective, start: BoolArray, shakes: Iterable[IntArray]
+    ) -> BoolArray:
+        graphs = climb_orders(covariances, start, self.constraints, objective, self.max_iter, shakes)
+        if not self.tabu_length:
+            return graphs
+        by_column = np.tile(np.arange(len(start)), (len(graphs), 1))
+        return climb_arcs(covariances, graphs, by_column, objective, self.tabu_length, self.max_iter)[0]
+
+
+MOVES: dict[str, type[Moves]] = {"nodes": NodeMoves, "arcs": ArcMoves}

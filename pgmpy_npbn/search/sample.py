@@ -1,0 +1,71 @@
+"""The search for the best graph of the whole sample."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from pgmpy_npbn.data import BoolArray, FloatArray
+from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.search.completion import Completion
+from pgmpy_npbn.search.moves import Moves
+from pgmpy_npbn.search.objective import PENALTIES, Penalty, Scoring
+
+_ROUNDS = 24
+_SHARE_OF_RESTARTS_PER_ROUND = 1 / 20
+
+
+class SampleSearch:
+    """Holds the best `graph` so far, and the `penalty` under which it was found."""
+
+    def __init__(
+        self, table: ScoreTable, moves: Moves, scoring: Scoring, method: str, rng: np.random.Generator, show: bool
+    ) -> None:
+        self._table, self._moves, self._scoring, self._rng, self._show = table, moves, scoring, rng, show
+        self._is_extended = method == "ebic-g"
+        self.graph: BoolArray = moves.constraints.start
+        self.penalty = PENALTIES[method]
+
+    def run(self) -> None:
+        table = self._table
+        self._climb(table.covariance, table.effective_rows, self._restarts())
+        # Chance arcs make a graph look denser than it is. So if the penalty removes some, it is raised again.
+        n_arcs, restarts = np.inf, self._restarts()
+        while self._is_extended and self.graph.sum() < n_arcs:
+            n_arcs = self.graph.sum()
+            self._renew_penalty()
+            self._climb(table.covariance, table.effective_rows, restarts)
+            restarts = ()
+        if table.tied.any():
+            self._search_hidden_scores()
+
+    def _search_hidden_scores(self) -> None:
+        """Structural EM (Friedman, 1998): draw the tied scores under the graph, climb on the draw, and repeat.
+
+        The matrix that is estimated pair by pair has uneven noise, which a climb takes for arcs. A draw has not.
+        """
+        table, completion = self._table, Completion(self._table)
+        # A draw repeats the arcs that it was drawn under, so those count fewer rows, or a false one would never go.
+        doubted_rows = np.sqrt(table.effective_size * table.effective_rows)
+        restarts = range(round(self._moves.n_restarts * _SHARE_OF_RESTARTS_PER_ROUND))
+        settled = np.zeros_like(table.covariance)
+        for number in progress_bar("Ties", range(_ROUNDS), show=self._show):
+            arcs = self.graph[np.ix_(table.nodes, table.nodes)]
+            covariance = completion.draw(arcs, self._rng)
+            self._climb(covariance, np.where(arcs | arcs.T, doubted_rows, table.effective_size), restarts)
+            self._renew_penalty()
+            if number >= _ROUNDS // 2:
+                settled += covariance / (_ROUNDS // 2)
+        self._climb(settled, None, self._restarts())
+
+    def _climb(self, covariance: FloatArray, rows: FloatArray | None, restarts: Iterable[int]) -> None:
+        objective = self._scoring.objective(self.penalty, rows)
+        self.graph = self._moves.climb_sample(covariance, objective, self.graph, restarts, self._rng)
+
+    def _renew_penalty(self) -> None:
+        if self._is_extended:
+            self.penalty = Penalty.extended_bic(self.graph)
+
+    def _restarts(self) -> Iterable[int]:
+        if self._moves.n_restarts:
+            yield from progress_bar("Restarts", range(self._moves.n_restarts), show=self._show)
