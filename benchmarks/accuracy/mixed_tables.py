@@ -17,6 +17,7 @@ from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, CopulaClassifier, CopulaImputer, NonparanormalHillClimb
 
 
@@ -128,8 +129,6 @@ def drift() -> pd.DataFrame:
 
 
 def main() -> None:
-    from benchmarks.accuracy.__main__ import print_table
-
     logging.getLogger("pgmpy").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
     print_table("Tied columns", tied_columns())

@@ -14,6 +14,7 @@ MAX_KEPT_VALUES = 4096
 
 _TOLERATED_LOSS = 0.02
 _HARMLESS_SHARE = 0.04  # even 25 ties of this size lose under 2%
+_ROWS_SCREENED = 4096
 _LEAST_ATOM_SHARE = 0.01
 _LEAST_PILE, _LEAST_PILE_SHARE = 3, 0.001
 _FEW_WHOLE_NUMBERS = 20
@@ -116,4 +117,8 @@ class Tally:
 
 def is_tied(column: FloatArray, weights: FloatArray | None = None) -> bool:
     """Whether a column of numbers has ties enough to be treated as intervals of the score."""
+    if weights is None and len(column) > 10 * _ROWS_SCREENED:  # a sample clears most columns without a long sort
+        sample = Tally(column[np.random.default_rng(0).integers(len(column), size=_ROWS_SCREENED)])
+        if sample.n > _ROWS_SCREENED / 2 and sample.shares.max() < _HARMLESS_SHARE / 2:
+            return False
     return Tally(column, weights).is_tied()

@@ -11,8 +11,11 @@ import numpy as np
 from pgmpy_npbn.correlations import NO_PARENT, regression_slopes
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.progress import progress_bar
 
-_MAX_STEPS = 60
+_LEAST_STEPS, _MOST_STEPS = 12, 60
+_MOST_OPERATIONS = 2e10
+_OVERHEAD_PER_ROW = 2_000
 _REMEMBERED_STEPS = 6
 _TOLERANCE_IN_STANDARD_ERRORS = 0.01
 _LEAST_NOISE = 1e-9
@@ -49,7 +52,10 @@ class GraphEM:
             return self._maximize(mean, covariance)
 
         tolerance = _TOLERANCE_IN_STANDARD_ERRORS / np.sqrt(self._n_rows)
-        return self._gaussian(_fixed_point(step, self._maximize(start.means[0], covariance), tolerance)), covariance
+        affordable = _MOST_OPERATIONS / (len(self._weights) * operations_per_row(self._bounds))
+        max_steps = int(np.clip(affordable, _LEAST_STEPS, _MOST_STEPS))
+        state = _fixed_point(step, self._maximize(start.means[0], covariance), tolerance, max_steps)
+        return self._gaussian(state), covariance
 
     def _expect(self, gaussian: Dependence) -> tuple[FloatArray, FloatArray]:
         found = gaussian.expect(self._bounds, self._weights)
@@ -73,11 +79,19 @@ class GraphEM:
         return Dependence.gaussian(root @ root.T, mean)
 
 
-def _fixed_point(step: Callable[[FloatArray], FloatArray], state: FloatArray, tolerance: float) -> FloatArray:
+def operations_per_row(bounds: Bounds) -> float:
+    """The work that a step spends on an average row, which grows with the cube of its number of hidden scores."""
+    hidden = (~bounds.exact).sum(axis=1, dtype=np.float64)
+    return float(bounds.low.shape[1] ** 2 + 3 * np.mean(hidden**3) + _OVERHEAD_PER_ROW)
+
+
+def _fixed_point(
+    step: Callable[[FloatArray], FloatArray], state: FloatArray, tolerance: float, max_steps: int
+) -> FloatArray:
     """Repeat ``step`` until it stands still, leaping ahead by Anderson's extrapolation from the last few steps."""
     results: list[FloatArray] = []
     moves: list[FloatArray] = []
-    for _ in range(_MAX_STEPS):
+    for _ in progress_bar("Fitting", range(max_steps)):
         result = step(state)
         move = result - state
         if np.abs(move).max() < tolerance:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -34,8 +35,7 @@ def fit_parameters(
 
         check_n_components(n_components)
     rows = TrainingRows(table, weights, ties, bounds)
-    parents = _score_parents(table.names, rows.margins, graph, parent_order or {}, rows.scores.correlation)
-    partials = rows.fit(parents)
+    parents, partials = rows.fit(partial(_score_parents, table.names, rows.margins, graph, parent_order or {}))
     fitted = Parameters(table.names, rows.margins, parents, partials)
     if len(parents) > len(table.names):
         fitted = replace(fitted, margins=rows.match_shares(Dependence.gaussian(fitted.correlation)))

@@ -1,6 +1,6 @@
 """The rows that a network is fitted to, and their margins, which improve as the dependence is learned."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,15 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, ValueBounds, fit_margins
 from pgmpy_npbn.margins.missing import for_all_rows
 from pgmpy_npbn.margins.thresholds import thresholds_for
-from pgmpy_npbn.network.em import GraphEM
+from pgmpy_npbn.network.em import GraphEM, operations_per_row
 from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
 
+Arrangement = Callable[[FloatArray], IntArray]
+"""From a correlation matrix to the ordered parents of each score."""
+
 _MAX_OPERATIONS_PER_STEP = 4e8
-_OPERATIONS_PER_ROW = 2_000
-_LEAST_SAMPLE, _MOST_OVERSPENDING = 2_000, 20
+_LEAST_SAMPLE, _WANTED_SAMPLE = 500, 2_000
+_MOST_OVERSPENDING = 20
 _MAX_ROUNDS = 8
 _SETTLED_IN_STANDARD_ERRORS = 0.2
 _LEAST_DRAWS, _MOST_DRAWS = 5_000, 50_000
@@ -26,7 +29,7 @@ _SWEEPS_WITHOUT_A_START = 10
 
 
 class TrainingRows:
-    """A table with its ``margins``, and its ``scores`` under the margins of the observed values."""
+    """A table with its ``margins``, which start as those of each column's observed values."""
 
     def __init__(
         self, table: Table, weights: FloatArray | None, ties: Ties, bounds: Mapping[Any, ValueBounds] | None
@@ -51,7 +54,7 @@ class TrainingRows:
         # Ranking is quicker than looking each value up, and exact where a long column's margin is thinned.
         by_rank = has_points_only and weights is None
         first = Bounds.of_scores(normal_scores(table.values)) if by_rank else self.bounds()
-        self.scores = ScoreTable(first, self._nodes, weights)
+        self._scores = ScoreTable(first, self._nodes, weights)
 
     def bounds(self) -> Bounds:
         """The rows' scores under the present margins."""
@@ -59,22 +62,25 @@ class TrainingRows:
         low, high = (np.hstack(side) for side in zip(*ends, strict=True))
         return Bounds(low, low if np.array_equal(low, high) else high)
 
-    def fit(self, parents: IntArray) -> FloatArray:
-        """The arcs' partial correlations. Where values are missing, they and the margins take turns to improve."""
-        scores = self.scores
+    def fit(self, arrange: Arrangement) -> tuple[IntArray, FloatArray]:
+        """The parents, in the order that ``arrange`` gives them, and the partial correlations on their arcs.
+
+        Where values are missing, the arcs and the margins take turns to improve.
+        """
+        scores = self._scores
         if scores.bounds.all_exact:
-            return partial_correlations(scores.correlation, parents)
-        gaussian, partials = self._fit_arcs(scores, parents, Dependence.gaussian(scores.correlation))
+            return _arcs(scores.correlation, arrange)
+        gaussian, arcs = self._fit_arcs(scores, arrange, None)
         for _ in range(_MAX_ROUNDS if np.isnan(self._values).any() else 0):
             self._allow_for_missing(scores, gaussian)
             previous, scores = scores, ScoreTable(self.bounds(), self._nodes, self.weights)
             # The margins have taken over the means, but for those of unordered categories.
             start = Dependence.gaussian(standardized(gaussian.covariances[0]), gaussian.means[0] * self._is_nominal)
-            gaussian, partials = self._fit_arcs(scores, parents, start)
+            gaussian, arcs = self._fit_arcs(scores, arrange, start)
             moved = np.sqrt(np.nanmean((scores.scores - previous.scores) ** 2, axis=0)).max()
             if moved < _SETTLED_IN_STANDARD_ERRORS / np.sqrt(min(self.n_rows, _LEAST_DRAWS)):
                 break
-        return partials
+        return arcs
 
     def match_shares(self, dependence: Dependence) -> list[Margin]:
         """Set each unordered category's thresholds so that the network gives its levels the data's shares."""
@@ -88,22 +94,27 @@ class TrainingRows:
     def _row_weights(self) -> FloatArray:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
-    def _fit_arcs(self, scores: ScoreTable, parents: IntArray, start: Dependence) -> tuple[Dependence, FloatArray]:
-        """By EM if it is affordable, and else from the moments of the tied scores, which need a single pass."""
+    def _fit_arcs(
+        self, scores: ScoreTable, arrange: Arrangement, start: Dependence | None
+    ) -> tuple[Dependence, tuple[IntArray, FloatArray]]:
+        """By EM if it is affordable, and else from the moments of the tied scores."""
         affordable = _affordable_rows(scores.bounds)
         if affordable >= self.n_rows:
-            gaussian, covariance = GraphEM(scores.bounds, parents, self._row_weights).fit(start)
-            return gaussian, partial_correlations(standardized(covariance), parents)
+            start = start or _rough_gaussian(scores)
+            em = GraphEM(scores.bounds, arrange(start.covariances[0]), self._row_weights)
+            gaussian, covariance = em.fit(start)
+            return gaussian, _arcs(standardized(covariance), arrange)
         gaussian = Dependence.gaussian(scores.covariance, scores.moments.mean)
-        partials = partial_correlations(scores.correlation, parents)
+        parents, partials = _arcs(scores.correlation, arrange)
         # The moments are biased for an unordered category. Its families take EM on a sample of the rows.
         touched = self._is_nominal | (self._is_nominal[parents] & (parents != NO_PARENT)).any(axis=1)
-        size = min(max(affordable, _LEAST_SAMPLE), self.n_rows)
-        if touched.any() and size <= _MOST_OVERSPENDING * affordable:
+        size = min(max(affordable, _WANTED_SAMPLE), _MOST_OVERSPENDING * affordable, self.n_rows)
+        if touched.any() and size >= min(_LEAST_SAMPLE, self.n_rows):
             rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
-            gaussian, covariance = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows]).fit(start)
+            em = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows])
+            gaussian, covariance = em.fit(start or gaussian)
             partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
-        return gaussian, partials
+        return gaussian, (parents, partials)
 
     def _allow_for_missing(self, scores: ScoreTable, gaussian: Dependence) -> None:
         """Complete the rows at random, and move the margins to what the completed rows say."""
@@ -134,7 +145,19 @@ class TrainingRows:
                 self._shares[node] = np.bincount(codes, weights, len(own) + 1).astype(np.float64)
 
 
+def _arcs(correlation: FloatArray, arrange: Arrangement) -> tuple[IntArray, FloatArray]:
+    parents = arrange(correlation)
+    return parents, partial_correlations(correlation, parents)
+
+
+def _rough_gaussian(scores: ScoreTable) -> Dependence:
+    """A start for EM. Zeros for missing scores cost it a few steps, and save a whole EM without the graph."""
+    if scores.is_complete:
+        return Dependence.gaussian(scores.correlation)
+    filled = np.nan_to_num(scores.scores)
+    return Dependence.gaussian(standardized(filled.T @ filled + np.eye(scores.n_scores)))
+
+
 def _affordable_rows(bounds: Bounds) -> int:
-    """How many such rows one step of EM may take. A row costs the cube of its number of hidden scores."""
-    hidden = (~bounds.exact).sum(axis=1, dtype=np.float64)
-    return int(_MAX_OPERATIONS_PER_STEP / (bounds.low.shape[1] ** 2 + 3 * np.mean(hidden**3) + _OPERATIONS_PER_ROW))
+    """How many such rows one step of EM may take."""
+    return int(_MAX_OPERATIONS_PER_STEP / operations_per_row(bounds))

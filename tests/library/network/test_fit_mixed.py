@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.datasets import anes96
 
 from pgmpy_npbn import CopulaBayesianNetwork
 from pgmpy_npbn.network import training
@@ -196,3 +197,22 @@ pgmpy_npbn.CopulaBayesianNetwork([("x0", "x1")]).fit(numpy.random.default_rng(0)
 sys.exit("numba" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+# R's polycor 0.8.2, as polychor(d$PID, d$vote, ML = TRUE, std.err = TRUE), or polyserial on the normal scores of age.
+@pytest.mark.parametrize(
+    ("x", "y", "estimate", "standard_error"),
+    [
+        ("PID", "vote", 0.9031, 0.0116),
+        ("selfLR", "PID", 0.6321, 0.0218),
+        ("ClinLR", "vote", -0.6320, 0.0288),
+        ("ClinLR", "DoleLR", -0.2610, 0.0337),
+        ("educ", "vote", 0.1140, 0.0423),
+        ("TVnews", "educ", -0.0756, 0.0360),
+        ("age", "TVnews", 0.3970, 0.0283),
+        ("age", "vote", 0.0728, 0.0410),
+    ],
+)
+def test_hidden_correlations_are_those_of_polycor(x, y, estimate, standard_error):
+    votes = anes96.load_pandas().data
+    assert pair(votes[x], votes[y]).parameters.correlation[0, 1] == pytest.approx(estimate, abs=standard_error / 4)
