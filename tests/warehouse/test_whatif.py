@@ -185,7 +185,7 @@ def test_the_command_gives_the_stored_scenario_with_its_interval(demo_db):
     printed = json.loads(npbn("whatif", *arguments, "--format", "json", db=demo_db).stdout)
     with warehouse.connect(demo_db) as connection:
         stored = connection.sql(
-            "SELECT *, false AS implausible FROM scenarios WHERE scenario = 'four_factors' AND season = '2019-20'"
+            "FROM scenarios WHERE scenario = 'four_factors' AND season = '2019-20'"
         ).df()
     assert printed == [pytest.approx(row, abs=1e-9) for row in stored[list(printed[0])].to_dict("records")]
 

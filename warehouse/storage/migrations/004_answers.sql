@@ -13,6 +13,9 @@ COMMENT ON TABLE arcs IS 'The arcs that each search found. With a threshold, the
 COMMENT ON COLUMN arcs.rank_correlation IS 'Rank correlation of parent and child conditional on given, -1 to 1; without a sign at a category';
 COMMENT ON COLUMN arcs.undecided IS 'Whether neither the data nor the tiers tell which way the arc points';
 
+ALTER TABLE scenarios ADD COLUMN implausible BOOLEAN;
+COMMENT ON COLUMN scenarios.implausible IS 'Whether the evidence, taken together, is unlike any of the players';
+
 ALTER TABLE scenario_settings ADD COLUMN baseline_conditions MAP(VARCHAR, VARCHAR);
 ALTER TABLE scenario_settings ADD COLUMN conditions MAP(VARCHAR, VARCHAR);
 COMMENT ON COLUMN scenario_settings.baseline_conditions IS 'baseline_evidence as text, with its ranges and labels too';
