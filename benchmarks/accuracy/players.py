@@ -98,11 +98,7 @@ def impact_coverage(n_leagues: int = 40) -> float:
 
 
 def main() -> None:
-    from benchmarks.accuracy.__main__ import print_table
-
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy.players", description=__doc__)
-    parser.add_argument("--db", type=Path, help="a warehouse filled by npbn refresh")
-    with warehouse.connect(parser.parse_args().db) as connection:
+    with real_warehouse() as db, warehouse.connect(db) as connection:
         ranks, errors = mvp_ranks(connection), projection_errors(connection)
     print_table(f"The MVP's rank by impact: median {ranks['rank'].median():g}", ranks)
     means = errors.drop(columns=["variable", "projections", "error"]).mean()

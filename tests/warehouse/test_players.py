@@ -85,6 +85,26 @@ def test_no_projection_uses_its_own_season(db):
     assert projected(before, "2020-21") != projected(db, "2020-21")
 
 
+def test_the_leagues_best_may_still_improve(db):
+    [best] = column(db, "SELECT max(ast) FROM player_stats WHERE season = '2019-20' AND qualified")
+    assert best < column(db, "SELECT max(q95) FROM projections WHERE season = '2020-21' AND variable = 'AST'")[0] < 100
+
+
+def test_a_file_without_steals_keeps_the_answers_and_fails_nothing():
+    db = league(*SEASONS[2:])
+    train(db, "[studies.skills]")
+    before = projected(db, "2020-21"), db.sql("FROM player_impact").fetchall()
+    season = generated_season("2019-20", n_players=300)
+    season.base = season.base.drop(columns=["STL", "BLK"])
+    store(db, season)
+    assert train(db, "[studies.skills]")["skills", "2019-20"][2:] == (
+        "waiting",
+        "the season has no values of STL_36, BLK_36",
+    )
+    assert column(db, "SELECT DISTINCT status FROM pending_models") == ["waiting"]
+    assert (projected(db, "2020-21"), db.sql("FROM player_impact").fetchall()) == before
+
+
 def test_a_night_projects_only_from_what_changed():
     db = league(*SEASONS[:3])
     assert project(db) == {"2016-17": "waiting", "2017-18": "trained", "2018-19": "trained"}

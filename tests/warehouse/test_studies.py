@@ -40,7 +40,7 @@ def test_a_study_may_extend_skills_or_nothing():
     """)
     tall, bare = studies["tall"], studies["bare"]
     assert (tall.target, tall.tiers, tall.window) == ("REL_NET", [["USG", "TS", "HEIGHT"], ["REL_NET"]], 5)
-    assert (list(tall.scenarios), tall.min_games, tall.search.threshold, tall.search.seed) == (["scorer"], 10, 0.7, 3)
+    assert (tall.ties, tall.min_games, tall.search.threshold, tall.search.seed) == ("auto", 10, 0.7, 3)
     assert (bare.target, bare.tiers, bare.scenarios, bare.search.threshold) == ("AGE", [], {}, None)
 
 

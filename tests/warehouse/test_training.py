@@ -80,7 +80,9 @@ def test_a_players_expectation_is_fitted_without_his_team(trained):
     team = players["team"] == "T07"
     model = read_model(trained, "2019-20")
     bounds = {name: margin.limits for name, margin in model.margins.items()}
-    kept = players[~players["team"].isin(["T07", "T17", "T27"])]  # every tenth team is left out with his
+    kept = players[
+        ~players["team"].isin([f"T{n:02d}" for n in range(2, 30, 5)])
+    ]  # every fifth team is left out with his
     others = CopulaBayesianNetwork(model).fit(kept, ties="midrank", bounds=bounds)
     stored = trained.sql("FROM player_expectations WHERE team = 'T07' ORDER BY player_id").df()
     assert stored["actual"].tolist() == players["WIN"][team].tolist()
@@ -208,7 +210,7 @@ def test_the_model_waits_while_few_teams_have_played_enough_games():
 def test_the_model_waits_for_a_column_that_the_season_lacks():
     outcome = train(warehouse_of(generated_season("2019-20")), 'studies.s.variables = ["WIN", "PIE"]')["s", "2019-20"]
     assert outcome.status == "waiting"
-    assert "PIE is stored for 0" in outcome.detail
+    assert "no values of PIE" in outcome.detail
 
 
 def test_a_failed_model_keeps_its_rows_and_stops_no_other():

@@ -73,10 +73,10 @@ def _impact(profile: Profile) -> str:
 def _print_statistics(profiles: list[Profile]) -> None:
     from warehouse.answers.players import PROFILE
 
-    columns = {"statistic": [STATISTICS[name].label for name in PROFILE]}
+    known = [STATISTICS[name] for name in PROFILE]
+    table = [("statistic", [one.label + (" (lower is better)" if one.better == "lower" else "") for one in known])]
     if len(profiles) == 1:
-        columns["unit"] = [STATISTICS[name].unit for name in PROFILE]
-    table = list(columns.items())
+        table.append(("unit", [one.unit for one in known]))
     for profile in profiles:
         title = profile.season if len(profiles) == 1 else profile.player.name
         table.append(_aligned(title, [_figure(name, profile.row[name]) for name in PROFILE]))

@@ -40,6 +40,10 @@ def possible_values(study: Study, column: pd.Series) -> tuple[float, float]:
     if column.name in study.bounds:
         low, high = study.bounds[column.name]
         return -math.inf if low is None else low, math.inf if high is None else high
+    return known_bounds(column)
+
+
+def known_bounds(column: pd.Series) -> tuple[float, float]:
     known = STATISTICS.get(column.name)
     # A query may give a known name to something else, such as AST to a season's total.
     if known and known.bounds[0] <= column.min() and column.max() <= known.bounds[1]:

@@ -65,7 +65,7 @@ def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> 
     parent = BUILT_IN.get(extends, {})
     variables = _read_variables(key, table, parent, connection)
     defaults = _inherit(parent, variables)
-    # The paper's handling of ties is there to replicate it, and is wrong for the yes/no variables that others may add.
+    # Mid-ranks suit the built-in studies' variables, but not the yes/no variables that others may add.
     defaults["ties"] = BUILT_IN.get(name, {}).get("ties", "auto")
     if "seasons" in table:
         defaults["window"] = 1

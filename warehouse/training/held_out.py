@@ -10,8 +10,6 @@ from pgmpy_npbn import CopulaBayesianNetwork
 from warehouse.studies.estimator import LEVEL, fit_options, team_groups
 from warehouse.training.training_sets import TrainingSet
 
-N_FOLDS = 10
-
 _TAILS = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
 
 
@@ -25,13 +23,13 @@ class Fold(NamedTuple):
 
 
 class HeldOut:
-    """The model fitted `N_FOLDS` times, each time without a tenth of the teams."""
+    """The model fitted ``n_folds`` times, each time without another share of the teams."""
 
-    def __init__(self, model: CopulaBayesianNetwork, training: TrainingSet) -> None:
+    def __init__(self, model: CopulaBayesianNetwork, training: TrainingSet, n_folds: int) -> None:
         study, rows = training.study, training.rows
         data = rows[study.variables]
         options = fit_options(study, data) | {"n_components": model.n_components}
-        folds = pd.factorize(team_groups(rows), sort=True)[0] % N_FOLDS
+        folds = pd.factorize(team_groups(rows), sort=True)[0] % n_folds
         ids = rows["player_id"].to_numpy()
         current = (rows["player_season"] == training.season).to_numpy()
 

@@ -5,14 +5,16 @@ The network sees normal scores within each season, so that the league's drift is
 
 from functools import cached_property
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from ingest.calendar import season_name, start_year
 from warehouse import clock
+from warehouse.studies.evidence import known_bounds
 from warehouse.training.outcomes import hash_inputs, hash_rows
 from warehouse.training.store import Tables
 
@@ -72,6 +74,8 @@ class PlayerSeasons:
 class Projection:
     """The projection that is made when ``season`` ends. It reads nothing later than that."""
 
+    may_wait = True  # it has no settings that could be at fault
+
     def __init__(self, seasons: PlayerSeasons, season: str) -> None:
         self._seasons, self._year = seasons, start_year(season)
         self.season = season
@@ -120,8 +124,8 @@ class Projection:
         network = CopulaBayesianNetwork([*combinations(known, 2), *product(known, VARIABLES)])
         network.fit(pairs.dropna(), ties="midrank")
         scores = network.predict_quantiles(known, list(QUANTILES.values()))
-        league = seasons.rows[self._reference_year()]
-        values = [_values_at(scores[name].to_numpy(), league[name].dropna()) for name in VARIABLES]
+        league = _margins(seasons.rows[self._reference_year()][VARIABLES])
+        values = [league[name].quantile(ndtr(scores[name].to_numpy())) for name in VARIABLES]
         summary = {
             "last_season": self.season,
             "n_players": len(pairs),
@@ -145,6 +149,11 @@ def _normal_scores(rows: pd.DataFrame) -> pd.DataFrame:
     return ndtri(rows.rank() / (rows.count() + 1))
 
 
-def _values_at(scores: np.ndarray, league: pd.Series) -> np.ndarray:
-    values = np.sort(league)
-    return np.interp(scores, ndtri(np.arange(1, len(values) + 1) / (len(values) + 1)), values)
+def _margins(league: pd.DataFrame) -> dict[Any, Any]:
+    """The league's distribution of each variable, with tails: its best player may still improve."""
+    from pgmpy_npbn import CopulaBayesianNetwork
+
+    network = CopulaBayesianNetwork()
+    network.add_nodes_from(league)
+    bounds = {name: known_bounds(column) for name, column in league.items()}
+    return network.fit(league.dropna(), ties="midrank", bounds=bounds).margins

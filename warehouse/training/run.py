@@ -104,7 +104,7 @@ class _Trainer:
                 obsolete |= replaced - {job.season}
             elif replaced and self.prune:
                 obsolete |= replaced
-            elif replaced:
+            elif replaced and not (outcome.status == "waiting" and job.may_wait):
                 outcome = outcome._replace(status="failed", detail=f"{outcome.detail.rstrip('.')}. {_KEPT}")
             self._report(outcome)
         for season in sorted(unasked) if not (one_model and jobs) else ():

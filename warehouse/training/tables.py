@@ -52,7 +52,8 @@ def model_tables(training: TrainingSet) -> Tables:
     }
     coded = data.assign(**{name: column.cat.codes.where(column.notna()) for name, column in texts.items()})
     blankets = [(name, member) for name in study.variables for member in sorted(learned.get_markov_blanket(name))]
-    held_out = HeldOut(model, training)
+    has_impact = study.name == IMPACT_STUDY
+    held_out = HeldOut(model, training, n_folds=10 if has_impact else 5)  # a jackknife needs more than a forecast
     return {
         "models": pd.DataFrame([summary]),
         "model_players": rows.drop(columns=study.variables).assign(statistics=list(coded.to_numpy(float))),
@@ -63,7 +64,7 @@ def model_tables(training: TrainingSet) -> Tables:
         **_scenarios(study, model, rows),
         "response_curves": _response_curves(study.target, model, numbers),
         "player_expectations": held_out.expectations(),
-        **({"player_impact": held_out.impact()} if study.name == IMPACT_STUDY else {}),
+        **({"player_impact": held_out.impact()} if has_impact else {}),
     }
 
 

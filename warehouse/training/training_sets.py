@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from msgspec.structs import replace
 
 from warehouse.studies import Study
+from warehouse.studies.parsing import BUILT_IN
 from warehouse.studies.queries import read_rows
 from warehouse.training.outcomes import hash_inputs, hash_rows
 
@@ -70,10 +71,22 @@ class TrainingSet:
             return f"{self.n_rows} {rows} qualify, and it needs {needed}{advice}"
         if (teams := len(set().union(*(part.teams for part in self.parts)))) < MIN_TEAMS:
             return f"the {rows} that qualify come from {teams} team(s), and it needs {MIN_TEAMS}"
+        if self._absent:
+            return f"the season has no values of {', '.join(self._absent)}"
         known = sum((part.known for part in self.parts[1:]), self.parts[0].known)
         if known.min() < needed:
             return f"{known.idxmin()} is stored for {known.min()} of the {rows}, and it needs {needed}"
         return None
+
+    @property
+    def may_wait(self) -> bool:
+        """Whether a shortage is nobody's mistake: an imported file need not have the columns of a built-in study."""
+        return self.study.name in BUILT_IN and bool(self._absent)
+
+    @property
+    def _absent(self) -> list[str]:
+        last = self.parts[-1]
+        return [name for name, count in last.known.items() if len(last.rows) and not count]
 
     @cached_property
     def rows(self) -> pd.DataFrame:
