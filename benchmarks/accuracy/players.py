@@ -1,6 +1,9 @@
-"""Impact and projections, held against what really happened. Give it a warehouse of real seasons."""
+"""Impact and projections, held against what really happened."""
 
-import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -8,7 +11,10 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-import warehouse
+from benchmarks.table import print_table
+from tests.support.nba_server import replay
+from tests.support.npbn import npbn
+from warehouse.storage.reading import open_database
 from warehouse.storage.schema import migrate
 from warehouse.studies import parse_studies
 from warehouse.training import train_models
@@ -90,21 +96,38 @@ def impact_coverage(n_leagues: int = 40) -> float:
             connection.register(
                 "league", league.assign(season="2019-20", id=range(450), name="", team=np.arange(450) % 30)
             )
-            study = {"query": "FROM league", "tiers": [names, ["REL_NET"]], "scenarios": {}}
+            study = {"query": "FROM league", "tiers": [names, ["REL_NET"]]}
             train_models(connection, parse_studies({"skills": study}, connection)[1:])
             found = connection.sql("FROM player_impact ORDER BY player_id").df()
             covered.append(((found["impact_low"] <= truth) & (truth <= found["impact_high"])).mean())
     return 100 * float(np.mean(covered))
 
 
+@contextmanager
+def real_warehouse(reference_data: Path) -> Iterator[DuckDBPyConnection]:
+    """A warehouse of the reference data's 24 seasons."""
+    with tempfile.TemporaryDirectory() as folder:
+        db, config = Path(folder, "npbn.duckdb"), Path(folder, "npbn.toml")
+        config.touch()
+        with replay(reference_data) as url:
+            npbn("refresh", "--seasons", "2000-01:2023-24", db=db, config=config, base_url=url).check_returncode()
+        with open_database(db) as connection:
+            yield connection
+
+
 def main() -> None:
-    with real_warehouse() as db, warehouse.connect(db) as connection:
+    print(
+        f"In simulated seasons, the 90% interval of impact held the true mean {impact_coverage():.1f}% of the time.\n"
+    )
+    if not (folder := os.environ.get("NPBN_TEST_DATA")):
+        print("The real seasons were left out: point NPBN_TEST_DATA at the reference data.")
+        return
+    with real_warehouse(Path(folder).resolve()) as connection:
         ranks, errors = mvp_ranks(connection), projection_errors(connection)
     print_table(f"The MVP's rank by impact: median {ranks['rank'].median():g}", ranks)
     means = errors.drop(columns=["variable", "projections", "error"]).mean()
     errors.loc[len(errors)] = {"variable": "mean", "projections": "", "error": "", **means}
     print_table(f"Projections from {FIRST_PROJECTED} on", errors)
-    print(f"In simulated seasons, the 90% interval of impact held the true mean {impact_coverage():.1f}% of the time.")
 
 
 if __name__ == "__main__":

@@ -8,15 +8,13 @@ import sys
 import duckdb
 import pytest
 
-from benchmarks.accuracy.players import impact_coverage, mvp_ranks, projection_errors
+from benchmarks.accuracy.players import impact_coverage, mvp_ranks, projection_errors, real_warehouse
 from tests.support.nba_seasons import generated_season
-from tests.support.nba_server import replay
 from tests.support.npbn import npbn, query
 from tests.support.training import column, store, train, warehouse_of
 from warehouse.answers.models import read_model, read_players
 from warehouse.answers.players import Player, find_players, read_profile, similar_players
 from warehouse.errors import WarehouseError
-from warehouse.storage.reading import open_database
 from warehouse.training import train_models
 
 SEASONS = ["2016-17", "2017-18", "2018-19", "2019-20"]
@@ -113,20 +111,15 @@ def test_a_night_projects_only_from_what_changed():
         assert project(db) == {"2016-17": "waiting", "2017-18": "unchanged", "2018-19": "unchanged", "2019-20": status}
 
 
-def test_on_real_seasons_mvps_rank_high_and_projections_beat_the_baseline(reference_data, tmp_path):
-    path = tmp_path / "npbn.duckdb"
-    with replay(reference_data) as url:
-        assert npbn("refresh", "--seasons", "2000-01:2023-24", db=path, base_url=url).returncode == 0
-    with open_database(path) as connection:
+def test_on_real_seasons_mvps_rank_high_and_projections_beat_the_baseline(reference_data):
+    with real_warehouse(reference_data) as connection:
         ranks, errors = mvp_ranks(connection), projection_errors(connection)
+        scenarios = connection.sql("FROM scenarios").df()
     assert len(ranks) == 24
     assert ranks["rank"].median() <= 5
     assert errors["of the weighted mean's"].mean() <= 0.98
     assert 87 <= errors["covered, %"].mean() <= 93
-    outside = (
-        "FROM scenarios WHERE mean NOT BETWEEN mean_low AND mean_high OR change NOT BETWEEN change_low AND change_high"
-    )
-    assert query(path, outside) == []
+    assert scenarios.eval("mean_low <= mean <= mean_high and change_low <= change <= change_high").all()
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,12 @@
 import pandas as pd
 import pytest
 
+from pgmpy_npbn import NonparanormalHillClimb
 from tests.support.nba_server import NbaServer
 from tests.support.npbn import npbn
 from tests.support.training import studies_of
 from warehouse.errors import WarehouseError
+from warehouse.studies.estimator import make_search
 from warehouse.studies.evidence import resolve_evidence
 
 
@@ -17,6 +19,12 @@ def test_the_built_in_studies(nba_tiers):
     assert (paper.min_games, paper.min_minutes, paper.baseline) == (10, 6, {"MIN": 26, "AGE": 27})
     search = paper.search
     assert (search.scoring_method, search.n_bootstraps, search.threshold, search.seed) == ("aic-g", 500, 0.7, 0)
+
+
+def test_the_paper_study_searches_as_the_paper_does():
+    search = make_search(studies_of("")["paper"])
+    same = NonparanormalHillClimb.paper(expert_knowledge=search.expert_knowledge, seed=0, show_progress=False)
+    assert search.get_params(deep=False) == same.get_params(deep=False)
 
 
 def test_a_study_inherits_as_much_of_the_paper_as_applies():

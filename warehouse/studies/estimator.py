@@ -22,7 +22,9 @@ def make_search(study: Study) -> NonparanormalHillClimb:
 
 def interval_search(study: Study) -> NonparanormalHillClimb:
     """The search that each resample of an interval repeats: the one whose graph gives the answers."""
-    search = study.search if study.search.threshold is None else _completing(study.search)
+    search = study.search
+    if search.threshold is not None:
+        search = replace(search, moves="arcs", scoring_method="aic-g")
     return _estimator(study, replace(search, required_arcs=search.required_arcs + _direct_arcs(study)))
 
 
@@ -31,10 +33,7 @@ def answering_network(study: Study, search: NonparanormalHillClimb, data: pd.Dat
 
     A threshold drops real dependence when interchangeable arcs split the vote. Completing the graph puts it back.
     """
-    graph = CopulaBayesianNetwork(search.causal_graph_)
-    if study.search.threshold is not None:
-        completed = _estimator(study, replace(_completing(study.search), required_arcs=list(graph.edges)))
-        graph = CopulaBayesianNetwork(completed.fit(data).causal_graph_)
+    graph = CopulaBayesianNetwork(search.causal_graph_ if study.search.threshold is None else search.complete(data))
     graph.add_edges_from(_direct_arcs(study))
     return graph
 
@@ -92,19 +91,12 @@ def _direct_arcs(study: Study) -> list[tuple[str, str]]:
     return [arc for arc in arcs if arc not in study.search.forbidden_arcs]
 
 
-def _completing(search: Search) -> Search:
-    return replace(search, moves="arcs", scoring_method="aic-g", n_bootstraps=0)
-
-
 def _estimator(study: Study, search: Search) -> NonparanormalHillClimb:
     options = asdict(search)
     del options["resample"]
-    if search.n_restarts is None:
-        del options["n_restarts"]
     knowledge = ExpertKnowledge(
         temporal_order=study.tiers,
         forbidden_edges=options.pop("forbidden_arcs"),
         required_edges=options.pop("required_arcs"),
     )
-    make = NonparanormalHillClimb.paper if search.moves == "arcs" else NonparanormalHillClimb
-    return make(expert_knowledge=knowledge, ties=study.ties, show_progress=False, **options)
+    return NonparanormalHillClimb(expert_knowledge=knowledge, ties=study.ties, show_progress=False, **options)

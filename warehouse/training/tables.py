@@ -71,7 +71,7 @@ def model_tables(training: TrainingSet) -> Tables:
 def _arcs(learned: CopulaBayesianNetwork, strengths: pd.DataFrame) -> pd.DataFrame:
     # The best graph of the whole sample may have an arc that no resample found.
     arcs = learned.arc_correlations().merge(strengths, "left", on=["parent", "child"])
-    undecided = [learned.edges[arc].get("undecided", False) for arc in zip(arcs["parent"], arcs["child"], strict=True)]
+    undecided = [learned.edges[arc]["undecided"] for arc in zip(arcs["parent"], arcs["child"], strict=True)]
     return arcs.fillna({"strength": 0, "direction": 0}).assign(undecided=undecided)
 
 
