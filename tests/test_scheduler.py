@@ -162,9 +162,9 @@ def outcomes(db):
 def test_a_schedule_of_seconds_keeps_bringing_new_models(running, nba, db):
     with running(schedule="*:*:*/2"):
         wait_until(db.exists)
-        assert query(db, "SELECT n_players FROM models") == [(135,)]
+        assert query(db, "SELECT DISTINCT n_players FROM models") == [(135,)]
         nba.seasons["2019-20"] = generated_season("2019-20", n_players=160)
-        wait_until(lambda: query(db, "SELECT n_players FROM models") == [(144,)])
+        wait_until(lambda: query(db, "SELECT DISTINCT n_players FROM models") == [(144,)])
 
 
 def test_it_survives_a_crashed_run_and_tries_again(running, nba, db):

@@ -18,6 +18,14 @@ def impatient():
     publishing.PATIENCE_SECONDS = 0.3
 
 
+def far_from_home(folder):
+    """As under cron: no npbn.toml in the working directory, and none in the user's configuration folder."""
+    elsewhere = folder / "elsewhere"
+    elsewhere.mkdir()
+    os.chdir(elsewhere)
+    os.environ["XDG_CONFIG_HOME"] = str(elsewhere)
+
+
 def disk_full(free_bytes):
     """The system refuses to let any file grow past this size."""
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

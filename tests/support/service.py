@@ -19,7 +19,7 @@ from warehouse.storage.reading import open_database
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.support.warm_imports"])
 
-_BOOKKEEPING = {"runs", "arc_history"}
+_BOOKKEEPING = {"runs", "arc_history", "player_history"}
 _TIMES = {"fetched_at", "trained_at"}
 
 
@@ -49,6 +49,11 @@ class Service:
 
     def query(self, sql):
         return query(self.db, sql)
+
+    def studies(self, where="true"):
+        """The user's own studies that have a model."""
+        rows = self.query(f"SELECT DISTINCT study FROM models WHERE {where} AND study NOT IN ('paper', 'skills')")
+        return sorted(study for (study,) in rows)
 
     def seasons(self, table="models"):
         return [season for (season,) in self.query(f"SELECT DISTINCT season FROM {table} ORDER BY 1")]

@@ -5,9 +5,10 @@ import shutil
 from datetime import UTC, datetime
 
 import duckdb
+import pandas as pd
 import pytest
 
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 from tests.support.npbn import npbn, query
 
 
@@ -34,8 +35,13 @@ def test_the_demo_shows_a_result_and_leaves_the_warehouse_alone(stocked):
     assert stocked.db.read_bytes() == before
     assert stocked.nba.requests == []
     assert query(stocked.db.with_stem("npbn-demo"), "SELECT DISTINCT source FROM player_seasons") == [("simulated",)]
-    [suggestion] = [line for line in output.splitlines() if "npbn sql" in line]
-    assert "OFFRTG" in stocked.succeed(*shlex.split(suggestion)[1:]).stdout
+    suggested = {
+        words[0]: words
+        for line in output.splitlines()
+        if line.startswith("  npbn ") and (words := shlex.split(line)[1:])
+    }
+    for command, shown in {"sql": "OFFRTG", "player": "mpact", "changes": "Links of the paper network"}.items():
+        assert shown in stocked.succeed(*suggested[command]).stdout
 
 
 def test_the_demo_refuses_the_real_warehouse_even_before_it_exists(service):
@@ -55,16 +61,73 @@ def test_real_and_simulated_seasons_never_share_a_file(stocked, demo_db, tmp_pat
 
 
 def test_replacing_a_stored_season_takes_an_option(stocked, saved):
-    files, before = saved("2019-20", n_players=120), stocked.db.read_bytes()
+    files, before = saved("2019-20", seed=1), stocked.db.read_bytes()
 
     result = stocked.run("import", *files, "--season", "2019-20")
     assert result.returncode == 1
     assert "--replace" in result.stderr
     assert stocked.db.read_bytes() == before
 
-    stocked.succeed("import", *files, "--season", "2019-20", "--replace")
-    assert stocked.query("SELECT source, count(position) FROM player_seasons GROUP BY ALL") == [("import", 120)]
-    assert stocked.query("SELECT source, n_players FROM models") == [("import", 108)]
+    stocked.succeed("import", *files, "--season", "2019-20", "--replace", "--force")
+    assert stocked.query("SELECT source, count(position) FROM player_seasons GROUP BY ALL") == [("import", 150)]
+    assert stocked.query("SELECT DISTINCT source FROM models") == [("import",)]
+
+
+@pytest.mark.parametrize("players", [250, 430])
+def test_part_of_the_league_needs_force_to_replace_a_season_and_is_repaired_at_night(service, saved, players):
+    service.now = datetime(1997, 8, 1, tzinfo=UTC)
+    service.nba.n_players = WHOLE_LEAGUE
+    service.succeed("refresh")
+    whole, before = service.contents(), service.db.read_bytes()
+    files = saved("1996-97", n_players=WHOLE_LEAGUE)
+    regulars = pd.read_csv(files[0]).nlargest(players, "GP")["PLAYER_ID"]
+    for file in files:
+        pd.read_csv(file).query("PLAYER_ID in @regulars", local_dict={"regulars": regulars}).to_csv(file, index=False)
+
+    result = service.run("import", *files, "--season", "1996-97", "--replace")
+    assert result.returncode == 1
+    assert "add --force" in result.stderr
+    assert service.db.read_bytes() == before
+
+    assert "only part of the league" in service.succeed("import", *files, "--season", "1996-97", "--force").stdout
+    assert service.query("SELECT count(*) FROM player_seasons") == [(players,)]
+    service.succeed("refresh")
+    assert service.contents() == whole
+
+
+def test_an_import_per_game_and_without_ids_keeps_the_players_and_their_rates(stocked, saved):
+    stats = "SELECT player_id, position, height, pts_36 FROM player_stats WHERE qualified ORDER BY 1"
+    before = stocked.query(stats)
+    files = saved("2019-20")
+    advanced, base = (pd.read_csv(file).drop(columns="PLAYER_ID") for file in files)
+    counts = base.columns.intersection(
+        [
+            "MIN",
+            "FGM",
+            "FGA",
+            "FG3M",
+            "FG3A",
+            "FTM",
+            "FTA",
+            "OREB",
+            "DREB",
+            "REB",
+            "AST",
+            "TOV",
+            "STL",
+            "BLK",
+            "PF",
+            "PTS",
+        ]
+    )
+    base[counts] = base[counts].div(base["GP"], axis=0).round(3)
+    advanced.to_csv(files[0], index=False)
+    base.to_csv(files[1], index=False)
+
+    stocked.succeed("import", *files, "--season", "2019-20", "--force")
+
+    assert stocked.query("FROM base_totals") == []
+    assert stocked.query(stats) == [(*player, pytest.approx(points, abs=0.01)) for *player, points in before]
 
 
 def test_a_refused_file_changes_nothing(stocked, tmp_path):
@@ -79,17 +142,24 @@ def test_a_refused_file_changes_nothing(stocked, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("imported_in", "games", "source"),
-    [((1998, 8), 82, "import"), ((1998, 8), 60, "nba.com"), ((1998, 4), 82, "nba.com")],
-    ids=["whole", "an old mid-season file", "before the season's end"],
+    ("imported_in", "players", "games", "source"),
+    [
+        ((1998, 8), WHOLE_LEAGUE, 82, "import"),
+        ((1998, 8), 10, 82, "nba.com"),
+        ((1998, 8), WHOLE_LEAGUE, 60, "nba.com"),
+        ((1998, 4), WHOLE_LEAGUE, 82, "nba.com"),
+    ],
+    ids=["whole", "ten players", "an old mid-season file", "before the season's end"],
 )
-def test_the_nightly_run_replaces_an_import_only_if_it_was_unfinished(service, saved, imported_in, games, source):
+def test_the_nightly_run_replaces_an_import_unless_it_is_final(service, saved, imported_in, players, games, source):
     service.now = datetime(*imported_in, 1, tzinfo=UTC)
-    service.succeed("import", *saved("1997-98", games=games), "--season", "1997-98")
+    service.nba.seasons["1997-98"] = generated_season("1997-98", WHOLE_LEAGUE)
+    service.nba.seasons["1996-97"] = generated_season("1996-97", 0)
+    service.succeed("import", *saved("1997-98", n_players=players, games=games), "--season", "1997-98")
 
     service.succeed("refresh")
 
-    assert service.query("SELECT source FROM models WHERE season = '1997-98'") == [(source,)]
+    assert service.query("SELECT DISTINCT source FROM models WHERE season = '1997-98'") == [(source,)]
 
 
 def test_retrain_rebuilds_everything_from_the_stored_responses(stocked):
@@ -107,7 +177,7 @@ def test_retrain_rebuilds_everything_from_the_stored_responses(stocked):
 def test_retrain_takes_up_new_settings(stocked):
     stocked.config.write_text('[studies.small]\nvariables = ["WIN", "OFFRTG", "DEFRTG"]')
     stocked.succeed("retrain", "--seasons", "2019-20")
-    assert stocked.query("SELECT study FROM models ORDER BY 1") == [("paper",), ("small",)]
+    assert stocked.studies() == ["small"]
 
 
 def test_retrain_names_a_season_that_is_not_stored(stocked):

@@ -46,7 +46,7 @@ def crash_a_writer(db):
 
 
 def test_a_reader_neither_blocks_a_refresh_nor_sees_part_of_it(stocked):
-    counts = "SELECT count(DISTINCT season), (SELECT count(*) FROM models) FROM player_seasons"
+    counts = "SELECT count(DISTINCT season), (SELECT count(DISTINCT season) FROM models) FROM player_seasons"
     with client(stocked.db, read_only=True) as reader:
         stocked.succeed(*REFRESH)
         assert reader.ask(counts) == "[(1, 1)]"
@@ -57,8 +57,8 @@ def test_connecting_again_shows_the_new_file_while_an_old_connection_is_open(sto
     with warehouse.connect(stocked.db) as old:
         stocked.succeed(*REFRESH)
         with warehouse.connect(stocked.db) as new:
-            assert new.cursor().execute("SELECT count(*) FROM models").fetchall() == [(2,)]
-        assert old.execute("SELECT count(*) FROM models").fetchall() == [(1,)]
+            assert new.cursor().execute("SELECT count(DISTINCT season) FROM models").fetchall() == [(2,)]
+        assert old.execute("SELECT count(DISTINCT season) FROM models").fetchall() == [(1,)]
 
 
 @pytest.mark.parametrize("references", ["mine.teams", "mine.picks"], ids=["another table", "its own table"])
@@ -75,7 +75,7 @@ def test_users_own_objects_survive(stocked, tmp_path, references):
             CREATE INDEX by_name ON player_seasons (player_name);
             COMMENT ON TABLE mine.teams IS 'my teams';
             CREATE VIEW over_a_file AS FROM '{gone}';
-            CREATE VIEW model_count AS SELECT count(*) FROM npbn.main.models;
+            CREATE VIEW model_count AS SELECT count(DISTINCT season) FROM npbn.main.models;
             CREATE MACRO twice(x) AS 2 * x;
             CREATE TEMP MACRO whatif(a, b, c) AS 0.0::DOUBLE;
             CREATE VIEW good_offence AS SELECT whatif('2019-20', 'WIN', map {{'OFFRTG': 115}}) AS win;
@@ -324,4 +324,4 @@ rows = {name: connection.execute(f"FROM {name}").fetchall() for (name,) in conne
 print(duckdb.__version__[:2], len(rows["player_seasons"]), len(rows["models"]))
 """
     output = subprocess.run([python, "-c", script, stocked.db], capture_output=True, text=True)
-    assert output.stdout.split() == ["1.", "300", "2"], output.stderr
+    assert output.stdout.split() == ["1.", "300", "4"], output.stderr

@@ -1,7 +1,9 @@
 """`npbn refresh`: which seasons it asks for, and what a misbehaving NBA.com can and cannot do to the warehouse."""
 
+import re
 import signal
 from datetime import UTC, datetime
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -11,16 +13,21 @@ from tests.support import nba_faults as faults
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer, replay
 from tests.support.npbn import wait_until
+from tests.support.process_faults import far_from_home
 from warehouse.storage.reading import open_database
 
 
 def test_real_seasons_are_stored_with_their_models(service, reference_data, nba_table):
     with replay(reference_data) as url:
-        result = service.succeed("refresh", "--seasons", "2000-01:2023-24", base_url=url)
+        result = service.succeed("refresh", "--seasons", "2000-01:2023-24", base_url=url, playoffs="true")
 
     assert len(service.seasons("player_seasons")) == 24
     assert service.seasons("models") == service.seasons("player_seasons")
-    assert ["2019-20", "529", "445", "paper", "trained"] in [line.split() for line in result.stdout.splitlines()]
+    assert service.seasons("team_seasons") == service.seasons("playoff_seasons") == service.seasons()[:-1]
+    assert "no teams for 2023-24" in result.stderr
+    assert service.query("FROM team_seasons ANTI JOIN player_seasons USING (season, team)") == []
+    assert service.query("SELECT player_id FROM player_stats GROUP BY 1 HAVING count(DISTINCT player_name) > 1") == []
+    assert ["2019-20", "529", "445", "paper", "trained,"] in [line.split()[:5] for line in result.stdout.splitlines()]
     with open_database(service.db) as connection:
         stored = connection.sql("FROM player_seasons WHERE season = '2019-20' ORDER BY player_id").df()
     qualified = stored[stored["qualified"]].rename(columns=str.upper)[nba_table.columns].reset_index(drop=True)
@@ -37,7 +44,7 @@ def test_a_refresh_stores_what_was_served(stocked):
     assert stocked.query("SELECT ts_pct FROM advanced_stats") == [(v,) for v in served.advanced["TS_PCT"]]
     assert stocked.query("SELECT pts FROM base_totals") == [(v,) for v in served.base["PTS"]]
     assert stocked.query("SELECT source, position FROM player_seasons LIMIT 2") == [("nba.com", "G"), ("nba.com", "F")]
-    assert stocked.query("SELECT study, n_players FROM models") == [("paper", 135)]
+    assert stocked.query("SELECT study, n_players FROM models") == [("paper", 135), ("skills", 135)]
     assert stocked.query("SELECT command, outcome, seasons, error FROM runs") == [("refresh", "ok", ["2019-20"], None)]
     assert stocked.litter() == []
 
@@ -152,7 +159,7 @@ def test_a_stored_season_that_comes_back_empty_fails_the_nightly_run_even_with_f
 def test_columns_that_we_do_not_need_change_nothing(stocked):
     before = stocked.contents()
     season = stocked.nba.season("2019-20")
-    season.advanced = season.advanced.iloc[:, ::-1].drop(columns="NET_RATING").assign(NEW='"x"', TS_PCT="n/a")
+    season.advanced = season.advanced.iloc[:, ::-1].drop(columns="NET_RATING").assign(NEW='"x"', PIE="n/a")
 
     stocked.succeed("refresh", "--seasons", "2019-20")
 
@@ -309,27 +316,49 @@ def test_a_failed_player_index_costs_only_the_new_positions(stocked):
     assert stocked.query("SELECT player_id FROM player_seasons WHERE position IS NULL") == [(99_999,)]
 
 
-def test_statistics_are_not_published_without_the_papers_model(stocked):
-    before = stocked.query("FROM player_seasons")
+def test_statistics_are_stored_without_their_model_and_status_shows_it_behind(stocked):
+    paper = "FROM models WHERE study = 'paper' AND season = '2019-20'"
+    before = stocked.query(paper)
     stocked.nba.season("2019-20").advanced["AGE"] = 25.0
 
     result = stocked.run("refresh", "--seasons", "2019-20:2020-21")
 
     assert result.returncode == 1
     assert "The paper model of 2019-20 failed" in result.stderr
-    assert stocked.query("FROM player_seasons WHERE season = '2019-20'") == before
+    assert stocked.query("SELECT DISTINCT age FROM player_seasons WHERE season = '2019-20'") == [(25,)]
+    assert stocked.query(paper) == before
     assert stocked.seasons() == ["2019-20", "2020-21"]
+    status = stocked.run("status", "--check")
+    assert status.returncode == 1
+    assert re.search("behind.*2019-20 +paper +failed .*AGE", status.stdout, re.DOTALL)
+
+    del stocked.nba.seasons["2019-20"]
+    stocked.succeed("refresh", "--seasons", "2019-20")
+    assert not re.search("paper +failed", stocked.succeed("status", "--check").stdout)
+
+
+def test_a_setting_that_leaves_too_few_players_fails_and_deletes_nothing_unless_pruned(stocked):
+    before = stocked.contents()["models"]
+    stocked.config.write_text("[studies.paper]\nmin_games = 100")
+
+    result = stocked.run("refresh", "--seasons", "2019-20")
+
+    assert result.returncode == 1
+    assert "--prune" in result.stderr
+    assert stocked.contents()["models"] == before
+    stocked.succeed("retrain", "--prune")
+    assert stocked.query("FROM models WHERE study = 'paper'") == []
 
 
 def test_a_failing_extra_study_holds_nothing_back(service):
-    service.config.write_text('[studies.flat]\nvariables = ["WIN", "OFFRTG", "TS_PCT"]')
-    service.nba.season("2019-20").advanced["TS_PCT"] = 0.5
+    service.config.write_text('[studies.flat]\nvariables = ["WIN", "OFFRTG", "PIE"]')
+    service.nba.season("2019-20").advanced["PIE"] = 0.5
 
     result = service.run("refresh", "--seasons", "2019-20")
 
     assert result.returncode == 1
     assert "The flat model of 2019-20 failed" in result.stderr
-    assert service.query("SELECT study FROM models") == [("paper",)]
+    assert (service.seasons(), service.studies()) == (["2019-20"], [])
 
 
 def test_a_mistake_in_a_study_is_reported_before_any_request(service):
@@ -342,7 +371,7 @@ def test_a_mistake_in_a_study_is_reported_before_any_request(service):
     assert service.nba.requests == []
 
 
-def test_a_run_without_the_users_file_keeps_its_studies_up_to_date(service):
+def test_a_run_without_the_users_file_keeps_its_studies_up_to_date(service, tmp_path):
     service.config.write_text("""
         [studies.paper]
         min_games = 60
@@ -357,11 +386,16 @@ def test_a_run_without_the_users_file_keeps_its_studies_up_to_date(service):
 
     assert "Keeping [studies.paper], [studies.small]" in result.stderr
     assert service.query("FROM models WHERE season = '2019-20' ORDER BY study") == before
-    assert service.query("SELECT study FROM models WHERE season = '2020-21' ORDER BY 1") == [("paper",), ("small",)]
+    assert service.studies("season = '2020-21'") == ["small"]
+
+    assert (
+        "Found no npbn.toml" in service.succeed("retrain", config="", prepare=partial(far_from_home, tmp_path)).stderr
+    )
+    assert service.studies() == ["small"]
 
     assert "Dropping [studies.paper], [studies.small]" in service.succeed("retrain").stderr
     service.succeed("refresh", "--seasons", "2020-21")
-    assert service.query("SELECT DISTINCT study, n_players FROM models") == [("paper", 135)]
+    assert service.query("SELECT DISTINCT study, n_players FROM models WHERE study != 'skills'") == [("paper", 135)]
 
 
 def test_secrets_reach_neither_the_output_nor_the_disk(stocked):

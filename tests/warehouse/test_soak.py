@@ -38,7 +38,7 @@ class Nights:
         return self.service.succeed("refresh").returncode
 
     def faulty_server(self):
-        table = self.rng.choice(["Advanced", "Base", "index", None])
+        table = self.rng.choice(["Advanced", "Base", "index", "teams Four Factors", "playoffs Base", None])
         self.service.nba.fail(self.rng.choice(FAULTS), table=table, times=self.rng.choice([1, 100]))
         return self.service.run("refresh").returncode
 
@@ -85,14 +85,21 @@ class Nights:
 
 
 def assert_whole(service, notes):
-    """Every season with enough players has a model, and that model was trained on the statistics beside it."""
+    """Every season with enough players has its models, and they and the history match the statistics beside them."""
     statistics = "SELECT season, player_id, win FROM player_seasons WHERE qualified"
     enough = f"{statistics} QUALIFY count(*) OVER (PARTITION BY season) >= 100"
     trained = """
         SELECT season, player_id, statistics[list_position(variables, 'WIN')]
-        FROM model_players JOIN models USING (study, season)
+        FROM model_players JOIN models USING (study, season) WHERE study = 'paper'
     """
     assert service.query(f"({enough}) EXCEPT {trained}") == service.query(f"{trained} EXCEPT {statistics}") == []
+    impact = "SELECT season, player_id FROM player_impact"
+    assert service.query(f"SELECT season, player_id FROM ({enough}) EXCEPT {impact}") == []
+    assert service.query(f"{impact} EXCEPT SELECT season, player_id FROM ({statistics})") == []
+    unfinished = "FROM player_seasons WHERE season = '1998-99' ORDER BY player_id"
+    latest = "SELECT * EXCLUDE as_of FROM player_history QUALIFY as_of = max(as_of) OVER (PARTITION BY player_id)"
+    figures = "SELECT * EXCLUDE position FROM ({}) ORDER BY player_id"  # a position can come later, with the index
+    assert service.query(figures.format(latest)) == service.query(figures.format(unfinished))
     assert not notes or service.query("SELECT list(n ORDER BY n) FROM notes") == [(list(range(1, notes + 1)),)]
     assert {name.removeprefix("npbn.duckdb.") for name in service.litter()} <= {"draft", "downloads", "wal", "runs.new"}
 
@@ -102,9 +109,10 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
     nights = Nights(service, rng)
     kinds = [name for name in vars(Nights) if not name.startswith("_")]
     plan = [kind for _ in range(NIGHTS) for kind in rng.sample(kinds, len(kinds))][:NIGHTS]
+    service.config.write_text("playoffs = true")
     service.now = OPENING_NIGHT - timedelta(days=1)
     service.succeed("refresh", "--seasons", "1996-97")
-    outcomes = Counter()
+    outcomes, history = Counter(), []
 
     for number, kind in enumerate(plan):
         day = number * DAYS_IN_SEASON // NIGHTS
@@ -114,15 +122,23 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
         outcomes[kind, "failed" if getattr(nights, kind)() else "ok"] += 1
         service.nba.heal()
         assert_whole(service, nights.notes)
+        earlier, history = history, service.query("FROM player_history ORDER BY as_of, player_id")
+        assert history[: len(earlier)] == earlier
 
+    service.now = OPENING_NIGHT + timedelta(days=DAYS_IN_SEASON + 60)
+    service.nba.seasons["1998-99"] = generated_season("1998-99")
     service.succeed("refresh")
+    service.succeed("changes")
     service.succeed("status", "--check")
     clean = Service(tmp_path / "clean", service.nba)
     clean.now = service.now
+    clean.config.write_text(service.config.read_text())
     clean.succeed("refresh")
     contents = service.contents()
     del contents["notes"]
     assert contents == clean.contents()
+    assert all(contents[table] for table in ("team_seasons", "playoff_seasons", "player_impact", "projections"))
+    assert history
     assert service.litter() == []
     assert service.db.stat().st_size < 2 * clean.db.stat().st_size
     print(sorted(outcomes.items()), [run.db.stat().st_size for run in (service, clean)])

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import pty
 import signal
 import subprocess
 import sys
@@ -129,6 +131,17 @@ def test_an_endless_query_can_be_stopped(stocked, stop):
     wait_until(lambda: psutil.Process(command.process.pid).cpu_times().user > 0.5)
     command.send(stop)
     assert command.finish().returncode == -stop
+
+
+def test_a_long_query_shows_a_sign_of_life_on_a_terminal(stocked):
+    terminal, screen = pty.openpty()
+    command = [*NPBN, "sql", "SELECT sum(range % 7) FROM range(1000000000000000)", "--db", stocked.db]
+    with subprocess.Popen(command, stderr=screen) as process:
+        os.close(screen)
+        shown = os.read(terminal, 100)
+        process.kill()
+    os.close(terminal)
+    assert shown.startswith(b"Running the query: ")
 
 
 def test_reading_does_not_create_a_warehouse(service):

@@ -18,7 +18,7 @@ def test_the_command_tells_its_release():
 def test_status_lists_seasons_models_and_runs(stocked):
     lines = [line.split() for line in stocked.succeed("status", "--check").stdout.splitlines()]
 
-    assert ["2019-20", "nba.com", "150", "135", "2024-08-01", "09:01", "UTC", "yes", "paper"] in lines
+    assert ["2019-20", "nba.com", "150", "135", "2024-08-01", "09:01", "UTC", "yes", "paper,", "skills"] in lines
     assert ["2024-08-01", "09:01", "UTC", "refresh", "ok", "1"] in lines
 
 
