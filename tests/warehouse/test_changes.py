@@ -92,7 +92,7 @@ def test_changes_compares_with_the_refresh_before(played):
 
 
 def test_changes_names_who_moved_and_who_changed_team(played):
-    season = generated_season(SEASON, games=31).editable()
+    season = generated_season(SEASON, games=31)
     star, traded = season.advanced.query("GP > 25 and MIN > 20").index[:2]
     usage, old_team = season.advanced.at[star, "USG_PCT"], season.advanced.at[traded, "TEAM_ABBREVIATION"]
     new_team = next(team for team in season.advanced["TEAM_ABBREVIATION"] if team != old_team)

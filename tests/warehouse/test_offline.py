@@ -73,7 +73,7 @@ def test_replacing_a_stored_season_takes_an_option(stocked, saved):
     assert stocked.query("SELECT DISTINCT source FROM models") == [("import",)]
 
 
-@pytest.mark.parametrize("players", [250, 430])
+@pytest.mark.parametrize("players", [250, 407])
 def test_part_of_the_league_needs_force_to_replace_a_season_and_is_repaired_at_night(service, saved, players):
     service.now = datetime(1997, 8, 1, tzinfo=UTC)
     service.nba.n_players = WHOLE_LEAGUE

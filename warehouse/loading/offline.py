@@ -73,7 +73,8 @@ def demo(settings: Settings) -> Run:
             run.index = check_index(league.index)
             for season in seasons:
                 run.accept(season.players, season.fetched_at, force=True)
-                for raw in filter(None, (season.teams, season.playoffs)):
-                    run.accept_supplement(raw, season.fetched_at, force=True)
+                run.accept_supplement(season.teams, season.fetched_at, force=True)
+                if season.playoffs:
+                    run.accept_supplement(season.playoffs, season.fetched_at, force=True)
             run.publish(trained_at=seasons[-1].fetched_at)
     return run
