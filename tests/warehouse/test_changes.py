@@ -80,7 +80,7 @@ def test_earlier_days_are_never_rewritten_and_the_history_ends_with_the_final_fi
 
 def test_a_finished_season_has_no_history(stocked):
     assert stocked.query("FROM player_history") == []
-    assert "no history yet" in stocked.run("changes").stderr
+    assert "no history yet" in stocked.succeed("changes").stdout
 
 
 def test_changes_compares_with_the_refresh_before(played):
@@ -136,7 +136,7 @@ def test_links_that_came_and_went_since_a_day_are_those_of_the_stored_arcs(playe
         (["--since", "2019-01-01"], "begins on 2019-12-01"),
         (["--since", "2020-01-01"], "nothing to compare"),
         (["--since", "yesterday"], "%Y-%m-%d"),
-        (["--season", "2018-19"], "These have one: 2019-20"),
+        (["--season", "2018-19"], "These were: 2019-20"),
         (["--study", "nope"], "Studies with models"),
     ],
 )

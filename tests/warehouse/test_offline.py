@@ -95,39 +95,36 @@ def test_part_of_the_league_needs_force_to_replace_a_season_and_is_repaired_at_n
     assert service.contents() == whole
 
 
-def test_an_import_per_game_and_without_ids_keeps_the_players_and_their_rates(stocked, saved):
-    stats = "SELECT player_id, position, height, pts_36 FROM player_stats WHERE qualified ORDER BY 1"
-    before = stocked.query(stats)
-    files = saved("2019-20")
+def per_game_and_without_ids(files, without=()):
     advanced, base = (pd.read_csv(file).drop(columns="PLAYER_ID") for file in files)
-    counts = base.columns.intersection(
-        [
-            "MIN",
-            "FGM",
-            "FGA",
-            "FG3M",
-            "FG3A",
-            "FTM",
-            "FTA",
-            "OREB",
-            "DREB",
-            "REB",
-            "AST",
-            "TOV",
-            "STL",
-            "BLK",
-            "PF",
-            "PTS",
-        ]
-    )
+    counts = base.filter(regex="^(MIN|FG3?[MA]|FT[MA]|[OD]?REB|AST|TOV|STL|BLK|PF|PTS)$").columns
     base[counts] = base[counts].div(base["GP"], axis=0).round(3)
     advanced.to_csv(files[0], index=False)
-    base.to_csv(files[1], index=False)
+    base.drop(columns=list(without)).to_csv(files[1], index=False)
+    return files
+
+
+def test_an_import_per_game_has_rates_too(service, saved):
+    base = generated_season("2019-20").base.query("GP >= 10")
+
+    service.succeed("import", *per_game_and_without_ids(saved("2019-20")), "--season", "2019-20")
+
+    assert service.query("FROM base_totals") == []
+    stored = dict(service.query("SELECT player_name, stl_36 FROM player_stats WHERE gp >= 10"))
+    assert stored == pytest.approx(
+        dict(zip(base["PLAYER_NAME"], 36 * base["STL"] / base["MIN"], strict=True)), abs=0.01
+    )
+
+
+def test_an_import_without_ids_or_totals_keeps_what_is_known_of_the_same_players_and_games(stocked, saved):
+    tables = ["SELECT * EXCLUDE (source, fta_rate) FROM player_stats ORDER BY ALL", "FROM base_totals ORDER BY ALL"]
+    before = list(map(stocked.query, tables))
+    files = per_game_and_without_ids(saved("2019-20"), without=["STL", "BLK"])
 
     stocked.succeed("import", *files, "--season", "2019-20", "--force")
 
-    assert stocked.query("FROM base_totals") == []
-    assert stocked.query(stats) == [(*player, pytest.approx(points, abs=0.01)) for *player, points in before]
+    assert list(map(stocked.query, tables)) == before
+    assert stocked.query("SELECT DISTINCT source FROM player_seasons") == [("import",)]
 
 
 def test_a_refused_file_changes_nothing(stocked, tmp_path):

@@ -84,7 +84,9 @@ def test_users_own_objects_survive(stocked, tmp_path, references):
 
     stocked.succeed(*REFRESH)
 
-    assert stocked.succeed("sql", "SELECT win > 55 FROM good_offence", "--format", "csv").stdout.split()[-1] == "True"
+    win = warehouse.load_model("2019-20", db=stocked.db).query(["WIN"], {"OFFRTG": 115}).summary().at["WIN", "mean"]
+    shown = stocked.succeed("sql", "FROM good_offence", "--format", "csv").stdout.split()[-1]
+    assert float(shown) == pytest.approx(win, abs=0.01)
     with duckdb.connect(stocked.db) as connection:
         for sql, expected in {
             "FROM mine.teams": [(1, "up")],

@@ -98,7 +98,7 @@ def test_a_released_migration_is_never_edited(tmp_path, demo_db):
 
 def test_a_later_migration_is_applied_once(stocked, tmp_path, monkeypatch):
     script = tmp_path / "999_later.sql"
-    script.write_text("CREATE TABLE later AS SELECT count(*) FROM models")
+    script.write_text("CREATE TABLE later AS SELECT count(DISTINCT season) FROM models")
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, script])
 
     for _ in range(2):

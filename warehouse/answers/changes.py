@@ -46,10 +46,10 @@ class PlayerChanges(NamedTuple):
     newly_qualified: list[Move]
 
 
-def choose_period(connection: DuckDBPyConnection, season: str | None, since: date | None) -> Period:
+def choose_period(connection: DuckDBPyConnection, season: str | None, since: date | None) -> Period | None:
     """By default, the latest season with a history, from the day of the refresh before its last.
 
-    The start is the end when there is nothing earlier to compare with.
+    The start is the end when there is nothing earlier to compare with. None if no season has a history.
     """
     rows = connection.execute(
         """
@@ -58,12 +58,10 @@ def choose_period(connection: DuckDBPyConnection, season: str | None, since: dat
         """
     ).fetchall()
     histories = {name: history for name, *history in rows}
-    if not histories or (season and season not in histories):
-        others = f" These have one: {', '.join(histories)}." if histories else ""
-        raise WarehouseError(
-            f"{season or 'The warehouse'} has no history yet: that is kept for a season that is refreshed "
-            f"while it is being played.{others}"
-        )
+    if not histories:
+        return None
+    if season and season not in histories:
+        raise WarehouseError(f"{season} was not refreshed while it was played. These were: {', '.join(histories)}.")
     season = season or max(histories)
     first, days, end = histories[season]
     if since is None:

@@ -1,5 +1,7 @@
 """The `npbn` command. Command modules import what is heavy inside their functions, so that it starts quickly."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -45,6 +47,10 @@ def _npbn(version: Annotated[bool, typer.Option("--version", help="Print the rel
 
 
 def main() -> None:
+    # Importing the scientific packages makes a million objects and no garbage. Searching them for some, then and again
+    # at exit, would be a third of a command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app = new_app()
     app.callback(invoke_without_command=True, no_args_is_help=True)(_npbn)
     app.command()(demo.demo)
@@ -54,7 +60,7 @@ def main() -> None:
     app.command()(status.status)
     app.command(context_settings={"ignore_unknown_options": True})(sql.sql)  # a query may start with "--"
     app.command()(whatif.whatif)
-    app.command()(player.player)
+    app.command(context_settings={"ignore_unknown_options": True})(player.player)  # made-up IDs are negative
     app.command()(changes.changes)
     app.command()(files.fit)
     app.command()(views.report)

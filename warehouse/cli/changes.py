@@ -1,6 +1,7 @@
 """`npbn changes`: something to read each morning."""
 
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated
@@ -9,13 +10,14 @@ from typer import Option
 
 from ingest.calendar import parse_season
 from ingest.variables import VARIABLES
-from warehouse.answers.changes import Link, Move, PlayerChanges, choose_period, link_changes, player_changes
+from warehouse.answers.changes import Link, Move, Period, PlayerChanges, choose_period, link_changes, player_changes
 from warehouse.answers.models import choose_season, model_seasons
 from warehouse.cli.options import DbOption, DemoOption, FormatOption, SeasonOption, StudyOption, settings_for
 from warehouse.cli.output import Format, Row, print_rows, printable
 from warehouse.storage.reading import open_database
 from warehouse.storage.statistics import unfinished_note
 
+NO_HISTORY = "There is no history yet. It is kept for a season that is refreshed while it is being played."
 SinceOption = Annotated[
     datetime | None, Option(formats=["%Y-%m-%d"], metavar="DATE", help="A day such as 2025-01-31, in UTC.")
 ]
@@ -32,26 +34,30 @@ def changes(
 ) -> None:
     """Show who moved and which links came or went, since the refresh before the last or since a day."""
     with open_database(settings_for(db, demo).db) as connection:
-        period = choose_period(connection, season and parse_season(season), since.date() if since else None)
         if study != "paper":  # whose model is absent early in a season, with no mistake of the user's
             choose_season(model_seasons(connection), None, study)
-        note = unfinished_note(connection, period.season)
-        players, links = player_changes(connection, period), link_changes(connection, period, study)
+        period = choose_period(connection, season and parse_season(season), since.date() if since else None)
+        if period is None:
+            lines, players, links = [NO_HISTORY], PlayerChanges(0, [], [], [], []), None
+        else:
+            players, links = player_changes(connection, period), link_changes(connection, period, study)
+            lines = [unfinished_note(connection, period.season) or "", *_describe(period, since, players.played)]
 
-    lines = [note] if note else []
-    if since and since.date() < period.start:
-        lines.append(f"The history of {period.season} begins on {period.start}.")
-    if period.start == period.end:
-        lines.append(f"There is nothing to compare: the last figures of {period.season} are those of {period.end}.")
-    else:
-        lines.append(f"From {period.start} to {period.end}, {players.played} players played in {period.season}.")
-    print(*lines, sep="\n", file=sys.stdout if format == Format.table else sys.stderr)
-
+    print(*filter(None, lines), sep="\n", file=sys.stdout if format == Format.table else sys.stderr)
     if format != Format.table:
         print_rows(["change", "name", "team", "variable", "before", "after"], _rows(players, links or [], top), format)
-    elif period.start < period.end:
+    elif period and period.start < period.end:
         _print_players(players, top)
         _print_links(links, study)
+
+
+def _describe(period: Period, since: datetime | None, played: int) -> Iterator[str]:
+    if since and since.date() < period.start:
+        yield f"The history of {period.season} begins on {period.start}."
+    if period.start == period.end:
+        yield f"There is nothing to compare: the last figures of {period.season} are those of {period.end}."
+    else:
+        yield f"From {period.start} to {period.end}, {played} player{'s' * (played != 1)} played in {period.season}."
 
 
 def _rows(players: PlayerChanges, links: list[Link], top: int) -> list[Row]:

@@ -55,9 +55,11 @@ def _print_seasons(health: Health) -> None:
 
 
 def _print_models_behind(health: Health) -> None:
-    if health.behind:
+    # The first season has no earlier one to learn projections from, so it is not waiting for anything.
+    rows = [row for row in health.behind if row[:3] != (min(health.seasons, default=None), "projections", "waiting")]
+    if rows:
         print("Models that are behind their statistics:\n")
-        print_rows(["season", "study", "state", "reason"], health.behind)
+        print_rows(["season", "study", "state", "reason"], rows)
         print()
 
 

@@ -13,6 +13,12 @@ from warehouse.storage.publishing import is_being_written
 from warehouse.storage.reading import open_current, require_intact
 from warehouse.storage.statistics import StoredSeason, stored_seasons
 
+_STUDIES_BY_SEASON = """
+    SELECT season, list(study ORDER BY study)
+    FROM (SELECT season, study FROM models UNION ALL SELECT last_season, 'projections' FROM projection_models)
+    GROUP BY season
+"""
+
 
 @dataclass
 class Health:
@@ -73,8 +79,7 @@ def read_health(db: Path) -> Health:
         with connection:
             require_intact(connection, db)
             health.seasons = stored_seasons(connection)
-            studies = connection.execute("SELECT season, list(study ORDER BY study) FROM models GROUP BY ALL")
-            health.studies = dict(studies.fetchall())
+            health.studies = dict(connection.execute(_STUDIES_BY_SEASON).fetchall())
             behind = connection.execute("SELECT season, study, status, reason FROM pending_models ORDER BY ALL")
             health.behind = behind.fetchall()
             published = stored_attempts(connection)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.storage.rows import insert_rows
+from warehouse.storage.rows import filled_from, insert_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,10 +31,9 @@ def known_players(connection: DuckDBPyConnection) -> list[tuple[int, str, str | 
 
 def store_index(connection: DuckDBPyConnection, index: pd.DataFrame) -> None:
     """What `index` lacks, a player or one of his details, stays as it was last known."""
-    known = connection.execute("FROM player_index").df()
-    merged = index.set_index("player_id").astype(object).combine_first(known.set_index("player_id").astype(object))
+    merged = filled_from(index, connection.execute("FROM player_index").df())
     connection.execute("DELETE FROM player_index")
-    insert_rows(connection, "player_index", merged.convert_dtypes().reset_index())
+    insert_rows(connection, "player_index", merged)
 
 
 def apply_index(connection: DuckDBPyConnection) -> None:

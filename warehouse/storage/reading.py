@@ -10,11 +10,8 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from warehouse.errors import Damaged, NameTaken, NoWarehouse, WarehouseError
-from warehouse.storage.files import FileVersion as FileVersion
 from warehouse.storage.files import beside
-from warehouse.storage.files import file_version as file_version
-from warehouse.storage.schema import identifier as identifier
-from warehouse.storage.schema import is_current, migrate, schema_version
+from warehouse.storage.schema import identifier, is_current, migrate, schema_version
 
 _NO_DAMAGE = re.compile("Cannot open file|Could not set lock|newer version|Out of Memory")
 

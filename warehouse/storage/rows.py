@@ -30,6 +30,12 @@ def insert_rows(connection: DuckDBPyConnection, table: str, rows: pd.DataFrame) 
     connection.unregister("npbn_rows")
 
 
+def filled_from(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """`rows`, with the players, columns and values that only `known` has."""
+    new, old = (frame.set_index("player_id").astype(object) for frame in (rows, known))
+    return new.combine_first(old).convert_dtypes().reset_index()
+
+
 def column_types(connection: DuckDBPyConnection, table: str) -> dict[str, str]:
     return {name: kind for name, kind, *_ in connection.execute(f"DESCRIBE {table}").fetchall()}
 

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from ingest.calendar import is_final, is_whole_season
 from ingest.season import RawSeason, SeasonTables
 from warehouse.storage.attempts import without_zone
-from warehouse.storage.rows import column_types, compress, replace_season
+from warehouse.storage.rows import column_types, compress, filled_from, replace_season
 
 
 class CheckedSeason(NamedTuple):
@@ -82,10 +82,18 @@ def store_season(connection: DuckDBPyConnection, checked: CheckedSeason) -> None
     """Replace the season's statistics."""
     raw, tables, fetched_at = checked
     replace_season(connection, "player_seasons", raw.season, tables.players.assign(source=raw.source))
-    served_tables = {"advanced_stats": tables.advanced, "base_totals": tables.base, "base_averages": tables.averages}
-    for table, served in served_tables.items():
+    for table, served in {"advanced_stats": tables.advanced, "base_totals": tables.base}.items():
         # NBA.com adds columns from year to year, which must not fail a run. The raw response keeps them.
-        replace_season(connection, table, raw.season, served.filter(column_types(connection, table)))
+        rows = served.filter(column_types(connection, table))
+        if raw.source == "import":  # a file may lack columns, or the totals: keep those that are of the same games
+            same_games = f"FROM {table} SEMI JOIN player_seasons USING (season, player_id, gp) WHERE season = ?"
+            rows = filled_from(rows, connection.execute(same_games, [raw.season]).df())
+        replace_season(connection, table, raw.season, rows)
+    averages = tables.averages.filter(column_types(connection, "base_averages"))
+    replace_season(connection, "base_averages", raw.season, averages)
+    connection.execute(
+        "DELETE FROM base_averages WHERE (season, player_id) IN (SELECT season, player_id FROM base_totals)"
+    )
     connection.execute("DELETE FROM raw_responses WHERE season = ?", [raw.season])
     connection.execute(
         "INSERT INTO raw_responses (season, source, fetched_at, advanced, base) VALUES (?, ?, ?, ?, ?)",
