@@ -195,7 +195,8 @@ def test_a_mixtures_intervals_are_as_wide_as_its_estimates_vary_between_samples(
         return CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4), data
 
     points = pd.DataFrame({"x": [-1.5, 0, 1.5]})
-    spread = np.std([fit(seed)[0].predict(points)["y"] for seed in range(30)], axis=0)
+    estimates = np.array([fit(seed)[0].predict(points)["y"] for seed in range(60)])
+    spread = np.vstack([estimates, estimates[:, ::-1]]).std(axis=0)  # the curve is symmetric
     table = intervals(*fit(0), points.to_dict("index"), baseline=None, variables=["y"], n_resamples=60)
     np.testing.assert_allclose(mean_widths(table), 2 * stats.norm.ppf(0.95) * spread, rtol=0.4)
     np.testing.assert_allclose((table["mean_low"] + table["mean_high"]) / 2, points["x"] ** 2, atol=0.4)
