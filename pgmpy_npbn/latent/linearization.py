@@ -16,7 +16,7 @@ from scipy import linalg
 from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.latent.matrices import floored, square_root
 from pgmpy_npbn.latent.missing import Gaussian
-from pgmpy_npbn.latent.products import Counts, Products, triangle_positions
+from pgmpy_npbn.latent.products import Counts, Products, counted_sums, triangle_positions
 
 _MAX_SCORES = 64  # the Hessian has a row per pair of scores
 _LEAST_INFORMATION = 3  # in rows, about any combination of the parameters
@@ -42,9 +42,7 @@ class Linearization:
     def __call__(self, counts: Counts) -> Gaussian:
         size = len(self.root)
         gradients = self.products.sums(counts)[:, *np.tril_indices(size + 1)]
-        step = _CELLS_AT_ONCE // len(counts) + 1
-        for start in range(0, len(self.patterns), step):
-            gradients -= counts[:, start : start + step] @ self.patterns[start : start + step] @ self.projections
+        gradients -= counted_sums(counts, self.patterns) @ self.projections
         changes = ((gradients - self.gradient) @ self.inverse_hessian).take(triangle_positions(size + 1), axis=1)
         means = changes[:, -1, :-1]
         whitened = np.eye(size) + changes[:, :-1, :-1] - means[:, :, None] * means[:, None, :]

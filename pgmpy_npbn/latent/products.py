@@ -52,6 +52,15 @@ class Products:
         return totals.take(triangle_positions(size), axis=1)
 
 
+def counted_sums(counts: Counts, rows: FloatArray) -> FloatArray:
+    """``counts @ rows``, without holding all the counts as floats."""
+    sums = np.zeros((len(counts), rows.shape[1]))
+    step = _PRODUCTS_AT_ONCE // len(counts) + 1
+    for start in range(0, len(rows), step):
+        sums += counts[:, start : start + step].astype(np.float64) @ rows[start : start + step]
+    return sums
+
+
 def centered(sums: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The means and covariances from a batch of `Products.sums`."""
     size = sums.shape[1] - 1

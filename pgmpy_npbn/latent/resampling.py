@@ -1,7 +1,7 @@
 """Bootstrap resamples, held as counts of rows, and their covariance matrices."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.jit import kernel
 from pgmpy_npbn.latent.linearization import linearize
 from pgmpy_npbn.latent.missing import Gaussian, refit_gaussians
-from pgmpy_npbn.latent.products import Counts, Products, centered
+from pgmpy_npbn.latent.products import Counts, Products, centered, counted_sums
 from pgmpy_npbn.latent.table import ScoreTable
 
 __all__ = ["Counts", "Resampler", "draw_counts", "read_groups"]
@@ -73,19 +73,25 @@ class Resampler:
         """
         table, fit = self.table, self._fit(counts)
         means, sds = np.zeros(fit.mean.shape), np.ones(fit.mean.shape)
-        for score in np.flatnonzero(~table.observed.all(axis=0)):
-            rows = table.observed[:, score]
-            weights = rows if table.weights is None else rows * table.weights
-            terms = weights[:, None] * np.where(rows, table.scores[:, score], 0)[:, None] ** np.arange(3)
-            # One average row more, for a resample that has none or only equal ones.
-            total, sums, squares = (np.einsum("br,rt->bt", counts, terms) + terms[rows].mean(axis=0)).T
-            mean, variance = sums / total, squares / total - (sums / total) ** 2
+        if not table.is_complete:
+            # One average row more, for a resample that has no value or only equal ones.
+            terms = self._observed_powers
+            total, sums, squares = np.hsplit(counted_sums(counts, terms) + terms.mean(axis=0), 3)
+            spreads = np.sqrt(squares / total - (sums / total) ** 2)
             # A tied score's mean moves by its variance when the hidden score moves by 1.
-            unit = table.moments.covariance[score, score] if table.tied[score] else np.sqrt(variance)
-            means[:, score] = (fit.mean[:, score] - mean) / unit
-            if not table.tied[score]:
-                sds[:, score] = np.sqrt(fit.covariance[:, score, score] / variance)
+            means = (fit.mean - sums / total) / np.where(table.tied, table.moments.covariance.diagonal(), spreads)
+            sds = np.where(table.tied, 1, np.sqrt(np.einsum("bii->bi", fit.covariance)) / spreads)
+            complete = table.observed.all(axis=0)
+            means[:, complete], sds[:, complete] = 0, 1
         return means, sds, table.without_ties(fit.covariance)
+
+    @cached_property
+    def _observed_powers(self) -> FloatArray:
+        """Each row's weight times the powers 0, 1 and 2 of the scores that it has."""
+        table = self.table
+        scores = np.nan_to_num(table.scores)
+        powers = np.hstack([table.observed, scores, scores**2])
+        return powers if table.weights is None else powers * table.weights[:, None]
 
 
 def _fit_complete(products: Products, counts: Counts) -> Gaussian:

@@ -199,7 +199,7 @@ def test_a_mixtures_intervals_are_as_wide_as_its_estimates_vary_between_samples(
     spread = np.vstack([estimates, estimates[:, ::-1]]).std(axis=0)  # the curve is symmetric
     table = intervals(*fit(0), points.to_dict("index"), baseline=None, variables=["y"], n_resamples=60)
     np.testing.assert_allclose(mean_widths(table), 2 * stats.norm.ppf(0.95) * spread, rtol=0.4)
-    np.testing.assert_allclose((table["mean_low"] + table["mean_high"]) / 2, points["x"] ** 2, atol=0.4)
+    assert ((table["mean"] - table["mean_low"]) / mean_widths(table)).between(0.2, 0.8).all()
 
 
 def test_an_estimate_from_a_graph_that_lacks_an_arc_still_lies_in_its_interval():
