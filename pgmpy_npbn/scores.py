@@ -1,4 +1,4 @@
-"""Ranks, normal scores and their correlations."""
+"""Ranks and normal scores, and the columns that have none to learn from."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -15,15 +15,10 @@ _ROWS_SCREENED_FOR_COPIES = 128
 _ROWS_THAT_PROVE_A_COPY = 20
 
 
-def winsorizing_bound(n: int) -> float:
-    """The share of each tail that Liu, Lafferty and Wasserman (2009) clip."""
-    return float(1 / (4 * n**0.25 * math.sqrt(math.pi * math.log(n)))) if n > 1 else 0.0
-
-
 def winsorized(scores: FloatArray, n: int) -> FloatArray:
-    """The normal scores of a column of ``n`` values, with their tails clipped."""
-    bound = winsorizing_bound(n)
-    return np.asarray(scores.clip(ndtri(bound), ndtri(1 - bound)))
+    """The normal scores of a column of ``n`` values, with tails clipped as Liu, Lafferty and Wasserman (2009) do."""
+    tail = 1 / (4 * n**0.25 * math.sqrt(math.pi * math.log(n))) if n > 1 else 0.0
+    return np.asarray(scores.clip(ndtri(tail), ndtri(1 - tail)))
 
 
 def mid_ranks(values: FloatArray) -> FloatArray:
@@ -49,34 +44,6 @@ def refuse_unlearnable(table: Table) -> None:
             f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
             "they put the rows in the same or the opposite order. Drop one of them."
         )
-
-
-def training_scores(table: Table, winsorize: bool = False) -> FloatArray:
-    """The normal scores of a table, after refusing columns whose dependence cannot be learned."""
-    refuse_unlearnable(table)
-    return normal_scores(table.values, winsorize)
-
-
-def score_correlations(scores: FloatArray) -> FloatArray:
-    """The Pearson matrix of normal scores; with missing values, its estimate by EM."""
-    from pgmpy_npbn.latent.matrices import standardized
-    from pgmpy_npbn.latent.missing import fit_gaussian
-
-    return standardized(fit_gaussian(scores).covariance)
-
-
-def rows_in_common(scores: FloatArray) -> FloatArray:
-    """For each pair of columns, the number of rows in which both are observed."""
-    missing = np.isnan(scores)
-    partial = missing.any(axis=1)
-    observed = (~missing[partial]).astype(np.float64)
-    return np.asarray(observed.T @ observed + (len(scores) - len(observed)), dtype=np.float64)
-
-
-def penalty_per_row(rows: FloatArray, scoring_method: str) -> FloatArray:
-    """What AIC or BIC charges for an arc, over the ``rows`` that hold both its ends: it is only as sure as those."""
-    rows = np.maximum(rows, MIN_ROWS)
-    return (np.log(rows) / 2 if scoring_method == "bic-g" else 1.0) / rows
 
 
 def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:

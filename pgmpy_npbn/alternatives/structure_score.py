@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
@@ -11,7 +12,7 @@ from pgmpy_npbn.alternatives.families import Families
 from pgmpy_npbn.data import read_table
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import Ties
-from pgmpy_npbn.scores import penalty_per_row
+from pgmpy_npbn.scores import MIN_ROWS
 
 
 class NonparanormalScore(BaseStructureScore):
@@ -52,7 +53,9 @@ class NonparanormalScore(BaseStructureScore):
         self._families = Families(table.names, scores)
         self._n_rows = scores.n_rows
         self._variances = scores.covariance.diagonal()
-        self._penalties = self._n_rows * penalty_per_row(scores.effective_rows, scoring_method)
+        # An arc is only as sure as the rows that speak of both its ends, but the likelihood counts all the rows.
+        rows = np.maximum(scores.effective_rows, MIN_ROWS)
+        self._penalties = (np.log(rows) / 2 if scoring_method == "bic-g" else 1.0) * self._n_rows / rows
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data, self.scoring_method, self.ties)  # pgmpy's cache of scores cannot be pickled

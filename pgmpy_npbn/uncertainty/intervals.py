@@ -153,12 +153,11 @@ def _resample(
         resamples = GaussianResamples(fitted, questions, means)
     else:
         resamples = RefittedResamples(fitted, questions, search)
-    weights = {} if fitted.weights is None else {"sample_weight": fitted.weights}
     draws = np.empty((n_resamples, *means.shape))
     with progress_bar("Resamples", total=n_resamples) as progress:
         for start in range(0, n_resamples, resamples.batch_size):
             counts = draw_counts(rng, min(resamples.batch_size, n_resamples - start), len(fitted.frame), groups)
-            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, **weights)
+            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, fitted.weights)
             draws[start : start + len(counts)] = resamples.answers(counts, graphs, rng)
             progress.update(len(counts))
     return draws

@@ -31,7 +31,7 @@ def method(request):
 
 @pytest.fixture
 def counts():
-    """Whole numbers with many zeros and gaps."""
+    """Whole numbers with many zeros and missing values."""
     return with_gaps((3 * chain(300, 3)).round().clip(lower=0), 0.1)
 
 

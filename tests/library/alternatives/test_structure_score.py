@@ -26,7 +26,7 @@ def test_pgmpys_searches_recover_a_skewed_chain(search, share_missing):
     assert skeleton(graph) == path(data.columns)
 
 
-def test_equivalent_graphs_score_alike_with_gaps():
+def test_equivalent_graphs_score_alike_with_missing_values():
     score = NonparanormalScore(with_gaps(chain(200, 3)))
     forwards, backwards = DAG([("x0", "x1"), ("x1", "x2")]), DAG([("x2", "x1"), ("x1", "x0")])
     assert score.score(forwards) == pytest.approx(score.score(backwards))
@@ -44,7 +44,7 @@ def test_it_survives_pickling():
 
 
 @pytest.mark.parametrize("search", [GES, HillClimbSearch])
-def test_pgmpys_searches_ignore_what_fills_the_gaps(search):
+def test_pgmpys_searches_ignore_what_fills_the_missing_values(search):
     data = with_gaps(chain(300, 4), 0.3)
     estimator = search(scoring_method=NonparanormalScore(data))
     filled, blank = (set(estimator.fit(frame).causal_graph_.edges) for frame in [data.fillna(0), data.isna() * 1.0])

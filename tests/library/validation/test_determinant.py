@@ -48,7 +48,7 @@ def test_the_band_is_that_of_whole_normal_samples():
         pytest.param(lambda seed: chain(300, 25, 0.5, seed), id="wide"),
         pytest.param(lambda seed: chain(4000, 5, seed=seed).clip(lower=0), id="half zeros"),
         pytest.param(lambda seed: chain(2000, 5, seed=seed) > 0.5, id="booleans"),
-        pytest.param(lambda seed: with_gaps(chain(445, 6, seed=seed), seed=seed), id="gaps"),
+        pytest.param(lambda seed: with_gaps(chain(445, 6, seed=seed), seed=seed), id="missing"),
     ],
 )
 def test_true_gaussian_copulas_are_seldom_rejected(draw):
