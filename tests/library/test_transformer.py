@@ -19,7 +19,7 @@ def test_training_data_gets_its_winsorized_scores():
     pd.testing.assert_frame_equal(scores, winsorized_scores(data))
 
 
-def test_gaps_stay_and_get_no_rank():
+def test_missing_values_stay_and_get_no_rank():
     data = with_gaps(chain(300, 2))
     scores = NormalScoreTransformer().fit_transform(data)
     np.testing.assert_allclose(scores[:, 1], winsorized_scores(data[["x1"]].dropna())["x1"].reindex(data.index))

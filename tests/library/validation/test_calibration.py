@@ -41,7 +41,7 @@ def test_frames_are_matched_by_label():
         (np.eye(2), "same size"),
         (np.ones((5, 3)), "square"),
         (2 * np.eye(3), "ones on its diagonal"),
-        (np.full((3, 3), np.nan), "no gaps"),
+        (np.full((3, 3), np.nan), "no missing values"),
         ([[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]], "not positive definite"),
     ],
 )
