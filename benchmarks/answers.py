@@ -19,9 +19,8 @@ from tests.support.nba_server import NbaServer
 from tests.support.npbn import npbn
 
 SEASONS = "1996-97:2025-26"
-MILLION_ROWS = (
-    "SELECT sum({}('2019-20', 'WIN', map {{'MIN': 10 + range / 4e4, 'EFG': 60 - range / 1e5}})) FROM range(1000000)"
-)
+MILLION_ROWS = "SELECT sum({}('2019-20', 'WIN', {})) FROM range(1000000)"
+EVIDENCE = "{'MIN': 10 + range / 4e4, 'EFG': 60 - range / 1e5}"
 
 
 def measure() -> Iterator[Row]:
@@ -45,11 +44,14 @@ def measure() -> Iterator[Row]:
 
         with warehouse.connect(db) as connection:
             connection.create_function("idle", _idle, None, "DOUBLE", type="arrow")
-            ours, idle = (
-                median_seconds(lambda name=name: connection.sql(MILLION_ROWS.format(name)).fetchall(), 3)
-                for name in ("whatif", "idle")
-            )
-        yield Row("SQL whatif, a million rows", ours, "a Python function that does nothing", idle, 1 / 4)
+
+            def seconds(function: str, evidence: str) -> float:
+                return median_seconds(lambda: connection.sql(MILLION_ROWS.format(function, evidence)).fetchall(), 3)
+
+            idle = seconds("idle", f"map {EVIDENCE}")
+            for kind, evidence in {"map": f"map {EVIDENCE}", "struct": EVIDENCE}.items():
+                ours = seconds("whatif", evidence)
+                yield Row(f"SQL whatif, a million {kind}s", ours, "a function that ignores its maps", idle, 1 / 4)
 
 
 def _idle(*arguments):

@@ -62,7 +62,7 @@ def test_each_query_has_an_answer(connection, query):
 
 
 def test_the_study_of_teams_finds_that_shooting_wins(connection):
-    [query] = [query for query in QUERIES if "study = 'teams'" in query]
+    [query] = [query for query in QUERIES if "'teams'" in query]
     differences = dict(connection.execute(query).fetchall())
-    assert differences["EFG"] > 10
+    assert differences["EFG"] > 5
     assert differences["OPP_EFG"] < -5

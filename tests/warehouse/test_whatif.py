@@ -208,7 +208,7 @@ def test_the_command_takes_ranges_and_shows_the_matching_players(demo_db):
         "SELECT count(*), avg(win) FROM player_seasons "
         "WHERE season = '2019-20' AND qualified AND offrtg > 110 AND min BETWEEN 20 AND 30",
     )
-    assert f"{count} such players, whose WIN averages {mean:.4g}" in result.stdout
+    assert f"{count} such players, whose WIN averages {mean:.1f}" in result.stdout
     assert "2019-20 is unfinished" in result.stdout
     assert "Implausible" not in result.stdout
     [win] = [line.split() for line in result.stdout.splitlines() if line.startswith("WIN")]

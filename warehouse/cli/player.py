@@ -65,7 +65,7 @@ def _impact(profile: Profile) -> str:
     if not profile.row["QUALIFIED"]:
         return "He played too little for percentiles, an impact or a projection. --season chooses another season."
     if (impact := profile.impact) is None:
-        return "This season has no impact yet. `npbn status` says why."
+        return "This season has no impact yet. `npbn retrain` trains it, or says why it waits."
     rank = f", number {impact.rank} of {impact.regulars} regulars" if impact.rank else ""
     return f"Impact {impact.estimate:+z.1f} (90% interval {impact.low:+z.1f} to {impact.high:+z.1f}){rank}"
 

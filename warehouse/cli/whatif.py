@@ -118,19 +118,26 @@ def _matching_rows(study: Study, rows: pd.DataFrame, evidence: Evidence) -> Iter
 
     if any(isinstance(given, float) for given in evidence.values()):
         return
+    digits = _digits(rows[study.target])
     for name, given in evidence.items():
         if isinstance(given, tuple):
             rows = rows[rows[name].between(*ends_of(given))]
         else:
             rows = rows[rows[name].isin(given if isinstance(given, set) else [given])]
-    average = f", whose {study.target} averages {rows[study.target].mean():.4g}" if rows[study.target].count() else ""
+    target = rows[study.target]
+    average = f", whose {study.target} averages {target.mean():z.{digits}f}" if target.count() else ""
     yield f"The data has {len(rows)} such {study.rows_are}{average}."
+
+
+def _digits(column: pd.Series) -> int:
+    spread = column.std()
+    return 3 if spread < 1 else 1 if spread < 100 else 0
 
 
 def _print_table(answer: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence) -> None:
     lines = []
     for row in answer.itertuples():
-        digits = 3 if rows[row.variable].std() < 1 else 1
+        digits = _digits(rows[row.variable])
         interval = f"{row.change_low:+z.{digits}f} to {row.change_high:+z.{digits}f}"
         figures = [f"{row.baseline:z.{digits}f}", f"{row.mean:z.{digits}f}", f"{row.change:+z.{digits}f}"]
         note = "given" if row.variable in evidence else interval
