@@ -8,14 +8,19 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page
+from sklearn.datasets import load_wine
 
 from benchmarks.table import Row
-from tests.support.explorer import chromium, import_seasons, running_explorer
-from tests.support.nba_seasons import generated_season
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+from tests.support.browsers import chromium
+from tests.support.explorer import import_seasons, running_explorer
+from tests.support.nba_seasons import FIRST_ID, generated_season
 
 LIMIT_SECONDS = 0.1
 REPEATS = 15
-SEASONS = [f"{year}-{year - 1999:02}" for year in range(2014, 2022)]
+SEASONS = [f"{year}-{year - 1999:02}" for year in range(2016, 2022)]
+
+_rng = np.random.default_rng()
 
 # A task queued from an animation frame runs once that frame is painted.
 STOPWATCH = """() => {
@@ -26,40 +31,75 @@ STOPWATCH = """() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));
     });
-    observer.observe(document.body, { childList: true, subtree: true });
+    observer.observe(document.body, { childList: true, characterData: true, subtree: true });
   });
 }"""
 
 
+Job = tuple[str, str, Callable[[int], None], int]
+"""Its name, the address that it starts from, what the user does, and how often."""
+
+
 def measure() -> Iterator[Row]:
-    rng = np.random.default_rng()
-    with tempfile.TemporaryDirectory() as folder:
-        db = Path(folder) / "npbn.duckdb"
+    with tempfile.TemporaryDirectory() as name, chromium() as browser:
+        folder, page = Path(name), browser.new_page(viewport={"width": 1366, "height": 768})
+        db = folder / "npbn.duckdb"
         db.with_name("npbn.toml").write_text("[studies.other]")  # the explorer reads only the paper's in advance
         import_seasons(db, *(generated_season(name, n_players=500, seed=secrets.randbits(32)) for name in SEASONS))
-        with running_explorer(db) as address, chromium() as browser:
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
+        for arguments, jobs in [([], _season_jobs(page)), (_save_wines(folder), _wine_jobs(page))]:
+            with running_explorer(db, *arguments) as address:
+                for job, query, act, repeats in jobs:
+                    page.goto(address + query, wait_until="networkidle")
+                    seconds = _median_update(page, act, repeats)
+                    yield Row(f"Explorer, to drawn: {job}", seconds, "limit", LIMIT_SECONDS, 1)
 
-            def click_slider(number: int) -> None:
-                page.click("#slider-OFFRTG", position={"x": rng.uniform(20, 80) + 100 * (number % 2), "y": 12})
 
-            def enter_range(_: int) -> None:
-                page.fill("#field-OFFRTG", f"{rng.uniform(105, 112):.3f}..")
-                page.keyboard.press("Enter")
+def _season_jobs(page: Page) -> list[Job]:
+    next_season = _pressing_down(page, "#pick-season")
+    return [
+        ("click a slider", "", _clicking(page, "#slider-OFFRTG"), REPEATS),
+        ("enter a third range", "?MIN=20..30&AGE=..28", _entering_a_range(page, "#field-OFFRTG"), REPEATS),
+        ("load a player", "", _pressing_down(page, "#pick-row"), REPEATS),
+        ("edit a player", f"?row={FIRST_ID}", _clicking(page, "#slider-USG"), REPEATS),
+        ("switch the season", "?MIN=26", next_season, len(SEASONS) - 1),
+        ("switch to a season not yet in memory", "?study=other&MIN=26", next_season, len(SEASONS) - 1),
+    ]
 
-            def next_season(_: int) -> None:
-                page.press("#season", "ArrowDown")
 
-            jobs = [
-                ("click a slider", "", click_slider, REPEATS),
-                ("enter a third range", "?MIN=20..30&AGE=..28", enter_range, REPEATS),
-                ("load a player", "", lambda _: page.press("#player", "ArrowDown"), REPEATS),
-                ("switch the season", "?MIN=26", next_season, len(SEASONS) - 1),
-                ("switch to a season not yet in memory", "?study=other&MIN=26", next_season, len(SEASONS) - 1),
-            ]
-            for job, query, act, repeats in jobs:
-                page.goto(address + query, wait_until="networkidle")
-                yield Row(f"Explorer, to drawn: {job}", _median_update(page, act, repeats), "limit", LIMIT_SECONDS, 1)
+def _wine_jobs(page: Page) -> list[Job]:
+    label = "a category and a mixture"
+    return [
+        (f"{label}, click a slider", "?cultivar=class_1", _clicking(page, "#slider-alcohol"), REPEATS),
+        (f"{label}, enter a third range", "?hue=..1&ash=2..", _entering_a_range(page, "#field-alcohol"), REPEATS),
+        (f"{label}, edit a row", "?row=0", _clicking(page, "#slider-flavanoids"), REPEATS),
+        (f"{label}, change the target", "?cultivar=class_1", _pressing_down(page, "#pick-target"), 12),
+    ]
+
+
+def _save_wines(folder: Path) -> list[object]:
+    """scikit-learn's wines with their cultivar, as a mixture of eight. Returns the arguments that open them."""
+    wines = load_wine(as_frame=True)
+    data = wines.data.assign(cultivar=wines.target_names[wines.target])
+    data.to_parquet(folder / "wines.parquet")
+    graph = NonparanormalHillClimb(n_bootstraps=0, show_progress=False).fit(data).causal_graph_
+    CopulaBayesianNetwork(graph).fit(data, n_components=8).save(folder / "wines.json")
+    return [folder / "wines.json", "--data", folder / "wines.parquet", "--target", "alcohol"]
+
+
+def _clicking(page: Page, slider: str) -> Callable[[int], None]:
+    return lambda number: page.click(slider, position={"x": _rng.uniform(40, 80) + 80 * (number % 2), "y": 12})
+
+
+def _entering_a_range(page: Page, field: str) -> Callable[[int], None]:
+    def enter(number: int) -> None:
+        page.fill(field, f"q{_rng.uniform(20, 40) + 30 * (number % 2):.3f}..")
+        page.keyboard.press("Enter")
+
+    return enter
+
+
+def _pressing_down(page: Page, picker: str) -> Callable[[int], None]:
+    return lambda _: page.press(picker, "ArrowDown")
 
 
 def _median_update(page: Page, act: Callable[[int], None], repeats: int) -> float:
@@ -69,6 +109,4 @@ def _median_update(page: Page, act: Callable[[int], None], repeats: int) -> floa
         page.evaluate("() => { window.update = nextUpdate() }")
         act(number)
         times.append(page.evaluate("window.update"))
-        # Let the network's picture arrive, as it would while a person reads.
-        page.evaluate("document.querySelector('img').decode()")
     return statistics.median(times)

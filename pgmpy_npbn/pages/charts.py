@@ -14,6 +14,7 @@ from pgmpy_npbn.pages.view import ModelView
 from pgmpy_npbn.plots.histograms import multiples, round_step
 
 _MOST_TICKS = 5
+_TICK_LETTERS = 21
 _MOST_PROFILES = 6
 _PROFILE_BINS = 8
 
@@ -26,14 +27,22 @@ def position(value: float, among: Iterable[float]) -> str:
 
 
 def ticks(ends: Sequence[float], finest: float = 0) -> list[tuple[float, str]]:
-    """A few round numbers between two ends, each with its text."""
+    """Round numbers between two ends, each with its text: as many as fit the narrowest chart."""
     low, high = min(ends), max(ends)
-    step = max(round_step(high - low or 1, _MOST_TICKS), finest)
-    values = multiples(step, math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)).tolist()
-    size, suffix = next(
-        pair for pair in [(1e9, "bn"), (1e6, "m"), (1e3, "k"), (1, "")] if step >= pair[0] or not pair[1]
-    )
-    return [(value, f"{value / size:z.12g}{suffix if value else ''}".replace("-", "−")) for value in values]
+    for most in range(_MOST_TICKS, 1, -1):
+        step = max(round_step(high - low or 1, most), finest)
+        values = multiples(step, math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)).tolist()
+        texts = [_short(value, step) for value in values]
+        if (max(map(len, texts), default=0) + 1) * (high - low) / step <= _TICK_LETTERS:
+            break
+    return list(zip(values, texts, strict=True))
+
+
+def _short(value: float, step: float) -> str:
+    for size, suffix in [(1e9, "bn"), (1e6, "m"), (1e3, "k")]:
+        if value and step >= size:
+            return _short(value / size, 0) + suffix
+    return f"{value:z.12g}".replace("-", "−")
 
 
 def bars(heights: FloatArray, width: float) -> str:

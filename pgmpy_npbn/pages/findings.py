@@ -117,7 +117,7 @@ class _Comparison:
 
     def _compare(self, driver: Variable, first: Side, second: Side, slope: int = 0) -> Association | None:
         sides = [first, second]
-        n_groups = [np.count_nonzero(np.bincount(self._groups[side.rows])) for side in sides]
+        n_groups = [int(np.count_nonzero(np.bincount(self._groups[side.rows]))) for side in sides]
         if min(first.rows.sum(), second.rows.sum()) < _FEWEST_ROWS or min(n_groups) < 2:
             return None
         (mean, errors), (other_mean, other_errors) = map(self._mean, sides, n_groups)
@@ -138,6 +138,7 @@ class _Comparison:
         difference, error, freedom = mean - other_mean, variance**0.5, min(n_groups) - 1
         reach = float(stdtrit(freedom, (1 + LEVEL) / 2)) * error
         p_value = 2 * float(stdtr(freedom, -abs(difference) / error)) if error else float(difference == 0)
+        limit = 100 if self._outcome.is_share else np.inf
         return Association(
             driver,
             first.phrase,
@@ -145,8 +146,8 @@ class _Comparison:
             second.rule,
             mean,
             other_mean,
-            difference - reach,
-            difference + reach,
+            max(difference - reach, -limit),
+            min(difference + reach, limit),
             p_value,
             slope,
             errors - other_errors,

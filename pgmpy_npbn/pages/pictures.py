@@ -1,5 +1,6 @@
 """The network for a page, in pixels: in layers if that stays legible, and always as a list with arcs beside it."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Mapping
 from graphlib import TopologicalSorter
@@ -7,14 +8,14 @@ from typing import Any, NamedTuple
 
 from pgmpy_npbn.pages.variables import Variable
 from pgmpy_npbn.pages.view import ModelView
-from pgmpy_npbn.plots.text import shortened, wrapped
+from pgmpy_npbn.plots.text import shortened
 
 ROW_HEIGHT = 22
 MOST_LISTED = 36  # as many rows as fit a sheet of paper
 
 _MOST_LAYERED_NODES, _MOST_LAYERED_ARCS = 20, 50
 _LARGEST_LAYERED = (880, 1020)  # at this size, the labels still have 10 pixels on paper
-_LETTER_WIDTH, _LINE_HEIGHT = 7.6, 15
+_LETTER_WIDTH, _LINE_HEIGHT, _LINE_LETTERS = 7.6, 15, 15
 
 
 class Node(NamedTuple):
@@ -53,7 +54,7 @@ def layered_picture(view: ModelView, target: Hashable) -> Picture | None:
         return None
     from pgmpy_npbn.plots.layout import ARROW_LENGTH, layered_layout  # loads scipy's solver
 
-    lines = {name: wrapped(shortened(one.title, 44), 15).split("\n") for name, one in view.variables.items()}
+    lines = {name: _lines(one.title) for name, one in view.variables.items()}
     arcs = {(arc.parent, arc.child): arc for arc in view.arcs.itertuples()}
     layout = layered_layout(
         {name: (max(map(_text_width, text)) + 16, len(text) * _LINE_HEIGHT + 12) for name, text in lines.items()},
@@ -119,6 +120,16 @@ def _by_distance(view: ModelView, target: Hashable) -> list[Hashable]:
         if len(found) >= MOST_LISTED:
             break
     return list(dict.fromkeys([*found, *view.variables]))
+
+
+def _lines(title: str) -> list[str]:
+    """A name broken after its spaces and underscores, and never inside a word."""
+    lines = [""]
+    for word in re.findall(r"[^ _]*[ _]?", shortened(title, 44)):
+        if lines[-1] and word and len(lines[-1] + word.rstrip()) > _LINE_LETTERS:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
 
 
 def _text_width(text: str) -> float:

@@ -39,6 +39,8 @@ def report(
         For any variable a name, a `Label`, or a dict of a Label's fields.
     title : str, optional
         What the table is of.
+    nouns : (str, str), optional
+        What to call one row and several, such as ``("patient", "patients")``.
     notes : list of str, optional
         Sentences to show under the title.
     row_names : array-like, optional

@@ -83,7 +83,7 @@ class Variable:
         return decimals_for(float((numbers - numbers.median()).abs().mean()) * 1.25)
 
     def number(self, value: float) -> str:
-        return f"{value:z,.{self.decimals}f}".replace("-", "−")
+        return _digits(value, self.decimals)
 
     def amount(self, value: float) -> str:
         return self.number(value) + "%" * self.is_percent
@@ -99,8 +99,8 @@ class Variable:
         """One row's value or one piece of evidence, without a mean's trailing zeros."""
         if self.levels is not None:
             return level_text(value)
-        text = f"{value:z,.{self.decimals + 1}f}".rstrip("0").rstrip(".") if abs(value) < 1e15 else f"{value:g}"
-        return text.replace("-", "−") + "%" * self.is_percent
+        text = _digits(value, self.decimals + 1)
+        return (text if "e" in text else text.rstrip("0").rstrip(".")) + "%" * self.is_percent
 
     @cached_property
     def outcomes(self) -> list["Outcome"]:
@@ -151,6 +151,11 @@ class Outcome:
 
     def mean_of(self, histogram: Histogram) -> float:
         return histogram.mean if self.level is None else 100 * float(histogram.probabilities[self.level])
+
+
+def _digits(value: float, decimals: int) -> str:
+    separator = "," if abs(value) >= 10_000 else ""  # a year has none
+    return (f"{value:z{separator}.{decimals}f}" if abs(value) < 1e15 else f"{value:.3g}").replace("-", "−")
 
 
 def percentage(share: float) -> str:

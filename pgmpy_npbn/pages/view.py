@@ -97,6 +97,7 @@ class ModelView:
         *,
         labels: Mapping[Any, str | Label | Mapping[str, Any]] | None = None,
         title: str = "",
+        nouns: tuple[str, str] = ("row", "rows"),
         notes: Sequence[str] = (),
         row_names: Any = None,
         groups: Any = None,
@@ -111,6 +112,8 @@ class ModelView:
         >>> ModelView.of(model, target="flow", labels={"flow": "River flow"}).variables["flow"].noun
         'river flow'
         """
+        if isinstance(nouns, str) or len(nouns) != 2:
+            raise ValueError(f"nouns is a singular and a plural, such as ('patient', 'patients'); got {nouns!r}.")
         frame = model.simulate(_SIMULATED_ROWS, include_latents=True, seed=0) if data is None else as_frame(data)
         table = _page_table(model, frame)
         return ModelView(
@@ -119,7 +122,7 @@ class ModelView:
             arcs=_arcs_of(model),
             target=_default_target(model, list(table.columns)) if target is None else target,
             labels={name: _read_label(name, label) for name, label in (labels or {}).items()},
-            wording=Wording(title, notes=notes),
+            wording=Wording(title, *nouns, notes=[notes] if isinstance(notes, str) else notes),
             rows={} if data is None else _listed_rows(frame, row_names),
             groups=None
             if groups is None
@@ -204,7 +207,7 @@ def _read_label(name: Hashable, label: str | Label | Mapping[str, Any]) -> Label
 def _listed_rows(frame: pd.DataFrame, row_names: Any) -> dict[str, Row]:
     names = (frame.index if row_names is None else _per_row("row_names", row_names, frame))[:_MOST_LISTED_ROWS]
     return {
-        str(position): Row(name if isinstance(name, str) else f"Row {name}", position)
+        str(position): Row(name if isinstance(name, str) else f"#{name}", position)
         for position, name in enumerate(names)
     }
 

@@ -136,14 +136,15 @@ def plot_response_curves(
         panel.grid(axis="y", color=style.LIGHT_GREY, linewidth=0.5)
         panel.locator_params(nbins=4)
         if driver_levels is not None:
-            texts = [shortened(level_text(level), 14) for level in curve["value"]]
+            texts = [shortened(level_text(level), 14) for level in driver_levels]
             panel.set_xticks(x, texts, rotation=40, ha="right", rotation_mode="anchor", **style.PLAIN)
             panel.set_xlim(-0.5, len(x) - 0.5)
         if curve["extrapolated"].any():
             _title(panel, "Extrapolated", style.ORANGE)
     if levels is not None:
         texts = [shortened(level_text(level), 18) for level in levels]
-        for text in panels[0].legend(panels[0].lines, texts, fontsize=style.FONT_SIZE - 2, frameon=False).texts:
+        legend = panels[0].legend(panels[0].lines, texts, loc=(0, 1), ncols=2, fontsize="x-small", frameon=False)
+        for text in legend.texts:
             text.set(**style.PLAIN)
     return panels[0].figure.figure
 
@@ -164,7 +165,7 @@ def _draw_means(ax: Axes, x: ArrayLike, curve: pd.DataFrame, is_joined: bool) ->
 
 def _draw_shares(ax: Axes, x: ArrayLike, shares: Mapping[Hashable, pd.Series], is_joined: bool) -> None:
     for share, (colour, dashes, marker) in zip(shares.values(), _LEVEL_STYLES, strict=False):
-        ax.plot(x, share, dashes if is_joined else marker, color=colour, linewidth=2)
+        ax.plot(x, share, marker + dashes * is_joined, markevery=[-1] if is_joined else None, color=colour, linewidth=2)
     ax.set_ylim(-0.03, 1.03)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -194,7 +195,7 @@ def _draw_monitor(ax: Axes, monitor: Monitor) -> None:
         if monitor.is_fixed:
             ax.vlines(np.clip(conditional.mean, edges[0], edges[-1]), 0, 1, color=style.INK, linewidth=2)
     ax.set(xlim=(edges[0] - width / 2, edges[-1] + width / 2), ylim=(0, 1.4), yticks=[])
-    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
 def _moments(histogram: Histogram, spread: float) -> str:

@@ -77,11 +77,11 @@ def explore(
     """Try evidence on the network in your browser. Only this computer can connect."""
     _refuse_mixed_sources(file, data or sheet or without, season or study != "paper" or db or demo)
 
-    from pgmpy_npbn.pages import Choice, Explorer, NothingToShow
+    from pgmpy_npbn.pages import Choice, Explorer
     from warehouse.answers.pages.cache import ModelCache
 
     models = None
-    with _refusals(NothingToShow):
+    with _refusals():
         if file:
             choice = Choice(_view_of_file(file, data, target, sheet, without or []))
             explorer = Explorer(lambda _: choice, port)
@@ -121,9 +121,9 @@ def _refuse_mixed_sources(file: Path | None, asks_for_table: object, asks_for_wa
 
 
 @contextmanager
-def _refusals(*others: type[Exception]) -> Iterator[None]:
+def _refusals() -> Iterator[None]:
     """The library refuses bad input with a ValueError that names the cause."""
     try:
         yield
-    except (ValueError, *others) as error:
+    except ValueError as error:
         raise WarehouseError(str(error)) from None

@@ -12,6 +12,7 @@ from pgmpy_npbn.pages.view import ModelView
 
 # Hardly any row has a typed value exactly. These many standard deviations count as close, for one value and several.
 _CLOSE, _CLOSE_FOR_SEVERAL = 0.25, 0.5
+_COMMON_SHARE = 0.05  # of the rows, such as the zeros of a column: enough to be matched exactly
 _FEWEST_TO_DISAGREE = 10
 
 
@@ -66,11 +67,15 @@ class Matches(NamedTuple):
         return is_far and self.n_rows >= _FEWEST_TO_DISAGREE and not self.windows
 
 
+def _is_rare_value(view: ModelView, name: Hashable, condition: Any) -> bool:
+    is_continuous = isinstance(condition, float) and view.model.margins[name].levels is None
+    return is_continuous and bool(np.mean(view.variables[name].numbers == condition) < _COMMON_SHARE)
+
+
 def matching_rows(view: ModelView, evidence: Mapping[Hashable, Any], outcome: Outcome) -> Matches:
     weights = np.ones(len(view.data)) if view.weights is None else view.weights
     rows, windows = ~np.isnan(outcome.values) & (weights > 0), []
-    margins = view.model.margins
-    rough = [name for name, given in evidence.items() if isinstance(given, float) and margins[name].levels is None]
+    rough = [name for name, given in evidence.items() if _is_rare_value(view, name, given)]
     for name, condition in evidence.items():
         variable = view.variables[name]
         if variable.levels is not None:

@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     notices: Sequence[str] = ()
 
 
-class NothingToShow(Exception):
+class NothingToShow(ValueError):
     """No model answers to an address. The message is shown in place of the page."""
 
 

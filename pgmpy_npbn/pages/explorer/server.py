@@ -87,12 +87,13 @@ class Explorer:
         app.test_client().get("/")  # compiles the templates, so that the first visit is as quick as any
         self._sockets: dict[int, Any] = {}
         try:
-            self._server: Any = create_server(app, self._sockets, host=_LOOPBACK, port=port, max_request_body_size=1024)
+            server: Any = create_server(app, self._sockets, host=_LOOPBACK, port=port, max_request_body_size=1024)
         except OSError as error:
             wasyncore.close_all(self._sockets)
             raise OSError(f"Cannot listen on port {port}: {error.strerror}. Choose another, or 0 for any.") from error
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
-        self.address = f"http://{_LOOPBACK}:{self._server.effective_port}/"
+        self._server = server
+        self.address = f"http://{_LOOPBACK}:{server.effective_port}/"
         self._thread = threading.Thread(target=self._server.run, name="explorer", daemon=True)
         self._thread.start()
 

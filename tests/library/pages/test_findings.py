@@ -62,4 +62,5 @@ def test_a_perfect_split_still_has_an_interval_and_a_tiny_side_is_not_judged():
     x = np.arange(40.0)
     found = findings(pd.DataFrame({"x": x, "few": 1.0 * (x > 37), "y": pd.Categorical(x > 19)}))
     assert found.clear[0].low < 90 < found.clear[0].difference == 100
+    assert found.clear[0].high == 100
     assert [variable.name for variable in found.untested] == ["few"]

@@ -22,7 +22,9 @@ def write(tmp_path):
 def html(garden, plots, tmp_path_factory):
     labels = {"target": Label("Yield", "grams", better="higher"), "rain": {"name": "Rainfall", "unit": "mm"}}
     path = tmp_path_factory.mktemp("report") / "report.html"
-    return garden.report(path, plots, labels=labels, title="<i>My</i> garden").read_text(encoding="utf-8")
+    return garden.report(path, plots, labels=labels, title="<i>My</i> garden", nouns=("plot", "plots")).read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +38,7 @@ def wide_html(tmp_path_factory):
 
 def test_the_first_table_holds_facts_of_the_data(html, plots):
     text = Page(html).text("findings")
-    assert text.startswith("Among these rows, yield is higher above all with higher height")
+    assert text.startswith("Among these plots, yield is higher with higher height")
     ranked = plots.sort_values("rain")["target"]
     high, low = ranked[-150:].mean(), ranked[:150].mean()
     assert re.search(rf"higher rainfall [^a-z]+ or more, against [^a-z]+ or less {high:.1f} against {low:.1f}", text)
@@ -46,7 +48,7 @@ def test_the_first_table_holds_facts_of_the_data(html, plots):
 
 def test_names_and_labels_stay_text_and_nothing_is_fetched(html):
     page = Page(html)
-    assert "<i>My</i> garden · 600 rows" in page.text()
+    assert "<i>My</i> garden · 600 plots" in page.text()
     assert "<b>sand</b>" in page.text("glossary")
     assert page.attributes("b") == page.attributes("i") == page.attributes("script") == []
     links = [value for _, found in page.elements for key, value in found.items() if key.endswith(("src", "href"))]
@@ -79,7 +81,7 @@ def test_without_data_it_claims_no_real_rows_and_no_intervals(write):
 def test_an_undecided_arc_has_no_arrow(write):
     data = example_network().simulate(100, seed=0)
     html = write(CopulaBayesianNetwork([("rain", "flow", {"undecided": True}), ("flow", "damage")]).fit(data))
-    assert re.findall("rain . flow|flow . damage", Page(html).text("arcs")) == ["rain — flow", "flow → damage"]
+    assert set(re.findall("rain . flow|flow . damage", Page(html).text("arcs"))) == {"rain — flow", "flow → damage"}
     assert len(Page(html).attributes("polygon")) == 2  # one in each of the two pictures
 
 
@@ -91,6 +93,7 @@ def test_an_undecided_arc_has_no_arrow(write):
         ("report.html", {"target": "hieght"}, "Did you mean 'height'"),
         ("report.html", {"labels": {"rian": "Rain"}}, "Did you mean 'rain'"),
         ("report.html", {"data": pd.DataFrame({"rain": [1.0]})}, "Unknown column"),
+        ("report.html", {"nouns": "plots"}, "a singular and a plural"),
         ("report.html", {"groups": [1, 2]}, "one value for each"),
     ],
 )

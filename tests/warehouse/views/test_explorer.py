@@ -41,7 +41,7 @@ def test_the_monitors_show_the_stored_models_answer(client, league_db):
 def test_the_first_screen_says_what_goes_with_winning_and_whose_it_is(client):
     text = visit(client).text("goes-with")
     assert text.startswith("Team win rate is higher with")
-    assert "higher team offensive rating" in text
+    assert "better team defensive rating (lower)" in text
     assert "the whole team's" in text
 
 
@@ -117,3 +117,10 @@ def test_the_command_names_what_keeps_it_from_starting(league_db, tmp_path):
         result = npbn("explore", "--port", taken.getsockname()[1], db=league_db)
     assert (result.returncode, result.stdout) == (1, "")
     assert "Cannot listen on port" in result.stderr
+
+
+def test_a_study_of_other_rows_with_a_category_does_not_speak_of_players(client):
+    page = visit(client, study="clubs", SQUAD="old")
+    assert page.text("subject") == "WINS for rows with SQUAD = old"
+    assert page.text("reading-SQUAD") == "old 100% young 0%"
+    assert page.text("title-OFFRTG") == "Offensive rating"

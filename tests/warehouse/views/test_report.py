@@ -68,9 +68,9 @@ def test_findings_come_first_and_match_sql(league_db, html):
     page = Page(html)
     sections = [section["id"] for section in page.attributes("section")]
     assert sections[:6] == ["findings", "profiles", "impact", "scenarios", "seasons", "network"]
-    found = r"higher team offensive rating ([\d.]+) or more, against ([\d.]+) or less ([\d.]+)% against ([\d.]+)%"
-    high, low, *means = map(float, re.search(found, page.text("findings")).groups())
-    averages = f"avg(win) FILTER (offrtg >= {high}), avg(win) FILTER (offrtg <= {low})"
+    found = r"defensive rating \(lower\) ([\d.]+) or less, against ([\d.]+) or more ([\d.]+)% against ([\d.]+)%"
+    low, high, *means = map(float, re.search(found, page.text("findings")).groups())
+    averages = f"avg(win) FILTER (defrtg <= {low}), avg(win) FILTER (defrtg >= {high})"
     [real] = query(league_db, f"SELECT {averages} FROM player_seasons WHERE season = '2019-20' AND qualified")
     assert means == pytest.approx(real, abs=0.051)
     assert "Team win rate is the whole team's" in page.text()
@@ -173,3 +173,15 @@ def test_a_warehouse_of_the_last_release_gets_a_report(tmp_path):
     db = tmp_path / "npbn.duckdb"
     db.write_bytes(gzip.decompress((Path(__file__).parents[1] / "released" / "0.1.0.duckdb.gz").read_bytes()))
     assert "age 35 instead of 26" in Page(report(db)).text("scenarios")
+
+
+def test_a_study_of_other_rows_with_a_category_does_not_speak_of_players(league_db):
+    page = Page(report(league_db, study="clubs"))
+    assert "SQUAD old and young" in page.text("glossary")
+    assert "player" not in page.text().lower()
+
+
+def test_the_skills_study_gets_impact_and_no_residuals(league_db):
+    page = Page(report(league_db, study="skills"))
+    assert "highest impact" in page.text("impact")
+    assert page.text("standouts") == ""

@@ -64,7 +64,7 @@ def scenarios(connection: DuckDBPyConnection, view: SeasonView) -> list[Scenario
                 baseline=baseline,
                 rows=sorted(free.values(), key=lambda row: -abs(row.change) / view.variables[row.variable].spread),
                 target=free.get(view.target),
-                extrapolated=bool(rows["extrapolated"].any()),
+                extrapolated=bool(rows[["extrapolated", "implausible"]].astype("boolean").any(axis=None)),
             )
         )
     return found
