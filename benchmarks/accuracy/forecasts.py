@@ -1,7 +1,7 @@
 """How well each network predicts the players of NBA teams that it was not trained on."""
 
+import logging
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,37 +13,59 @@ from sklearn.model_selection import GroupKFold
 
 import warehouse
 from benchmarks.accuracy.gaussian import gaussian_graph
+from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
-from warehouse.answers.models import read_players, read_study
+from warehouse.errors import WarehouseError
 
 LEVELS = np.arange(1, 100) / 100
 N_FOLDS = 5
+POOLED_SEASONS = 5
+TIERS = [
+    ["age"],
+    ["min", "usg", "ast", "ast_ratio", "oreb", "dreb", "to_ratio", "efg", "fta_rate", "pace"],
+    ["offrtg", "defrtg"],
+    ["win"],
+]
+VARIABLES = [name for tier in TIERS for name in tier]
 
 
-def on_held_out_teams(db: Path) -> pd.DataFrame:
-    """A row per season, fold, variable and network, with the mean CRPS and the coverage of the 90% interval."""
+def main() -> None:
+    logging.getLogger("pgmpy").setLevel(logging.ERROR)
+    try:
+        with warehouse.connect() as connection:
+            players = connection.sql("FROM player_seasons WHERE qualified ORDER BY season, player_id").df()
+    except WarehouseError as error:
+        print(f"The NBA forecasts were left out. Point NPBN_DB at a warehouse. {error}\n")
+        return
+    seasons = players["season"].unique().tolist()
+    if len(seasons) < POOLED_SEASONS:
+        print(f"The NBA forecasts were left out: they need {POOLED_SEASONS} seasons.\n")
+        return
+    ends = range(len(seasons), POOLED_SEASONS - 1, -POOLED_SEASONS)
+    pooled = on_held_out_teams(players, [seasons[end - POOLED_SEASONS : end] for end in ends])
+    print_table("NBA, five seasons pooled, by variable", summary(pooled, "variable"))
+    print_table("NBA, five seasons pooled", summary(pooled, "seasons"))
+    print_table(
+        "NBA, single seasons", summary(on_held_out_teams(players, [[seasons[end - 1]] for end in ends]), "seasons")
+    )
+
+
+def on_held_out_teams(players: pd.DataFrame, windows: list[list[str]]) -> pd.DataFrame:
+    """A row per window of seasons, fold, variable and network, with the mean CRPS and the 90% interval's coverage."""
     tables = []
-    with warehouse.connect(db) as connection:
-        for (season,) in connection.sql("SELECT season FROM models WHERE study = 'paper' ORDER BY ALL").fetchall():
-            players, tiers = read_players(connection, season).dropna(), read_study(connection, season).tiers
-            data = players[[name for tier in tiers for name in tier]]
-            for train, test in GroupKFold(N_FOLDS).split(data, groups=players["team"]):
-                tables.append(pd.DataFrame(_score_fold(data.iloc[train], data.iloc[test], tiers)).assign(season=season))
+    for seasons in windows:
+        rows = players[players["season"].isin(seasons)].dropna(subset=VARIABLES)
+        data, label = rows[VARIABLES].astype(float), " to ".join(sorted({seasons[0], seasons[-1]}))
+        for train, test in GroupKFold(N_FOLDS).split(data, groups=rows["team"]):
+            tables.append(pd.DataFrame(_score_fold(data.iloc[train], data.iloc[test])).assign(seasons=label))
     return pd.concat(tables)
 
 
 def summary(scores: pd.DataFrame, by: str) -> pd.DataFrame:
     """Variables differ in unit, so the ratios of their CRPS are averaged, not the scores."""
-    means = scores.pivot_table(["crps", "coverage"], ["season", "variable"], "network")
-    crps, coverage = means["crps"], 100 * means["coverage"]
-    table = pd.DataFrame(
-        {
-            "CRPS, ours / Gaussian": crps["ours"] / crps["gaussian"],
-            "CRPS, ours / Gaussian on our graph": crps["ours"] / crps["gaussian on our graph"],
-            "coverage %, ours": coverage["ours"],
-            "coverage %, Gaussian": coverage["gaussian"],
-        }
-    )
+    means = scores.pivot_table(["crps", "coverage"], ["seasons", "variable"], "network")
+    ratios = means["crps"].drop(columns="Gaussian network").div(means["crps", "Gaussian network"], axis=0)
+    table = ratios.add_prefix("CRPS ratio, ").join(100 * means["coverage"].add_prefix("coverage %, "))
     return pd.concat([table.groupby(by).mean(), table.mean().to_frame("all").T]).reset_index(names=by)
 
 
@@ -57,21 +79,16 @@ def score_quantiles(quantiles: np.ndarray, actual: np.ndarray) -> dict[str, floa
     }
 
 
-def _score_fold(train: pd.DataFrame, test: pd.DataFrame, tiers: list[list[str]]) -> Iterator[dict[str, object]]:
-    graph = (
-        NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=tiers), seed=0).fit(train).causal_graph_
-    )
-    ours = CopulaBayesianNetwork(graph).fit(train)
-    gaussians = {
-        "gaussian": _fit_gaussian(gaussian_graph(train, "aic-g", tiers), train),
-        "gaussian on our graph": _fit_gaussian(graph, train),
-    }
+def _score_fold(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[dict[str, object]]:
+    search = NonparanormalHillClimb(expert_knowledge=ExpertKnowledge(temporal_order=TIERS), n_bootstraps=0, seed=0)
+    mixture = CopulaBayesianNetwork.from_data(train, search)
+    ours = {"auto": mixture, "one component": mixture.copy().fit(train)}
+    gaussian = _fit_gaussian(gaussian_graph(train, "aic-g", TIERS), train)
     for variable in test:
         known = test.drop(columns=variable)
-        forecasts = {"ours": ours.predict_quantiles(known, LEVELS).to_numpy()}
-        for name, network in gaussians.items():
-            _, mean, variance = network.predict_probability(known)
-            forecasts[name] = mean + np.sqrt(variance) * stats.norm.ppf(LEVELS)
+        forecasts = {name: network.predict_quantiles(known, LEVELS).to_numpy() for name, network in ours.items()}
+        _, mean, variance = gaussian.predict_probability(known)
+        forecasts["Gaussian network"] = mean + np.sqrt(variance) * stats.norm.ppf(LEVELS)
         for name, quantiles in forecasts.items():
             yield {"variable": variable, "network": name, **score_quantiles(quantiles, test[variable].to_numpy())}
 
@@ -80,3 +97,7 @@ def _fit_gaussian(graph: DAG, data: pd.DataFrame) -> LinearGaussianBayesianNetwo
     network = LinearGaussianBayesianNetwork(list(graph.edges))
     network.add_nodes_from(data)
     return network.fit(data)
+
+
+if __name__ == "__main__":
+    main()
