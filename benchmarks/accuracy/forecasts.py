@@ -41,13 +41,10 @@ def main() -> None:
     if len(seasons) < POOLED_SEASONS:
         print(f"The NBA forecasts were left out: they need {POOLED_SEASONS} seasons.\n")
         return
-    ends = range(len(seasons), POOLED_SEASONS - 1, -POOLED_SEASONS)
-    pooled = on_held_out_teams(players, [seasons[end - POOLED_SEASONS : end] for end in ends])
+    pooled = on_held_out_teams(players, [seasons[:POOLED_SEASONS], seasons[-POOLED_SEASONS:]])
     print_table("NBA, five seasons pooled, by variable", summary(pooled, "variable"))
     print_table("NBA, five seasons pooled", summary(pooled, "seasons"))
-    print_table(
-        "NBA, single seasons", summary(on_held_out_teams(players, [[seasons[end - 1]] for end in ends]), "seasons")
-    )
+    print_table("NBA, single seasons", summary(on_held_out_teams(players, [seasons[:1], seasons[-1:]]), "seasons"))
 
 
 def on_held_out_teams(players: pd.DataFrame, windows: list[list[str]]) -> pd.DataFrame:
