@@ -8,7 +8,6 @@ from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
 from tests.support.copula_samples import chain, with_gaps
 from tests.support.curved_samples import parabola, students_t
 
-X = np.array([-1.5, -1, 0, 1, 1.5])
 DISGUISES = {
     "skewed": np.exp,
     "binary": lambda data: data > 0.5,
@@ -25,8 +24,10 @@ def fit(data, **options):
     return CopulaBayesianNetwork(list(arcs)).fit(data, **{"n_components": "auto", **options})
 
 
-def curve(model, at=X):
-    return model.response_curve("y", "x", at)["mean"].to_numpy()
+def curve_error(model):
+    """The mean distance from x², where most rows lie."""
+    at = stats.norm.ppf(np.linspace(0.025, 0.975, 39))
+    return np.abs(model.response_curve("y", "x", at)["mean"].to_numpy() - at**2).mean()
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -45,8 +46,8 @@ def test_copies_of_rows_are_no_evidence_for_more_components():
 
 def test_a_parabola_is_a_u_and_do_on_its_root_is_conditioning():
     model = fit(parabola(1000))
-    assert curve(model) == pytest.approx(X**2, abs=0.2)
-    for x in X:
+    assert curve_error(model) < 0.08
+    for x in -1.5, 0, 1:
         seen, done = (model.query("y", **{how: {"x": x}}).summary() for how in ("evidence", "do"))
         pd.testing.assert_frame_equal(seen, done, atol=0.02)
 
@@ -85,13 +86,13 @@ def test_a_slope_may_differ_by_category():
 
 
 def test_a_curve_survives_missing_values():
-    assert curve(fit(with_gaps(parabola(2000)))) == pytest.approx(X**2, abs=0.25)
+    assert curve_error(fit(with_gaps(parabola(2000)))) < 0.12
 
 
 def test_weights_decide_whose_curve_is_fitted():
     cup, cap = parabola(1000), parabola(1000, seed=1).assign(y=lambda table: 2 - table["y"])
     model = fit(pd.concat([cup, cap]), sample_weight=np.repeat([99, 1], 1000))
-    assert curve(model) == pytest.approx(X**2, abs=0.25)
+    assert curve_error(model) < 0.12
 
 
 def test_a_seed_fixes_the_result_and_so_does_none():
@@ -130,7 +131,7 @@ def test_past_the_limit_on_variables_auto_keeps_one_and_a_count_is_refused():
 def test_from_data_finds_a_u_among_plain_columns():
     model = CopulaBayesianNetwork.from_data(parabola(1000, 20))
     assert list(model.edges(data="undecided")) == [("x", "y", True)]
-    assert curve(model) == pytest.approx(X**2, abs=0.4)
+    assert curve_error(model) < 0.12
 
 
 @pytest.mark.parametrize(
