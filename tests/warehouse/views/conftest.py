@@ -19,11 +19,11 @@ variables = ["WIN", "OFFRTG", "DEFRTG", "MIN", "USG"]
 
 [studies.clubs]
 target = "WINS"
-query = """
+query = '''
 SELECT season, (hash(team, player_id % 2) % 1000000)::BIGINT + 1 AS id, team || (player_id % 2) AS name, team,
     avg(win) AS wins, avg(offrtg) AS offrtg, if(avg(age) > 26, 'old', 'young') AS squad
 FROM player_stats WHERE qualified GROUP BY season, team, player_id % 2
-"""
+'''
 
 [studies.defence]
 variables = ["DEFRTG", "DREB", "AGE"]
