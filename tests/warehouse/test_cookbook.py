@@ -13,7 +13,7 @@ from tests.support.npbn import npbn
 from tests.support.training import column
 
 DOCS = Path(__file__).parents[2] / "docs"
-SEASONS = ["2004-05", "2017-18", "2018-19", "2019-20"]
+SEASONS = ["2004-05", "2016-17", "2017-18", "2018-19", "2019-20"]
 
 
 def blocks(page, language):

@@ -92,7 +92,7 @@ def test_the_stored_model_keeps_the_correlations_that_the_averaged_graph_loses(d
     def worst_error(model):
         return (model.rank_correlations() - nba_players.corr("spearman")).abs().max(axis=None)
 
-    assert worst_error(load_model("2019-20", db=db)) < 0.12 < worst_error(averaged.model)
+    assert worst_error(load_model("2019-20", db=db)) < 0.08 < worst_error(averaged.model)
 
 
 def test_intervals_are_as_wide_as_resampling_teams_makes_them(db):

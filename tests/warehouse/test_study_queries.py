@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from tests.support.nba_seasons import generated_season
@@ -35,7 +36,9 @@ def paid():
     players = db.sql("FROM player_seasons WHERE season = '2019-20' AND qualified ORDER BY player_id").df()
     luck = np.random.default_rng(0).lognormal(0, 0.3, len(players))
     factor = np.where(players["position"] == "C", 2, 1) * np.where(players["age"] < 23, 0.5, 1)
-    db.from_df(players[["season", "player_id"]].assign(salary=players["usg"] * factor * luck)).create("pay")
+    db.from_arrow(pa.table(players[["season", "player_id"]].assign(salary=players["usg"] * factor * luck))).create(
+        "pay"
+    )
     assert {key: done.status for key, done in train(db, PAY).items()} == {("pay", "2019-20"): "trained"}
     register_whatif(db)
     return db
@@ -86,7 +89,7 @@ def test_a_mixture_follows_a_u_shape(db):
     rng = np.random.default_rng(0)
     x = rng.normal(size=600)
     rows = {"season": "2019-20", "id": [f"p{n}" for n in range(600)], "name": "", "team": np.arange(600) % 30}
-    db.from_df(pd.DataFrame(rows | {"y": x**2 + rng.normal(0, 0.3, 600), "x": x})).create("u")
+    db.from_arrow(pa.table(pd.DataFrame(rows | {"y": x**2 + rng.normal(0, 0.3, 600), "x": x}))).create("u")
     train(db, 'studies.u = {query = "FROM u", n_components = 4, search.required_arcs = [["X", "Y"]]}')
     curve = dict(db.sql("SELECT percentile, mean FROM response_curves").fetchall())
     assert min(curve[5], curve[95]) > curve[50] + 1.5

@@ -50,10 +50,11 @@ def team_groups(rows: pd.DataFrame) -> pd.Series:
     return rows["team"].fillna("")
 
 
-def fit_options(study: Study, data: pd.DataFrame) -> dict[str, Any]:
+def fit_options(study: Study, data: pd.DataFrame, **changes: Any) -> dict[str, Any]:
     """The options of ``CopulaBayesianNetwork.fit``."""
     bounds = {name: possible_values(study, column) for name, column in data.select_dtypes("number").items()}
-    return {"ties": study.ties, "bounds": bounds, "n_components": study.n_components, "seed": study.search.seed}
+    options = {"ties": study.ties, "bounds": bounds, "n_components": study.n_components, "seed": study.search.seed}
+    return options | changes
 
 
 def compare_scenarios(

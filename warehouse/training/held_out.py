@@ -28,7 +28,7 @@ class HeldOut:
     def __init__(self, model: CopulaBayesianNetwork, training: TrainingSet, n_folds: int) -> None:
         study, rows = training.study, training.rows
         data = rows[study.variables]
-        options = fit_options(study, data) | {"n_components": model.n_components}
+        options = fit_options(study, data, n_components=model.n_components)
         folds = pd.factorize(team_groups(rows), sort=True)[0] % n_folds
         ids = rows["player_id"].to_numpy()
         current = (rows["player_season"] == training.season).to_numpy()
@@ -87,6 +87,7 @@ def _refit(
             if len(seen) < 2:
                 graph.remove_node(name)
             elif margin.column_type.levels is not None:
-                players = players.assign(**{name: players[name].where(players[name].isin(seen))})
-    bounds = {name: ends for name, ends in options["bounds"].items() if name in graph}
-    return graph.fit(kept, **options | {"bounds": bounds}), players
+                players = players.copy()
+                players[name] = players[name].where(players[name].isin(seen))
+    options = options | {"bounds": {name: ends for name, ends in options["bounds"].items() if name in graph}}
+    return graph.fit(kept, **options), players

@@ -29,10 +29,9 @@ def model_tables(training: TrainingSet) -> Tables:
     study, rows = training.study, training.rows
     data = rows[study.variables]
     numbers, texts = data.select_dtypes("number"), data.select_dtypes("category")
-    options = fit_options(study, data)
     search = make_search(study).fit(data, groups=search_groups(study, rows))
-    learned = CopulaBayesianNetwork(search.causal_graph_).fit(data, **options | {"n_components": 1})
-    model = answering_network(study, search, data).fit(data, **options)
+    learned = CopulaBayesianNetwork(search.causal_graph_).fit(data, **fit_options(study, data, n_components=1))
+    model = answering_network(study, search, data).fit(data, **fit_options(study, data))
     verdict, pairs = _copula_test(study, numbers)
     summary = verdict | {
         "study": study.name,
@@ -122,8 +121,8 @@ def _response_curves(target: str, model: CopulaBayesianNetwork, numbers: pd.Data
     curves = []
     for driver, column in numbers.drop(columns=target).items():
         # Between the levels of a discrete variable there is nothing to ask about.
-        method = "linear" if model.margins[driver].levels is None else "nearest"
-        values = np.percentile(column.dropna(), CURVE_PERCENTILES, method=method)
+        is_discrete = model.margins[driver].levels is not None
+        values = np.percentile(column.dropna(), CURVE_PERCENTILES, method="nearest" if is_discrete else "linear")
         # Tied percentiles, such as those of age, make one point.
         values, firsts = np.unique(values, return_index=True)
         curves += [(driver, *point) for point in zip(CURVE_PERCENTILES[firsts], values, strict=True)]

@@ -136,5 +136,5 @@ def _values_at(places: np.ndarray, reference: pd.Series) -> np.ndarray:
     Every season then has the same margins, so two variables that merely rose over the years do not seem related.
     """
     values = np.sort(reference.dropna())
-    moved = np.interp(places, np.linspace(0, 1, len(values)), values)
+    moved: np.ndarray = np.interp(places, np.linspace(0, 1, len(values)), values)
     return moved.round() if (values % 1 == 0).all() else moved
