@@ -46,7 +46,8 @@ class FittedData:
 
     def _is_fit(self) -> bool:
         """Fitting again would take too long, so this compares whatever has a closed form."""
-        parameters, values = self.parameters, self.table.values
+        parameters = self.parameters
+        values = self.table.values if self.weights is None else self.table.values[self.weights > 0]
         for margin, least, most in zip(parameters.margins, np.nanmin(values, 0), np.nanmax(values, 0), strict=True):
             if not isinstance(margin, EmpiricalMargin | NominalMargin):
                 return False
@@ -54,9 +55,10 @@ class FittedData:
                 return False
         for fitted, found, column in zip(parameters.margins, self.margins, values.T, strict=True):
             if isinstance(fitted, EmpiricalMargin) and isinstance(found, EmpiricalMargin):
-                if not np.array_equal(fitted.steps.values, found.steps.values):
+                theirs, ours = fitted.steps, found.steps
+                if len(theirs.values) != len(ours.values) or not np.allclose(theirs.values, ours.values, 1e-6, 0):
                     return False
-                if not np.isnan(column).any() and not np.allclose(fitted.steps.end, found.steps.end, atol=1e-6):
+                if not np.isnan(column).any() and not np.allclose(theirs.end, ours.end, atol=1e-6):
                     return False
         if not self.scores.bounds.all_exact:
             return True

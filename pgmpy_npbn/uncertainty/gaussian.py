@@ -46,7 +46,8 @@ class GaussianResamples:
         counts = np.concatenate([np.ones_like(counts[:1]), counts])
         networks = _Networks(self, counts, None if graphs is None else np.concatenate([[self.fitted.graph], graphs]))
         asked = zip(self._observations, self._questions.distinct, strict=True)
-        conditioned = [_Conditioned(networks, observations, tuple(question.do)) for observations, question in asked]
+        targets = self.parameters.scores_of(self._questions.variables)
+        conditioned = [_Conditioned(networks, seen, tuple(question.do), targets) for seen, question in asked]
         answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
         return np.asarray(np.clip(self._estimates + (answers[1:] - answers[0]), *self._limits))
 
@@ -116,18 +117,19 @@ class _Networks:
 class _Conditioned:
     """Each resample's scores under one question. Its bounds have a row for each way in which the evidence can hold."""
 
-    def __init__(self, networks: _Networks, observations: Observations, do: tuple[Hashable, ...]) -> None:
+    def __init__(
+        self, networks: _Networks, observations: Observations, do: tuple[Hashable, ...], targets: IntArray
+    ) -> None:
+        self._targets = targets
         self._networks, self._observations, self._dependence = networks, observations, networks.dependence(do)
         parameters = networks.parameters
         given = joint_bounds(parameters, observations)
-        shape = len(given.low), networks.size, given.low.shape[1]
-        self._bounds = Bounds(np.full(shape, -np.inf), np.full(shape, np.inf))
-        for name in observations:
-            scores = parameters.scores_of([name])
-            moved = networks.margins[name].moved(given.take(np.s_[:, scores]))
-            self._bounds.low[..., scores], self._bounds.high[..., scores] = moved
         self._columns = parameters.scores_of(observations)
-        self._bounds = self._bounds.take(np.s_[..., self._columns])
+        nothing = np.empty((len(given.low), networks.size, 0))
+        moved = [
+            networks.margins[name].moved(given.take(np.s_[:, parameters.scores_of([name])])) for name in observations
+        ]
+        self._bounds = Bounds(*map(np.dstack, zip((nothing, nothing), *moved, strict=True)))
 
     def fixes(self, name: Hashable) -> bool:
         return name in self._observations and self._observations[name].low == self._observations[name].high
@@ -135,7 +137,8 @@ class _Conditioned:
     def normals(self, score: int) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The weights, locations and standard deviations ``[row, resample]`` of a score."""
         weights, locations, sds = self._normals
-        return weights, locations[score], sds[score]
+        at = self._targets.tolist().index(score)
+        return weights, locations[at], sds[at]
 
     def level_probabilities(self, name: Hashable) -> FloatArray:
         """``[level, resample]``."""
@@ -154,7 +157,7 @@ class _Conditioned:
 
     @cached_property
     def _normals(self) -> tuple[FloatArray, FloatArray, FloatArray]:
-        found = self._dependence.condition_rows(self._bounds, self._columns, np.arange(self._dependence.n_scores))
+        found = self._dependence.condition_rows(self._bounds, self._columns, self._targets)
         weights = np.ones(found.weights.shape)
         if len(weights) > 1:
             weights = shares(self._log_densities(self._bounds, self._columns).T).T

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
 
 MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
-MAX_FIGURES = 100_000_000
+MAX_FIGURES = 20_000_000
 
 
 def scenario_intervals(

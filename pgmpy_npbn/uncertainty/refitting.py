@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import networkx as nx
 import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray
@@ -42,6 +43,7 @@ class RefittedResamples:
             from pgmpy_npbn.mixture import add_curved_arcs  # slow to import
 
             add_curved_arcs(model, self._search, fitted.table, weights / weights.mean())  # as `from_data` does
+            nx.set_edge_attributes(model, False, "undecided")  # a resample takes its graph at its word
         return model.fit(
             fitted.frame,
             sample_weight=weights,

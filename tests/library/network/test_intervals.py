@@ -219,3 +219,29 @@ def test_far_evidence_keeps_an_interval_of_some_width_within_the_bounds():
     table = intervals(model, data, {"deluge": {"rain": 900}}, variables=["flow"])
     assert data["flow"].max() < table.loc[0, "mean_high"] <= 2 * data["flow"].max()
     assert mean_widths(table) > 0.1 * data["flow"].std()
+
+
+def test_rows_of_no_weight_do_not_count_even_beyond_the_bounds():
+    data = river_data()
+    weights = np.r_[np.ones(len(data)), np.zeros(20)]
+    padded = pd.concat([data, -data.head(20)], ignore_index=True)
+    model = fitted_river().copy().fit(padded, sample_weight=weights)
+    found = intervals(model, padded, {"wet": {"rain": 40}}, sample_weight=weights, n_resamples=1_000)
+    expected = intervals(fitted_river().copy().fit(data), data, {"wet": {"rain": 40}}, n_resamples=1_000)
+    np.testing.assert_allclose(mean_widths(found), mean_widths(expected), rtol=0.2)
+
+
+def test_text_of_two_levels_gets_a_binomial_interval_for_each():
+    data = river_data().assign(alarm=lambda river: np.where(np.arange(len(river)) % 4, "off", "on"))
+    model = CopulaBayesianNetwork([("flow", "alarm")]).fit(data)
+    table = intervals(model, data, {"any": {}}, baseline=None, variables=["alarm"], n_resamples=1_000)
+    assert table["variable"].tolist() == ["alarm_off", "alarm_on"]
+    np.testing.assert_allclose(table["mean"], [0.75, 0.25])
+    np.testing.assert_allclose(mean_widths(table), 2 * 1.645 * np.sqrt(0.25 * 0.75 / len(data)), rtol=0.1)
+
+
+def test_a_do_that_hangs_on_an_undecided_arc_is_refused():
+    data = river_data()[["rain", "flow"]]
+    model = CopulaBayesianNetwork.from_data(data, n_components=1)
+    with pytest.raises(ValueError, match="effect_range"):
+        intervals(model, data, {"wet": {"rain": 40}}, do=["rain"])
