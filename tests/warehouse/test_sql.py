@@ -115,6 +115,7 @@ def test_a_wrong_query_gets_its_cause(stocked, query, cause):
     result = stocked.run("sql", query)
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in result.stderr
+    assert ".py" not in result.stderr
 
 
 def test_a_huge_result_streams_and_a_closed_pipe_is_quiet(stocked):

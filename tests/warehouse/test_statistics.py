@@ -30,7 +30,8 @@ def test_player_stats_has_rates_where_nba_com_serves_totals():
         **{f"{count.lower()}_36": 36 * base[count] / base["MIN"] for count in ("PTS", "AST", "OREB", "STL", "BLK")},
     }
 
-    stats = warehouse_of(season).sql("FROM player_stats ORDER BY player_id").df()
+    with warehouse_of(season) as connection:
+        stats = connection.sql("FROM player_stats ORDER BY player_id").df()
 
     for name, values in expected.items():
         assert stats[name].tolist() == pytest.approx(values.tolist(), abs=1e-6, nan_ok=True), name

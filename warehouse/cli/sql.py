@@ -50,7 +50,8 @@ def sql(
             else:
                 print_rows(columns, rows, format)
         except duckdb.Error as error:
-            raise WarehouseError(str(error)) from error
+            cause = str(error).partition("\n\nAt:\n")[0]  # DuckDB 1.x adds whatif's Python stack
+            raise WarehouseError(cause) from error
     sys.stdout.flush()
     for season in sorted(seen):
         print(notes[season], file=sys.stderr)

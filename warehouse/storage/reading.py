@@ -3,6 +3,7 @@
 import re
 import shutil
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,9 +68,8 @@ def require_intact(connection: DuckDBPyConnection, path: Path) -> None:
 def attach(path: Path, patience: float = 0, read_only: bool = True) -> tuple[DuckDBPyConnection, int]:
     """Connect, waiting `patience` seconds for another process to let go. Also returns the schema's version."""
     # duckdb.connect(path) would return the replaced file for as long as this process has any connection to it.
-    connection = duckdb.connect()
+    connection = _empty_instance(path.name)
     try:
-        connection.execute("ATTACH ':memory:' AS npbn_start; USE npbn_start; DETACH memory")  # frees the file name
         _attach_when_free(connection, path, time.monotonic() + patience, read_only)
         [(name,)] = connection.execute("SELECT database_name FROM duckdb_databases() WHERE path NOT NULL").fetchall()
         # Without the in-memory database, cursors start in the warehouse too.
@@ -81,6 +81,21 @@ def attach(path: Path, patience: float = 0, read_only: bool = True) -> tuple[Duc
     except BaseException:
         connection.close()
         raise
+
+
+def _empty_instance(file_name: str) -> DuckDBPyConnection:
+    """An instance with only the in-memory database npbn_start, so that the file can have its usual name."""
+    with ExitStack() as cleanup:
+        connection = None
+        if duckdb.__version__.startswith("1."):
+            # There, a cursor looks for the name of the instance's first database, even once that is gone.
+            with suppress(OSError, duckdb.IOException):  # on a full disk, do without cursors
+                folder = cleanup.enter_context(TemporaryDirectory(prefix="npbn-"))
+                connection = duckdb.connect(Path(folder, file_name), config={"temp_directory": ".tmp"})
+        connection = connection or duckdb.connect()
+        [(first,)] = connection.execute("SELECT current_database()").fetchall()
+        connection.execute(f"ATTACH ':memory:' AS npbn_start; USE npbn_start.main; DETACH {identifier(first)}")
+    return connection
 
 
 def _attach_when_free(connection: DuckDBPyConnection, path: Path, deadline: float, read_only: bool) -> None:
