@@ -15,7 +15,7 @@ from pgmpy_npbn.jit import subroutine
 from pgmpy_npbn.search.objective import Objective
 
 _NO_VARIANCE = 1e-10  # scores have a variance near 1, so less than this is a constant or a perfect fit
-_CELLS_OF_FACTORS = 1 << 23
+_CELLS_OF_FACTORS = 1 << 22
 
 
 class Workspace(NamedTuple):
@@ -25,8 +25,10 @@ class Workspace(NamedTuple):
     n_members: IntArray
     projections: FloatArray  # [factor, row, score]: L⁻¹ covariance[members]
     inverse: FloatArray  # [factor, row, row]: L⁻¹
-    variance: FloatArray  # of each score
-    deletions: FloatArray  # scratch, like the next
+    variances: FloatArray  # [factor, count, score]: what so many of the first members leave unexplained
+    precisions: FloatArray  # [factor, row, column]: the diagonal of the inverse covariance of the members up to a row
+    remainder: FloatArray  # scratch, like the next two
+    deletions: FloatArray
     block: FloatArray
 
 
@@ -40,7 +42,9 @@ def make_workspace(objective: Objective) -> Workspace:
         n_members=np.empty(count, dtype=np.int64),
         projections=np.empty((count, n_rows, n_scores)),
         inverse=np.empty((count, n_rows, n_rows)),
-        variance=np.empty(n_scores),
+        variances=np.empty((count, n_rows + 1, n_scores)),
+        precisions=np.empty((count, n_rows, n_rows)),
+        remainder=np.empty((2, n_scores)),
         deletions=np.empty(n_scores),
         block=np.empty((widest, widest)),
     )
@@ -50,8 +54,8 @@ def make_workspace(objective: Objective) -> Workspace:
 def reset_workspace(covariance: FloatArray, work: Workspace) -> None:
     for slot in range(len(work.n_members)):
         work.n_members[slot] = 0
-    for score in range(len(covariance)):
-        work.variance[score] = covariance[score, score]
+        for score in range(len(covariance)):
+            work.variances[slot, 0, score] = covariance[score, score]
 
 
 @subroutine
@@ -91,7 +95,7 @@ def score_family(
             cost *= objective.arc_cost[node, member] * objective.size_cost[a]
         for score in range(first[member], first[member + 1]):
             if end >= work.n_members[slot] or work.members[slot, end] != score:
-                _set_row(end, score, covariance, projections, inverse)
+                _set_row(slot, end, score, covariance, work)
                 work.members[slot, end], work.n_members[slot] = score, end + 1
             end += 1
     own = end - (first[node + 1] - first[node])
@@ -99,58 +103,51 @@ def score_family(
     for row in range(own, end):
         result += math.log(inverse[row, row] * inverse[row, row] * (cost if row == own else 1.0))
 
-    if len(factors) == len(covariance):
-        _compare_scores(own, projections, inverse, work, factors)
-    else:
-        _compare_blocks(parents, own, end, covariance, projections, inverse, objective, work, factors)
     growth = objective.size_cost[k] if may_grow else 0.0
-    for other in range(len(factors)):
-        factors[other] *= growth * objective.arc_cost[node, other]
+    has_blocks = len(factors) < len(covariance)
+    if has_blocks:
+        _compare_blocks(parents, own, end, covariance, projections, inverse, objective, work, factors)
+        for other in range(len(factors)):
+            factors[other] *= growth * objective.arc_cost[node, other]
+    else:
+        least_share = _NO_VARIANCE * inverse[own, own] ** 2
+        for other in range(len(factors)):
+            before, after = work.variances[slot, own, other], work.variances[slot, end, other]
+            factor = growth * objective.arc_cost[node, other] * before / max(after, least_share * before)
+            factors[other] = factor if before > _NO_VARIANCE else 0.0
     for a in range(k):
         parent = parents[a]
+        ratio = work.deletions[a] if has_blocks else work.precisions[slot, own - 1, a] / work.precisions[slot, own, a]
         saved = objective.arc_cost[node, parent] * objective.size_cost[k - 1]
-        factors[parent] = 0.0 if objective.required[node, parent] else work.deletions[a] / saved
+        factors[parent] = 0.0 if objective.required[node, parent] else ratio / saved
     return result
 
 
 @subroutine
-def _set_row(row: int, score: int, covariance: FloatArray, projections: FloatArray, inverse: FloatArray) -> None:
-    variance = covariance[score, score]
-    for earlier in range(row):
-        variance -= projections[earlier, score] * projections[earlier, score]
-    scale = 1.0 / math.sqrt(max(variance, _NO_VARIANCE))
-    for other in range(len(covariance)):
-        projections[row, other] = covariance[score, other] * scale
-    for earlier in range(row):
-        weight = projections[earlier, score] * scale
+def _set_row(slot: int, row: int, score: int, covariance: FloatArray, work: Workspace) -> None:
+    projections, inverse, variances = work.projections[slot], work.inverse[slot], work.variances[slot]
+    scale = 1.0 / math.sqrt(max(variances[row, score], _NO_VARIANCE))
+    # Two earlier rows at a time, because with few scores the loops cost more than the arithmetic.
+    source = covariance[score]
+    for earlier in range(1, row, 2):
+        first, second = projections[earlier - 1], projections[earlier]
+        a, b = first[score], second[score]
         for other in range(len(covariance)):
-            projections[row, other] -= weight * projections[earlier, other]
-        inverse[row, earlier] = 0.0
-        for column in range(earlier + 1):
-            inverse[row, column] -= weight * inverse[earlier, column]
-    inverse[row, row] = scale
+            work.remainder[earlier >> 1 & 1, other] = source[other] - a * first[other] - b * second[other]
+        source = work.remainder[earlier >> 1 & 1]
+    last = projections[row - 1] if row & 1 else source
+    weight = last[score] if row & 1 else 0.0
+    for other in range(len(covariance)):
+        projection = (source[other] - weight * last[other]) * scale
+        projections[row, other], variances[row + 1, other] = projection, variances[row, other] - projection**2
 
-
-@subroutine
-def _compare_scores(
-    own: int, projections: FloatArray, inverse: FloatArray, work: Workspace, factors: FloatArray
-) -> None:
-    """`_compare_blocks` where every node has one score, in loops that are vectorised."""
-    for other in range(len(factors)):
-        factors[other] = work.variance[other]
-    for row in range(own):
-        for other in range(len(factors)):
-            factors[other] -= projections[row, other] * projections[row, other]
-    least_share = _NO_VARIANCE * inverse[own, own] * inverse[own, own]
-    for other in range(len(factors)):
-        before = factors[other]
-        after = max(before - projections[own, other] * projections[own, other], least_share * before)
-        factors[other] = before / after if before > _NO_VARIANCE else 0.0
-    for a in range(own):
-        precision = 0.0
-        for row in range(a, own):
-            precision += inverse[row, a] * inverse[row, a]
-        work.deletions[a] = precision / (precision + inverse[own, a] * inverse[own, a])
+    for column in range(row):
+        total = 0.0
+        for earlier in range(column, row):
+            total -= projections[earlier, score] * inverse[earlier, column]
+        inverse[row, column] = total * scale
+        work.precisions[slot, row, column] = work.precisions[slot, row - 1, column] + (total * scale) ** 2
+    inverse[row, row], work.precisions[slot, row, row] = scale, scale**2
 
 
 @subroutine
