@@ -8,7 +8,14 @@ import numpy as np
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.jit import kernel, subroutine
 from pgmpy_npbn.search.objective import Objective
-from pgmpy_npbn.search.scoring import Workspace, make_workspace, reset_workspace, score_family, toggle_parent
+from pgmpy_npbn.search.scoring import (
+    Workspace,
+    make_workspace,
+    random_keys,
+    reset_workspace,
+    score_family,
+    toggle_parent,
+)
 
 _NO_MOVE, _ADD, _DELETE, _REVERSE = range(4)  # equal moves are preferred in this order
 _NOBODY, _STALE = -1, -2
@@ -24,7 +31,7 @@ class _State(NamedTuple):
     factor: FloatArray  # [child, parent]: of adding the arc, or of deleting it if it is there; 0 if that is not allowed
     node_score: FloatArray  # 2 / n times the score, up to a constant
     best_parent: IntArray  # each node's best addition when last looked for, or _NOBODY, or _STALE
-    best_factor: FloatArray  # its factor, which no legal addition exceeds
+    best_factor: FloatArray  # its factor, which no legal addition above `_floor` exceeds
     arc_bound: FloatArray  # no legal deletion or reversal of an arc into the node has a greater factor
     rank: IntArray  # each node's place in the order that breaks ties
     arc_keys: IntArray  # random; a graph's key is the exclusive or of its arcs' keys
@@ -55,7 +62,7 @@ def climb_arcs(
         best_factor=np.empty(p),
         arc_bound=np.empty(p),
         rank=np.empty(p, dtype=np.int64),
-        arc_keys=np.random.default_rng(0).integers(2**62, size=(p, p)),
+        arc_keys=random_keys(p * p).reshape(p, p),
         visited=np.empty(tabu_length, dtype=np.int64),
         pending=np.zeros(p, dtype=bool),
         stack=np.empty(p, dtype=np.int64),
@@ -139,7 +146,7 @@ def _rescore(node: int, covariance: FloatArray, objective: Objective, state: _St
 def _best_move(key: int, order: IntArray, objective: Objective, state: _State) -> tuple[int, int, int, float]:
     """The kind, parent, child and factor of the best legal move."""
     p = len(order)
-    best, best_place, best_parent, best_child = 0.0, 0, 0, 0
+    best, best_place, best_parent, best_child = _floor(state), 0, 0, 0
     for child in range(p):
         if state.best_factor[child] * objective.tie < best:
             continue
@@ -176,14 +183,21 @@ def _best_move(key: int, order: IntArray, objective: Objective, state: _State) -
 
 @subroutine
 def _find_best_parent(child: int, key: int, order: IntArray, objective: Objective, state: _State) -> int:
-    best, found = 0.0, _NOBODY
+    found, bar = _NOBODY, _floor(state)
     for place in range(len(order)):
         parent = order[place]
         factor = state.factor[child, parent]
-        if factor > best * objective.tie and _may_add(parent, child, key, state):
-            best, found = factor, parent
-    state.best_parent[child], state.best_factor[child] = found, best
+        if factor > bar and _may_add(parent, child, key, state):
+            bar, found = factor * objective.tie, parent
+    state.best_parent[child] = found
+    state.best_factor[child] = 0.0 if found == _NOBODY else state.factor[child, found]
     return int(found)
+
+
+@subroutine
+def _floor(state: _State) -> float:
+    """The factor that a move must beat to be of any use. Only a tabu walk makes moves that lose."""
+    return 0.0 if len(state.visited) else 1.0
 
 
 @subroutine

@@ -36,7 +36,7 @@ class Bootstrap:
     def graphs(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
         """``[resample, parent, child]``"""
         batches = np.array_split(counts, len(self._batch_sizes(len(counts))))
-        return np.concatenate([self._climb(batch, rng) for batch in batches])
+        return np.concatenate([self.climb(batch, rng) for batch in batches])
 
     def votes(
         self, n_resamples: int, groups: IntArray | None, rng: np.random.Generator, n_jobs: int | None
@@ -53,7 +53,8 @@ class Bootstrap:
     def _resampler(self) -> Resampler:
         return Resampler(self.table)
 
-    def _climb(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
+    def climb(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
+        """`graphs` for one batch."""
         return self.moves.climb_resamples(self._resampler.covariances(counts), self.objective, self.best, rng)
 
     def _batch_sizes(self, n_resamples: int) -> list[int]:
@@ -66,4 +67,4 @@ class Bootstrap:
 def _vote(bootstrap: Bootstrap, groups: IntArray | None, size: int, seed: int) -> Votes:
     rng = np.random.default_rng(seed)
     counts = draw_counts(rng, size, bootstrap.table.n_rows, groups)
-    return Votes.of(bootstrap.graphs(counts, rng), bootstrap.constraints)
+    return Votes.of(bootstrap.climb(counts, rng), bootstrap.constraints)

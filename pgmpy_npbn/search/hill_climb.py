@@ -11,7 +11,7 @@ from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_npbn.data import BoolArray, IntArray, Table, labels, read_table, read_weights
+from pgmpy_npbn.data import BoolArray, IntArray, Table, read_table, read_weights
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.resampling import read_groups
 from pgmpy_npbn.margins import Ties
@@ -325,6 +325,6 @@ class NonparanormalHillClimb(StructureEstimator):
     def _strength_table(self) -> pd.DataFrame:
         votes = self._votes or Votes.of(self._best[None], self._constraints)
         pairs = np.nonzero((votes.strength > 0) | self._arcs | self._arcs.T)
-        parents, children = (labels(self.variables_)[ends] for ends in pairs)
+        parents, children = (self.adjacency_matrix_.columns[ends] for ends in pairs)
         columns = {"strength": votes.strength[pairs], "direction": votes.direction[pairs]}
-        return pd.DataFrame({"parent": parents, "child": children} | columns)
+        return pd.DataFrame({"parent": parents, "child": children} | columns, copy=False)

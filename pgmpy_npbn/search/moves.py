@@ -108,7 +108,7 @@ class NodeMoves(Moves):
         rng: np.random.Generator,
     ) -> BoolArray:
         n_slides = math.ceil(2 * math.sqrt(len(start)))
-        shakes = (rng.integers(len(start), size=(n_slides, 2)) for _ in restarts)
+        shakes = ((rng.random((n_slides, 2)) * len(start)).astype(np.int64) for _ in restarts)
         graph: BoolArray = self._climb(covariance[None], objective, start, shakes)[0]
         return graph
 

@@ -15,7 +15,14 @@ from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.jit import kernel, subroutine
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.objective import Objective
-from pgmpy_npbn.search.scoring import Workspace, make_workspace, reset_workspace, score_family, toggle_parent
+from pgmpy_npbn.search.scoring import (
+    Workspace,
+    make_workspace,
+    random_keys,
+    reset_workspace,
+    score_family,
+    toggle_parent,
+)
 from pgmpy_npbn.search.starting_order import starting_orders
 
 _CELLS_REMEMBERED = 1 << 21
@@ -98,7 +105,7 @@ def _make_state(objective: Objective, n_slots: int) -> _State:
             score=np.empty((p, n_slots)),
             factors=factors,
             bits=factors.view(np.int64),
-            node_keys=np.random.default_rng(0).integers(2**62, size=p),
+            node_keys=random_keys(p),
         ),
         work=make_workspace(objective),
     )

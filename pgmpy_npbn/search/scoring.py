@@ -6,6 +6,7 @@ factor, of the parents' scores followed by the node's own, gives every ratio.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,12 @@ def make_workspace(objective: Objective) -> Workspace:
         deletions=np.empty(n_scores),
         block=np.empty((widest, widest)),
     )
+
+
+@lru_cache(maxsize=2)
+def random_keys(count: int) -> IntArray:
+    """A set of arcs or parents is known by the exclusive or of its members' keys."""
+    return np.random.default_rng(0).integers(2**62, size=count)
 
 
 @subroutine
