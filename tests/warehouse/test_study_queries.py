@@ -10,7 +10,8 @@ from tests.support.npbn import npbn, query
 from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model, read_players
 from warehouse.answers.whatif import register_whatif
-from warehouse.errors import WarehouseError
+from warehouse.studies import Study
+from warehouse.studies.queries import read_rows
 
 KEYS = "season, player_id AS id, player_name AS name, team"
 PAY = f"""
@@ -102,6 +103,7 @@ def test_a_mixture_follows_a_u_shape(db):
         (f"{KEYS}, usg, ts FROM player_stats, range(2)", "Player 000 more than once in 2018-19"),
         ("season[:4] season, player_id id, '' AS name, team, usg, ts FROM player_stats", "written as 2019-20"),
         ("season, nullif(player_id, 1001) id, '' AS name, team, usg, ts FROM player_stats", "id is NULL in 2"),
+        (f"{KEYS}, usg, if(player_id = 1003, 'n/a', gp::VARCHAR) AS x FROM player_stats", "'n/a' for Player 002"),
         (f"{KEYS}, usg, player_name::DOUBLE AS x FROM player_stats", "Could not convert"),
         (
             "'2019-20' season, range id, '' AS name, 1 team, 1 a, 2 b FROM range(1e12::BIGINT)",
@@ -122,10 +124,10 @@ def test_a_query_writes_nothing(db, tmp_path):
     db.execute("CREATE SEQUENCE counter")
     for writing in [
         f"SELECT {KEYS}, usg, nextval('counter') AS n FROM player_stats",
-        f"WITH x AS (COPY (SELECT 1) TO '{tmp_path}/x') SELECT {KEYS}, usg, ts FROM player_stats",
+        f"WITH x AS (COPY (SELECT 1) TO '{tmp_path}/x') SELECT {KEYS}, usg, ts AS n FROM player_stats",
     ]:
-        with pytest.raises(WarehouseError, match=r"studies\.s\.query"):
-            train(db, f'studies.s.query = "{writing}"')
+        with pytest.raises(ValueError, match=r"read-only|query that reads"):
+            read_rows(db, Study("s", ["USG", "N"], "USG", query=writing))
     assert list(tmp_path.iterdir()) == []
     assert column(db, "SELECT nextval('counter')") == [1]
 

@@ -16,6 +16,8 @@ from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model
 from warehouse.answers.whatif import register_whatif
 
+OLD_DUCKDB = duckdb.__version__.startswith("1.")
+
 
 @pytest.fixture(scope="module")
 def db():
@@ -146,7 +148,7 @@ def test_a_null_argument_gives_null_and_null_evidence_is_unknown(db):
 def test_a_bad_question_gets_its_cause_alone(db, arguments, cause):
     with pytest.raises(duckdb.Error, match=cause) as caught:
         db.sql(f"SELECT whatif({arguments})").fetchall()
-    if not duckdb.__version__.startswith("1."):  # older releases append the traceback
+    if not OLD_DUCKDB:  # it appends the traceback
         assert ".py" not in str(caught.value)
 
 
@@ -162,7 +164,7 @@ def test_a_connection_lives_as_long_as_its_query_and_no_longer(demo_db):
     assert relation.fetchall() == [(60,)]
     del relation
     gc.collect()
-    assert alive() is None
+    assert alive() is None or OLD_DUCKDB  # its relations do not hold their connection, so we do
 
 
 def test_npbn_sql_has_whatif(demo_db):
@@ -185,9 +187,7 @@ def test_the_command_gives_the_stored_scenario_with_its_interval(demo_db):
     ]
     printed = json.loads(npbn("whatif", *arguments, "--format", "json", db=demo_db).stdout)
     with warehouse.connect(demo_db) as connection:
-        stored = connection.sql(
-            "FROM scenarios WHERE scenario = 'four_factors' AND season = '2019-20'"
-        ).df()
+        stored = connection.sql("FROM scenarios WHERE scenario = 'four_factors' AND season = '2019-20'").df()
     assert printed == [pytest.approx(row, abs=1e-9) for row in stored[list(printed[0])].to_dict("records")]
 
 

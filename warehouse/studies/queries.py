@@ -24,6 +24,7 @@ Kind = Literal["number", "text"]
 KEYS = ("SEASON", "ID", "NAME", "TEAM")
 MAX_ROWS = 1_000_000
 
+_MOST_STRAY = 0.1
 _TABLES = ("player_stats", "player_seasons", "advanced_stats", "base_totals")
 _INTEGERS = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")}
 _KINDS: dict[str, Kind] = {
@@ -91,6 +92,8 @@ def read_rows(connection: DuckDBPyConnection, study: Study) -> pd.DataFrame:
     rows = rows.set_axis([*rows.columns[:4], *study.variables], axis="columns")
     _check_keys(rows)
     texts = [name for name in study.variables if columns[name].kind == "text"]
+    for name in texts:
+        _refuse_stray_words(rows, name)
     return rows.astype(dict.fromkeys(texts, "category")).sort_values(["player_season", "player_id"], ignore_index=True)
 
 
@@ -159,4 +162,16 @@ def _check_keys(rows: pd.DataFrame) -> None:
         raise ValueError(
             f"The query gives {row.player_name} more than once in {row.player_season}. "
             "It must have one row per season and id."
+        )
+
+
+def _refuse_stray_words(rows: pd.DataFrame, name: str) -> None:
+    """One "n/a" in a file makes DuckDB read a column of numbers as text, which would then pass for a category."""
+    values = rows[name].dropna()
+    words = values[~values.str.fullmatch(r"[-+]?[\d.]+").astype(bool)]
+    if 0 < len(words) <= _MOST_STRAY * len(values):
+        row = rows.loc[words.index[0]]
+        raise ValueError(
+            f"{name} holds numbers, but also {row[name]!r} for {row['player_name']} in {row['player_season']}. "
+            f"Correct that, or select TRY_CAST({name.lower()} AS DOUBLE) to count it as missing."
         )
