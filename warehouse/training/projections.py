@@ -110,6 +110,8 @@ class Projection:
         return {year: rows[year].index.intersection(rows[year - 1].index) for year in years}
 
     def tables(self) -> Tables:
+        from scipy.stats import norm
+
         from pgmpy_npbn import CopulaBayesianNetwork
 
         seasons = self._seasons
@@ -122,7 +124,8 @@ class Projection:
         if not any(year - 2 in seasons.rows for year in self._returning):
             known = known.filter(like="last ")
         network = CopulaBayesianNetwork([*combinations(known, 2), *product(known, VARIABLES)])
-        network.fit(pairs.dropna(), ties="midrank")
+        # The scores' margin is known, and unlike the sample's it does not end at the league's best player.
+        network = network.fit(pairs.dropna(), ties="midrank").override(dict.fromkeys(VARIABLES, norm()))
         scores = network.predict_quantiles(known, list(QUANTILES.values()))
         league = _margins(seasons.rows[self._reference_year()][VARIABLES])
         values = [league[name].quantile(ndtr(scores[name].to_numpy())) for name in VARIABLES]
