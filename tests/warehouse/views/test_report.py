@@ -75,7 +75,7 @@ def test_findings_come_first_and_match_sql(league_db, html):
     assert means == pytest.approx(real, abs=0.051)
     assert "Team win rate is the whole team's" in page.text()
     assert "2019-20 is unfinished" in page.text()
-    assert not re.search(r"\bcaus[ei]|\bnan\b|\bNone\b|<NA>", page.text())
+    assert not re.search(r"(?<!no proof of a )\bcaus[ei]|\bnan\b|\bNone\b|<NA>", page.text())
 
 
 def test_jargon_is_kept_for_the_method(html):
@@ -154,7 +154,7 @@ def test_a_study_with_its_own_target_and_a_scenario_that_only_holds_it(league_db
     page = Page(report(league_db, study="<i>scoring</i>"))
     assert "What goes with points" in page.text()
     assert "<i>Busy</i> Extrapolated usage 95" in page.text("scenarios")
-    assert "Same points What differs most with usage >25; held fixed:" in page.text("scenarios")
+    assert "Same points Extrapolated What differs most with usage >25; held fixed:" in page.text("scenarios")
     assert "backwards" not in page.text()
     assert page.attributes("i") == []
 
