@@ -17,8 +17,12 @@ _FEWEST_TO_DISAGREE = 10
 
 
 def possible_range(view: ModelView, name: Hashable) -> tuple[float, float]:
-    (low, high), (least, most) = view.variables[name].label.limits, view.model.margins[name].limits
-    return max(low, least), min(high, most)
+    """What the label allows, or else the network, whose discrete variables end where the data did."""
+    return view.variables[name].label.limits if _has_limits(view, name) else view.model.margins[name].limits
+
+
+def _has_limits(view: ModelView, name: Hashable) -> bool:
+    return any(map(math.isfinite, view.variables[name].label.limits))
 
 
 def read_condition(view: ModelView, name: Hashable, text: str, base: float | None = None) -> Any:
@@ -31,7 +35,8 @@ def read_condition(view: ModelView, name: Hashable, text: str, base: float | Non
         least, most = possible_range(view, name)
         if (high is not None and high < least) or (low is not None and low > most):
             span = (None if math.isinf(least) else least, None if math.isinf(most) else most)
-            raise ValueError(f"{text.strip()} is not possible here: the value must be {_in_words(variable, span)}.")
+            reason = "is not possible" if _has_limits(view, name) else "is not possible in this model"
+            raise ValueError(f"{text.strip()} {reason}: the value must be {_in_words(variable, span)}.")
     return condition
 
 

@@ -1,6 +1,8 @@
+import gzip
 import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.request import urlopen
 
 import duckdb
@@ -124,3 +126,12 @@ def test_a_study_of_other_rows_with_a_category_does_not_speak_of_players(client)
     assert page.text("subject") == "WINS for rows with SQUAD = old"
     assert page.text("reading-SQUAD") == "old 100% young 0%"
     assert page.text("title-OFFRTG") == "Offensive rating"
+
+
+def test_a_model_of_the_last_release_lets_its_best_player_improve(tmp_path):
+    db = tmp_path / "npbn.duckdb"
+    db.write_bytes(gzip.decompress((Path(__file__).parents[1] / "released" / "0.1.0.duckdb.gz").read_bytes()))
+    best = "SELECT player_id, season FROM player_seasons WHERE qualified ORDER BY usg DESC"
+    player, season = query(db, best)[0]
+    page = visit(app_of(db).test_client(), season=season, row=player, USG="+10%")
+    assert page.text("note-USG") == "Beyond every player"
