@@ -5,6 +5,7 @@ Imports happen inside the functions because every `npbn` command loads this modu
 
 from __future__ import annotations
 
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from pgmpy_npbn import CopulaBayesianNetwork
 
 __all__ = ["connect", "load_model"]
+
+# In DuckDB 1.x a relation does not keep its connection alive, which `connect().sql(...).df()` needs.
+_recent_connections: deque[DuckDBPyConnection] = deque(maxlen=16)
 
 
 def connect(db: str | Path | None = None) -> DuckDBPyConnection:
@@ -38,11 +42,13 @@ def connect(db: str | Path | None = None) -> DuckDBPyConnection:
     """
     from warehouse.answers.whatif import register_whatif
     from warehouse.settings import load_settings
-    from warehouse.storage.reading import open_database
+    from warehouse.storage.reading import OLD_DUCKDB, open_database
 
     path = load_settings(db=db).db
     connection = open_database(path)
     register_whatif(connection, path)
+    if OLD_DUCKDB:
+        _recent_connections.append(connection)
     return connection
 
 

@@ -14,6 +14,7 @@ from warehouse.errors import Damaged, NameTaken, NoWarehouse, WarehouseError
 from warehouse.storage.files import beside
 from warehouse.storage.schema import identifier, is_current, migrate, schema_version
 
+OLD_DUCKDB = duckdb.__version__.startswith("1.")
 _NO_DAMAGE = re.compile("Cannot open file|Could not set lock|newer version|Out of Memory")
 
 
@@ -87,7 +88,7 @@ def _empty_instance(file_name: str) -> DuckDBPyConnection:
     """An instance with only the in-memory database npbn_start, so that the file can have its usual name."""
     with ExitStack() as cleanup:
         connection = None
-        if duckdb.__version__.startswith("1."):
+        if OLD_DUCKDB:
             # There, a cursor looks for the name of the instance's first database, even once that is gone.
             with suppress(OSError, duckdb.IOException):  # on a full disk, do without cursors
                 folder = cleanup.enter_context(TemporaryDirectory(prefix="npbn-"))
