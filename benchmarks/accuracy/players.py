@@ -126,7 +126,7 @@ def main() -> None:
         ranks, errors = mvp_ranks(connection), projection_errors(connection)
     print_table(f"The MVP's rank by impact: median {ranks['rank'].median():g}", ranks)
     means = errors.drop(columns=["variable", "projections", "error"]).mean()
-    errors.loc[len(errors)] = {"variable": "mean", "projections": "", "error": "", **means}
+    errors = pd.DataFrame([*errors.to_dict("records"), {"variable": "mean", "projections": "", "error": "", **means}])
     print_table(f"Projections from {FIRST_PROJECTED} on", errors)
 
 

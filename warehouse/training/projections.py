@@ -124,8 +124,9 @@ class Projection:
         if not any(year - 2 in seasons.rows for year in self._returning):
             known = known.filter(like="last ")
         network = CopulaBayesianNetwork([*combinations(known, 2), *product(known, VARIABLES)])
-        # The scores' margin is known, and unlike the sample's it does not end at the league's best player.
-        network = network.fit(pairs.dropna(), ties="midrank").override(dict.fromkeys(VARIABLES, norm()))
+        # Unlike the sample's margins, normal ones do not end at the league's best player.
+        margins = {name: norm(pairs[name].mean(), pairs[name].std()) for name in VARIABLES}
+        network = network.fit(pairs.dropna(), ties="midrank").override(margins)
         scores = network.predict_quantiles(known, list(QUANTILES.values()))
         league = _margins(seasons.rows[self._reference_year()][VARIABLES])
         values = [league[name].quantile(ndtr(scores[name].to_numpy())) for name in VARIABLES]

@@ -13,6 +13,7 @@ from warehouse.training.outcomes import ModelOutcome
 from warehouse.training.projections import PlayerSeasons, Projection
 from warehouse.training.training_sets import TrainingSet, read_training_sets
 
+_BEHIND = ("waiting", "failed")
 _KEPT = "Its earlier model is kept; `npbn retrain --prune` deletes it."
 
 
@@ -48,9 +49,6 @@ def train_models(
     return trainer.outcomes
 
 
-_BEHIND = ("waiting", "failed")
-
-
 @dataclass
 class _Trainer:
     connection: DuckDBPyConnection
@@ -69,10 +67,9 @@ class _Trainer:
         try:
             sets = read_training_sets(self.connection, study, self.sources)
         except ValueError as error:
+            cause = f"npbn.toml, studies.{study.name}.query: {error}"
             for season in list(self.sources)[-1:]:
-                self._report(
-                    ModelOutcome(study.name, season, "failed", f"npbn.toml, studies.{study.name}.query: {error}")
-                )
+                self._report(ModelOutcome(study.name, season, "failed", cause))
             return
         trained, obsolete = self._train_all(study.name, sets, hashes, one_model=study.seasons is not None)
         store.store_models(self.connection, study.name, trained)
@@ -90,7 +87,7 @@ class _Trainer:
     ) -> tuple[dict[str, store.Tables], set[str]]:
         """The new tables by season, and the seasons whose stored models should go."""
         trained, obsolete = {}, set()
-        unasked = hashes.keys() - {job.season for job in jobs}
+        unasked = set() if one_model and jobs else hashes.keys() - {job.season for job in jobs}
         for job in jobs:
             if self.seasons is not None and set(self.seasons).isdisjoint(job.seasons):
                 self.skipped.add((name, job.season))
@@ -107,7 +104,7 @@ class _Trainer:
             elif replaced and not (outcome.status == "waiting" and job.may_wait):
                 outcome = outcome._replace(status="failed", detail=f"{outcome.detail.rstrip('.')}. {_KEPT}")
             self._report(outcome)
-        for season in sorted(unasked) if not (one_model and jobs) else ():
+        for season in sorted(unasked):
             if self.prune:
                 obsolete.add(season)
             else:
