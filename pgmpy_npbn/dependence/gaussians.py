@@ -9,6 +9,7 @@ import numpy as np
 
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence.bounds import Bounds
+from pgmpy_npbn.dependence.gibbs import Gibbs
 from pgmpy_npbn.dependence.normal import (
     LOG_ROOT_2PI,
     Regression,
@@ -210,21 +211,14 @@ class Dependence:
         is_open = ~bounds.exact
         if start is None:
             is_open &= (is_open & ~bounds.missing).any(axis=1, keepdims=True)
-        columns = [(score, rows) for score, rows in enumerate(map(np.flatnonzero, is_open.T)) if len(rows)]
-        steps = [(score, rows, bounds.take((rows, score))) for score, rows in columns]
-        precision_of_own = diagonals(self._precisions)
-        pulls = self._precisions / precision_of_own[:, :, None]
-        intercepts, sds = np.einsum("kst,kt->ks", pulls, self.means), precision_of_own**-0.5
-        for _ in range(n_sweeps if steps else 0):
+        gibbs = Gibbs(self.means, self.covariances, self._precisions, bounds, is_open)
+        for sweep in range(n_sweeps if is_open.any() else 0):
             chosen = None
             if self.n_components > 1:
                 chosen = choose(shares(self.component_log_densities(Bounds(scores, scores))), rng.random(len(scores)))
-            for score, rows, (low, high) in steps:
-                k = 0 if chosen is None else chosen[rows]
-                pull = (scores @ pulls[0, score])[rows] if chosen is None else np.vecdot(scores[rows], pulls[k, score])
-                center, sd = scores[rows, score] - pull + intercepts[k, score], sds[k, score]
-                draws, _ = draw_between((low - center) / sd, (high - center) / sd, rng.uniform(1e-16, 1, len(rows)))
-                scores[rows, score] = np.clip(center + sd * draws, low, high)
+            else:
+                gibbs.slide(scores, sweep, rng)
+            gibbs.sweep(scores, chosen, rng)
         return scores
 
     def _approximate_draws(self, bounds: Bounds, rng: np.random.Generator) -> FloatArray:

@@ -96,8 +96,10 @@ class NormalMixtures(NamedTuple):
 def _merged(weights: FloatArray, kinds: IntArray, locations: FloatArray, sds: FloatArray) -> FloatArray:
     least = locations.min()
     offsets = locations - least
-    bands = np.log2(sds / sds.min()) * _BANDS_PER_DOUBLING // 1
-    widths = np.maximum(sds.min() * 2 ** (bands / _BANDS_PER_DOUBLING) / _BINS_PER_SD, offsets.max() / _MAX_BINS)
+    # Detail that is far finer than the whole distribution is not worth its components.
+    scales = np.maximum(sds, np.sqrt(weights @ (offsets - weights @ offsets) ** 2) / _BINS_PER_SD)
+    bands = np.log2(scales / scales.min()) * _BANDS_PER_DOUBLING // 1
+    widths = np.maximum(scales.min() * 2 ** (bands / _BANDS_PER_DOUBLING) / _BINS_PER_SD, offsets.max() / _MAX_BINS)
     own = kinds if len(sds) > 1 else 0
     bins = (bands[own] * (_MAX_BINS + 1) + offsets / widths[own]).astype(np.int64)
     totals = np.bincount(bins, weights).astype(np.float64)

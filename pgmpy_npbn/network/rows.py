@@ -14,6 +14,7 @@ from pgmpy_npbn.network.marginals import FreeValues, Marginal, level_probabiliti
 from pgmpy_npbn.network.nodes import Node
 from pgmpy_npbn.network.parameters import Parameters
 from pgmpy_npbn.network.posterior import Posterior
+from pgmpy_npbn.progress import progress_bar
 
 _QUERIES_IN_FULL = 64  # more distinct rows than this get fewer points each
 _FEWER_POINTS_LOG2 = 10
@@ -68,15 +69,13 @@ class QueryPerRow:
     def __init__(
         self, parameters: Parameters, table: Table, targets: list[Hashable], evidence: Observations, do: Observations
     ) -> None:
-        from tqdm.auto import tqdm
-
         distinct, self._inverse = np.unique(np.nan_to_num(table.values, nan=np.inf), axis=0, return_inverse=True)
         nodes = [parameters.node(name) for name in table.names]
         bounds = [node.bounds(np.where(np.isinf(x), np.nan, x)) for node, x in zip(nodes, distinct.T, strict=True)]
         plan = interventions.plan(parameters, do, [*table.names, *evidence])
         options = {"points_log2": _FEWER_POINTS_LOG2} if len(distinct) > _QUERIES_IN_FULL else {}
         self._parameters, self._marginals = parameters, []
-        for at, row in enumerate(tqdm(distinct.tolist(), desc="Rows", delay=2, leave=False, disable=None)):
+        for at, row in enumerate(progress_bar("Rows", distinct.tolist())):
             own = {
                 node.name: Observation(value, value, ends.take(np.s_[at : at + 1]))
                 for node, value, ends in zip(nodes, row, bounds, strict=True)

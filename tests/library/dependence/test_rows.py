@@ -99,3 +99,13 @@ def test_quantiles_invert_the_distribution_function_of_far_apart_components():
     weights = rng.dirichlet(np.ones(4), 200)
     mixtures = NormalMixtures(weights, rng.normal(0, 3, (200, 4)), rng.lognormal(-1, 1, (200, 4)))
     np.testing.assert_allclose(mixtures.cdf(mixtures.quantiles(levels)), np.tile(levels, (200, 1)), rtol=1e-4)
+
+
+def test_draws_reach_the_tail_when_tied_scores_all_but_copy_each_other():
+    dependence = Dependence.gaussian(np.full((4, 4), 0.995) + 0.005 * np.eye(4))
+    rows = brute_force(dependence, 400_000)
+    bounds = Bounds(np.zeros((20_000, 4)), np.full((20_000, 4), np.inf))
+    drawn = dependence.complete(bounds, np.random.default_rng(0), n_sweeps=10)
+    levels = [0.05, 0.5, 0.99]
+    expected = np.quantile(rows[(rows > 0).all(axis=1), 0], levels)
+    np.testing.assert_allclose(np.quantile(drawn[:, 0], levels), expected, atol=0.07)
