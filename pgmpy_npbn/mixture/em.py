@@ -14,7 +14,7 @@ from pgmpy_npbn.mixture.starts import start_responsibilities
 MAX_GAUSSIANS = 64
 _STARTS = 4
 _STEPS = 20
-# In the first steps. Softened responsibilities overfit less, and let components that the data does not need run together.
+# Softer responsibilities in the first steps overfit less, and let needless components run together.
 _TEMPER = 0.9
 # A covariance is shrunk toward the components' mean covariance, blended with a share of the overall one.
 # That prior weighs as many rows as there are scores, up to a limit.

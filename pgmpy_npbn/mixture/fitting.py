@@ -9,8 +9,9 @@ from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
+from pgmpy_npbn.mixture.refinement import refine
 from pgmpy_npbn.mixture.rows import sample_rows, widen_repeats, with_normal_margins
-from pgmpy_npbn.mixture.selection import choose_n_components
+from pgmpy_npbn.mixture.selection import choose_n_components, choose_on_bounds
 
 MAX_COMPONENTS = 32
 MAX_SCORES = 300
@@ -21,12 +22,6 @@ _MAX_OPEN_CELLS = 200_000
 _ROWS_PER_COMPONENT = 3
 
 _FIRST_SWEEPS = 30
-_SWEEPS = 3
-_STEPS_PER_ROUND = 4
-_ROUNDS = 4
-_ROUNDS_WITH_INTERVALS = 12
-# A small table is completed several times over, so that the luck of one draw is not fitted.
-_LEAST_COMPLETED_ROWS = 2000
 
 
 class Mixture(NamedTuple):
@@ -78,12 +73,14 @@ def fit_mixture(
     bounds = widen_repeats(bounds.take(rows), weights)
     # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
     # too, so the choice cannot be swayed by the ties.
-    scores = Dependence.gaussian(correlation).complete(bounds, rng, n_sweeps=_FIRST_SWEEPS)
-    scores = with_normal_margins(scores, bounds, weights)
+    gaussian = Dependence.gaussian(correlation)
+    scores = with_normal_margins(gaussian.complete(bounds, rng, n_sweeps=_FIRST_SWEEPS), bounds, weights)
     if n_components == "auto":
         # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
         handicap = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
         n_components = choose_n_components(families, scores, weights, handicap, rng)
+        if n_components == 1:
+            n_components = choose_on_bounds(families, gaussian, bounds, scores, weights, rng)
     elif len(rows) < _ROWS_PER_COMPONENT * n_components:
         raise ValueError(
             f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "
@@ -92,7 +89,7 @@ def fit_mixture(
     if n_components == 1:
         return None
     fits = Fits.of(families, scores, weights, n_components, rng)
-    dependence = _refine(fits, bounds, scores, weights, rng)
+    dependence = refine(fits, bounds, scores, weights, rng)
     return Mixture(dependence, n_components) if dependence.n_components > 1 else None
 
 
@@ -101,21 +98,3 @@ def _affordable_rows(bounds: Bounds, families: Families) -> int:
     spread_out = bounds.take(np.s_[:: len(bounds.low) // 1000 + 1])
     n_open = (~spread_out.exact).sum(axis=1).mean()
     return int(min(_MAX_ROWS, _MAX_CELLS / families.n_products, _MAX_OPEN_CELLS / max(n_open, 1)))
-
-
-def _refine(
-    fits: Fits, bounds: Bounds, scores: FloatArray, weights: FloatArray, rng: np.random.Generator
-) -> Dependence:
-    """Alternate EM with mapping the rows through the mixture's own margins, and drawing their intervals under it."""
-    dependence = fits.average(scores, weights)
-    has_intervals = not bounds.all_exact
-    if has_intervals:
-        copies = -(-_LEAST_COMPLETED_ROWS // len(scores))
-        rows = np.tile(np.arange(len(scores)), copies)
-        bounds, scores, weights = bounds.take(rows), scores[rows], weights[rows] / copies
-    for _ in range(_ROUNDS_WITH_INTERVALS if has_intervals else _ROUNDS):
-        latent = dependence.to_latent(bounds)
-        scores = dependence.complete(latent, rng, start=np.clip(scores, latent.low, latent.high), n_sweeps=_SWEEPS)
-        fits = fits.improved(fits.families.products(scores), weights, _STEPS_PER_ROUND)
-        dependence = fits.average(scores, weights)
-    return dependence

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.data import FloatArray, IntArray
+from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
+from pgmpy_npbn.mixture.refinement import hidden_share, refine
 
 _LEAST_ROWS = 30
 _FOLDS = 5
@@ -16,6 +17,8 @@ _LEAST_GAIN = 0.01
 _MOST_GAIN_OF_A_ROW = 10.0
 _STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
 _STANDARD_ERRORS_TO_DOUBLE = 1.0
+_MOSTLY_HIDDEN = 0.55
+_MAX_OPERATIONS = 2e8  # for one Gaussian's probability of the rows' intervals
 
 
 def choose_n_components(
@@ -42,11 +45,7 @@ def choose_n_components(
         return np.concatenate(log_densities)
 
     def beats(more: FloatArray, fewer: FloatArray, standard_errors: float) -> bool:
-        shares = weights[tested] / weights[tested].sum()
-        gains = np.minimum(more - fewer, _MOST_GAIN_OF_A_ROW)
-        gain = shares @ gains
-        error = np.linalg.norm(np.bincount(copy_of[tested], shares * (gains - gain)))
-        return bool(gain > max(_LEAST_GAIN, standard_errors * error))
+        return _is_clear(more - fewer, weights[tested], copy_of[tested], standard_errors)
 
     # Four come before two, which show neither a U nor both tails, and are for tables too small for four.
     one, best = held_out(1) + handicap, held_out(4)
@@ -58,3 +57,33 @@ def choose_n_components(
             break
         chosen, best = n_components, more
     return chosen
+
+
+def choose_on_bounds(
+    families: Families,
+    one: Dependence,
+    bounds: Bounds,
+    scores: FloatArray,
+    weights: FloatArray,
+    rng: np.random.Generator,
+) -> int:
+    """A slower second look, at the probability of held-out intervals themselves. It chooses four components or one.
+
+    Where most scores are hidden, as those of a category with many levels are, completed rows show little of the gain.
+    """
+    operations = ((~bounds.exact).sum(axis=1, dtype=np.float64) ** 3).sum()
+    if weights.sum() < 2 * _LEAST_ROWS or hidden_share(bounds) < _MOSTLY_HIDDEN or operations > _MAX_OPERATIONS:
+        return 1
+    test, train = np.split(rng.permutation(len(scores)), [len(scores) // 3])
+    fits = Fits.of(families, scores[train], weights[train], 4, rng)
+    four = refine(fits, bounds.take(train), scores[train], weights[train], rng)
+    gains = four.copula_log_density(bounds.take(test)) - one.copula_log_density(bounds.take(test))
+    return 4 if _is_clear(gains, weights[test], test, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
+
+
+def _is_clear(gains: FloatArray, weights: FloatArray, copy_of: IntArray, standard_errors: float) -> bool:
+    """Whether the rows' mean gain in log-likelihood is both worth having and beyond chance."""
+    gains, shares = np.minimum(gains, _MOST_GAIN_OF_A_ROW), weights / weights.sum()
+    gain = shares @ gains
+    error = np.linalg.norm(np.bincount(copy_of, shares * (gains - gain)))
+    return bool(gain > max(_LEAST_GAIN, standard_errors * error))

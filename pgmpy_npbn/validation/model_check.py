@@ -214,5 +214,5 @@ def _advise(misses: pd.DataFrame, n_components: int) -> str:
     if (misses["aspect"] == "correlation").any():
         advice += " Where it misses a correlation, the graph may lack an arc."
     if n_components == 1:
-        return f'{advice} Fitting with n_components="auto" may help.'
+        return f'{advice} Fitting with n_components="auto" may help, or with a number such as 4 if that chose one.'
     return f"{advice} More components than its {n_components} may help."

@@ -85,6 +85,15 @@ def test_a_slope_may_differ_by_category():
     assert predicted["y"].to_numpy() == pytest.approx(slopes.to_numpy(), abs=0.2)
 
 
+def test_the_levels_of_a_category_may_each_have_their_own_place():
+    rng = np.random.default_rng(0)
+    centres, town = rng.normal(size=(15, 2)), rng.integers(15, size=800)
+    data = pd.DataFrame(centres[town] + rng.normal(0, 0.3, (800, 2)), columns=["a", "b"]).assign(town=town.astype(str))
+    model = CopulaBayesianNetwork([("b", "a"), ("b", "town"), ("town", "a")])
+    one, auto = (model.fit(data[:300], n_components=count).score_samples(data[300:]).mean() for count in (1, "auto"))
+    assert auto > one + 0.3
+
+
 def test_a_curve_survives_missing_values():
     assert curve_error(fit(with_gaps(parabola(2000)))) < 0.12
 
