@@ -56,7 +56,7 @@ class _Pieces:
         return np.asarray((base * base) @ self.mass + 2 * ((base * rise) @ self.progress) + (rise * rise) @ squared)
 
 
-def mixture_moments(curve: Curve, locations: FloatArray, weights: FloatArray, sds: FloatArray) -> tuple[float, float]:
+def mixture_moments(curve: Curve, weights: FloatArray, locations: FloatArray, sds: FloatArray) -> tuple[float, float]:
     """The mean and standard deviation of one curve under a mixture of normals."""
     pieces = _Pieces(curve, locations, sds)
     mean = float(weights @ pieces.mean())

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.polynomial import legendre
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.margins.integrals import Curve
 
 _END = 10.0
@@ -55,9 +55,9 @@ class Quadrature:
         return self._center + self._unit * mean, self._unit * math.sqrt(max(square - mean * mean, 0.0))
 
 
-def suits(locations: FloatArray, sds: FloatArray) -> bool:
-    """Whether all these normals are wide enough, and lie among the points."""
-    return bool(((sds >= _LEAST_SD) & (np.abs(locations) + _REACH_IN_SDS * sds <= _END)).all())
+def suits(locations: FloatArray, sds: FloatArray) -> BoolArray:
+    """Whether each of these normals is wide enough, and lies among the points."""
+    return (sds >= _LEAST_SD) & (np.abs(locations) + _REACH_IN_SDS * sds <= _END)
 
 
 def densities(weights: FloatArray, locations: FloatArray, sds: FloatArray) -> FloatArray:

@@ -1,5 +1,6 @@
 """One variable's distribution under evidence, in the data's units."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,21 @@ class FreeValues(NamedTuple):
 
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation in the first row."""
-        weights, locations, sds = self.scores
-        if quadrature.suits(locations, sds):
-            return self.node.quadrature.moments(quadrature.densities(*self.scores)[0])
-        return mixture_moments(self.node.curve, locations[0], weights[0], sds[0])
+        (weights,), (locations,), (sds,) = self.scores
+        is_wide, parts = quadrature.suits(locations, sds), []
+        for is_quick, own in ((True, is_wide), (False, ~is_wide & (weights > 0))):
+            if (share := weights[own].sum()) > 0:
+                part = weights[own] / share, locations[own], sds[own]
+                if is_quick:
+                    found = self.node.quadrature.moments(quadrature.densities(*np.array(part)[:, None])[0])
+                else:
+                    found = mixture_moments(self.node.curve, *part)
+                parts.append((share, *found))
+        if len(parts) == 1:
+            return parts[0][1:]
+        (first, mean, sd), (second, other_mean, other_sd) = parts
+        between = math.sqrt(first * second) * (other_mean - mean)
+        return mean + second * (other_mean - mean), math.hypot(first**0.5 * sd, second**0.5 * other_sd, between)
 
     def quantiles(self, probabilities: FloatArray) -> FloatArray:
         return self.node.value(self.scores.quantiles(probabilities))
@@ -71,7 +83,7 @@ Marginal = FreeValues | WeightedValues
 
 def summarise(nodes: list[Node], scores: NormalMixtures, probabilities: FloatArray, out: list[FloatArray]) -> None:
     """Write each node's mean, sd and quantiles from its own row of ``scores``. Together they share most of the work."""
-    densities = quadrature.densities(*scores) if quadrature.suits(scores.locations, scores.sds) else None
+    densities = quadrature.densities(*scores) if quadrature.suits(scores.locations, scores.sds).all() else None
     for at, (node, quantiles, figures) in enumerate(zip(nodes, scores.quantiles(probabilities), out, strict=True)):
         if densities is None:
             figures[:2] = FreeValues(node, scores.take(slice(at, at + 1))).moments()
