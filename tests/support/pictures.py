@@ -1,6 +1,6 @@
 """Geometric checks on what matplotlib really drew, in pixels. They know nothing of the layout's own sums."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
@@ -33,8 +33,11 @@ def drawn_network(ax):
         texts.remove(inside)
 
     arcs = {}
-    for line, head in zip(_patches(ax, PathPatch), _patches(ax, Polygon), strict=True):
-        points = np.vstack([_points_along(line), _points_along(head)])
+    for line, following in pairwise([*ax.patches, None]):
+        if type(line) is not PathPatch:
+            continue
+        head = [following] if type(following) is Polygon else []  # an undecided arc has none
+        points = np.vstack([_points_along(patch) for patch in [line, *head]])
         tip = points[points[:, 1].argmin()]
         (parent,) = [name for name, box in nodes.items() if box.padded(0.5).contains(*points[0])]
         (child,) = [name for name, box in nodes.items() if box.padded(0.5).contains(*tip)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,7 +77,7 @@ def explore(
     """Try evidence on the network in your browser. Only this computer can connect."""
     _refuse_mixed_sources(file, data or sheet or without, season or study != "paper" or db or demo)
 
-    from pgmpy_npbn.pages import Choice, Explorer
+    from pgmpy_npbn.pages import Choice, Explorer, NothingToShow
     from warehouse.answers.pages.cache import ModelCache
 
     models = None
@@ -91,7 +91,8 @@ def explore(
     print(explorer.address, flush=True)
     logger.info("Open that address in a browser. Ctrl+C stops the explorer.")
     if models:
-        models.read_ahead()  # while the user turns to the browser
+        with suppress(NothingToShow):  # the page will say so
+            models.read_ahead()  # while the user turns to the browser
     explorer.wait()
 
 
