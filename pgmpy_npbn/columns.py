@@ -126,10 +126,10 @@ NUMBER = ColumnType()
 def are_whole(values: FloatArray) -> NDArray[np.bool_]:
     """Per column, whether every value is a whole number or missing."""
     head = values[:32]  # clears nearly every column of measurements
-    whole = ~(np.floor(head) < head).any(axis=0)
+    whole = np.asarray(~(np.floor(head) < head).any(axis=0))
     for index in np.flatnonzero(whole):
         whole[index] = not (np.floor(values[:, index]) < values[:, index]).any()
-    return np.asarray(whole)
+    return whole
 
 
 def is_narrow_float(dtype: Any) -> bool:

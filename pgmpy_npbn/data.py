@@ -45,7 +45,8 @@ def read_table(
     ``types`` has one entry per column read, as a fitted network knows them. By default they are recognised.
     """
     names = None if columns is None else list(columns)
-    if len(shape := getattr(data, "shape", ())) == 2:  # before anything is converted or copied
+    shape: Any = getattr(data, "shape", ())
+    if len(shape) == 2:  # before anything is converted or copied
         refuse_oversize(shape[0], shape[1] if names is None else len(names))
     frame = as_frame(data)
     present = frame.columns.tolist()

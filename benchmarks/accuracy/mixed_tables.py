@@ -78,10 +78,12 @@ def _hidden_cases() -> Iterator[tuple[str, pd.DataFrame, str, pd.Series]]:
         pair = pd.DataFrame(rng.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 2000), columns=["x", "y"])
         yield "normal pair, top 38%, 20 tables", pair, "y", pair["x"] > pair["x"].quantile(0.62)
     patients = diabetes()
-    yield "diabetes s2 by s1, top 38%", patients, "s2", patients["s1"] > patients["s1"].quantile(0.62)
-    for _ in range(5):
-        chance = stats.norm.cdf(1.5 * stats.zscore(patients["s1"]) - 0.5)
-        yield "diabetes s2 by s1, rising chance, 5 draws", patients, "s2", pd.Series(rng.random(len(chance)) < chance)
+    chance = pd.Series(stats.norm.cdf(1.5 * stats.zscore(patients["s1"]) - 0.5))
+    draws = [chance > rng.random(len(chance)) for _ in range(5)]
+    for name, table in {"diabetes, s1 and s2": patients[["s1", "s2"]], "diabetes, all columns": patients}.items():
+        yield f"{name}, top 38%", table, "s2", patients["s1"] > patients["s1"].quantile(0.62)
+        for hidden in draws:
+            yield f"{name}, rising chance, 5 draws", table, "s2", hidden
 
 
 def _recovered(data: pd.DataFrame, name: str, hidden: pd.Series) -> tuple[float, float, float, float]:

@@ -44,5 +44,5 @@ class KernelDensity:
         log_density = np.log((far_side * near_side) @ (self._weights / self._scales)) - nearest
         below = np.where(t > 0, near_side, far_side * factor) @ self._weights
         beyond = (x < self._centers[0]) | (x > self._centers[-1])
-        tail = np.where(beyond, far_side @ self._weights, np.minimum(below, 1 - below))
+        tail = np.where(beyond, far_side @ self._weights, np.minimum(below, 1 - below).clip(_LEAST_SHARE))
         return log_density, np.where(below < 0.5, 1, -1) * ndtri_exp(np.log(tail) - beyond * nearest)

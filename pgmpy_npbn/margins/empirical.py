@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.columns import NUMBER
 from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray, IntArray
@@ -17,6 +17,7 @@ from pgmpy_npbn.margins.tails import lower_tail, upper_tail
 
 # Evidence follows a tail for this many scores. Beyond, it rises ever more slowly, so one wild value cannot rule a row.
 _TAIL_FOLLOWED = 2.001
+_TAIL_SPACING = 0.1
 
 
 class EmpiricalMargin(Margin):
@@ -94,7 +95,7 @@ class EmpiricalMargin(Margin):
         """The log density of the part that is not atoms, and the scores within that part."""
         if not x.size:
             return x, x
-        values, start, end, is_atom, n = self.steps
+        values, start, end, is_atom, n = self._steps_with_tails()
         skipped = np.cumsum((end - start) * is_atom)
         rest, kept = 1 - skipped[-1], ~is_atom
         start, end = (start - skipped)[kept] / rest, (end - skipped)[kept] / rest
@@ -104,6 +105,18 @@ class EmpiricalMargin(Margin):
         )  # all of a short column, enough of a long one
         log_density, scores = kernels.evaluate(points)
         return interpolate(x, points, log_density) + np.log(rest), interpolate(x, points, scores)
+
+    def _steps_with_tails(self) -> Steps:
+        """The steps, and some points of each tail that holds several rows' share, as after missing values."""
+        values, start, end, is_atom, n = self.steps
+        if self.limits == self.range:
+            return self.steps
+        reach = ndtri(n / (n + 1))
+        grid = np.arange(-reach, reach, _TAIL_SPACING)
+        grid = grid[(grid < self._edges[0, 0] - _TAIL_SPACING) | (grid > self._edges[1, -1] + _TAIL_SPACING)]
+        values, first = np.unique(np.append(values, self.value(grid)), return_index=True)
+        start, end = (np.append(known, ndtr(grid))[first] for known in (start, end))
+        return Steps(values, start, end, np.append(is_atom, np.zeros(len(grid), dtype=bool))[first], n)
 
     def _find_atoms(self, x: FloatArray) -> tuple[IntArray, BoolArray]:
         step = self._atoms.take(self.steps.values[self._atoms].searchsorted(x), mode="clip")

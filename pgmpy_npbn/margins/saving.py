@@ -158,7 +158,8 @@ def _decode_column(saved: _Column) -> ColumnType:
 def _encode_label(name: Hashable, label: Any) -> _Label:
     if isinstance(label, pd.Interval) and isinstance(label.left, int | float | np.number):
         left, right = (
-            int(end) if isinstance(end, int | np.integer) else _encode_number(end) for end in (label.left, label.right)
+            int(end) if isinstance(end, int | np.integer) else _encode_number(float(end))
+            for end in (label.left, label.right)
         )
         return _Interval(left, right, label.closed)
     plain = label.item() if isinstance(label, np.number | np.str_ | np.bool_) else label

@@ -14,10 +14,11 @@ from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.progress import progress_bar
 
 _LEAST_STEPS, _MOST_STEPS = 12, 60
-_MOST_OPERATIONS = 2e10
+_MOST_OPERATIONS = 1e10
 _OVERHEAD_PER_ROW = 2_000
 _REMEMBERED_STEPS = 6
-_TOLERANCE_IN_STANDARD_ERRORS = 0.01
+_TOLERANCE_IN_STANDARD_ERRORS = 0.02
+_LEAST_TOLERANCE = 2e-4  # a step is no more precise than expectation propagation
 _LEAST_NOISE = 1e-9
 _LONGEST_LEAP = 1.0
 _MOST_PRIOR_SHARE = 0.25
@@ -42,8 +43,11 @@ class GraphEM:
         hidden = np.where(self._is_binary, 1.0, np.average(~bounds.exact, axis=0, weights=weights))
         self._prior = np.minimum(hidden * neighbours / self._n_rows, _MOST_PRIOR_SHARE)
 
-    def fit(self, start: Dependence) -> tuple[Dependence, FloatArray]:
-        """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it."""
+    def fit(self, start: Dependence, is_near: bool) -> tuple[Dependence, FloatArray]:
+        """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it.
+
+        A start that ``is_near``, such as the fit to slightly different margins, gets few steps.
+        """
         covariance = start.covariances[0]
 
         def step(state: FloatArray) -> FloatArray:
@@ -51,9 +55,9 @@ class GraphEM:
             mean, covariance = self._expect(self._gaussian(state))
             return self._maximize(mean, covariance)
 
-        tolerance = _TOLERANCE_IN_STANDARD_ERRORS / np.sqrt(self._n_rows)
+        tolerance = max(_TOLERANCE_IN_STANDARD_ERRORS / np.sqrt(self._n_rows), _LEAST_TOLERANCE)
         affordable = _MOST_OPERATIONS / (len(self._weights) * operations_per_row(self._bounds))
-        max_steps = int(np.clip(affordable, _LEAST_STEPS, _MOST_STEPS))
+        max_steps = _LEAST_STEPS if is_near else int(np.clip(affordable, _LEAST_STEPS, _MOST_STEPS))
         state = _fixed_point(step, self._maximize(start.means[0], covariance), tolerance, max_steps)
         return self._gaussian(state), covariance
 

@@ -22,7 +22,7 @@ Arrangement = Callable[[FloatArray], IntArray]
 _MAX_OPERATIONS_PER_STEP = 4e8
 _LEAST_SAMPLE, _WANTED_SAMPLE = 500, 2_000
 _MOST_OVERSPENDING = 20
-_MAX_ROUNDS = 8
+_LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
 _SETTLED_IN_STANDARD_ERRORS = 0.2
 _LEAST_DRAWS, _MOST_DRAWS = 5_000, 50_000
 _SWEEPS_WITHOUT_A_START = 10
@@ -71,15 +71,17 @@ class TrainingRows:
         if scores.bounds.all_exact:
             return _arcs(scores.correlation, arrange)
         gaussian, arcs = self._fit_arcs(scores, arrange, None)
-        for _ in range(_MAX_ROUNDS if np.isnan(self._values).any() else 0):
+        if not np.isnan(self._values).any():
+            return arcs
+        for _ in range(np.clip(_affordable_rows(scores.bounds) // self.n_rows, _LEAST_ROUNDS, _MOST_ROUNDS)):
             self._allow_for_missing(scores, gaussian)
             previous, scores = scores, ScoreTable(self.bounds(), self._nodes, self.weights)
-            # The margins have taken over the means, but for those of unordered categories.
-            start = Dependence.gaussian(standardized(gaussian.covariances[0]), gaussian.means[0] * self._is_nominal)
-            gaussian, arcs = self._fit_arcs(scores, arrange, start)
             moved = np.sqrt(np.nanmean((scores.scores - previous.scores) ** 2, axis=0)).max()
             if moved < _SETTLED_IN_STANDARD_ERRORS / np.sqrt(min(self.n_rows, _LEAST_DRAWS)):
                 break
+            # The margins have taken over the means, but for those of unordered categories.
+            start = Dependence.gaussian(standardized(gaussian.covariances[0]), gaussian.means[0] * self._is_nominal)
+            gaussian, arcs = self._fit_arcs(scores, arrange, start)
         return arcs
 
     def match_shares(self, dependence: Dependence) -> list[Margin]:
@@ -100,9 +102,9 @@ class TrainingRows:
         """By EM if it is affordable, and else from the moments of the tied scores."""
         affordable = _affordable_rows(scores.bounds)
         if affordable >= self.n_rows:
-            start = start or _rough_gaussian(scores)
-            em = GraphEM(scores.bounds, arrange(start.covariances[0]), self._row_weights)
-            gaussian, covariance = em.fit(start)
+            gaussian = start or _rough_gaussian(scores)
+            em = GraphEM(scores.bounds, arrange(gaussian.covariances[0]), self._row_weights)
+            gaussian, covariance = em.fit(gaussian, is_near=start is not None)
             return gaussian, _arcs(standardized(covariance), arrange)
         gaussian = Dependence.gaussian(scores.covariance, scores.moments.mean)
         parents, partials = _arcs(scores.correlation, arrange)
@@ -112,7 +114,7 @@ class TrainingRows:
         if touched.any() and size >= min(_LEAST_SAMPLE, self.n_rows):
             rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
             em = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows])
-            gaussian, covariance = em.fit(start or gaussian)
+            gaussian, covariance = em.fit(start or gaussian, is_near=start is not None)
             partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
         return gaussian, (parents, partials)
 

@@ -216,3 +216,12 @@ sys.exit("numba" in sys.modules)
 def test_hidden_correlations_are_those_of_polycor(x, y, estimate, standard_error):
     votes = anes96.load_pandas().data
     assert pair(votes[x], votes[y]).parameters.correlation[0, 1] == pytest.approx(estimate, abs=standard_error / 4)
+
+
+def test_the_density_reaches_values_that_were_all_hidden():
+    x, y = normal_pair(3000, 0.9)
+    margin = pair(x, np.where(x > 0, np.nan, y)).margins["y"]
+    beyond = np.array([1.8, 2.2])
+    assert margin.range[1] < beyond[0]
+    slopes = (margin.cdf(beyond + 0.01) - margin.cdf(beyond - 0.01)) / 0.02
+    np.testing.assert_allclose(np.exp(margin.log_density(beyond)[0]), slopes, rtol=0.1)
