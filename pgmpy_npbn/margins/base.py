@@ -110,6 +110,9 @@ class Margin(ABC):
 
 def as_bounds(low: FloatArray, high: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The ends of one score per value as `Margin.score_bounds` gives them: NaN becomes the whole line."""
+    if low is high and not np.isnan(low).any():
+        points = low[:, None]
+        return points, points  # one array tells later steps that every score is exact
     return np.fmax(low, -np.inf)[:, None], np.fmin(high, np.inf)[:, None]
 
 

@@ -13,6 +13,7 @@ from pgmpy_npbn.data import FloatArray, IntArray, Table, require_known
 from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.margins import Margin, Ties, ValueBounds
 from pgmpy_npbn.network.parameters import Parameters, ParentLists
+from pgmpy_npbn.network.plausibility import with_reach
 from pgmpy_npbn.network.training import TrainingRows
 
 ParentOrder = Mapping[Any, Sequence[Hashable]]
@@ -31,7 +32,7 @@ def fit_parameters(
 ) -> Parameters:
     """Estimate the parameters of ``graph``, whose nodes are the table's columns. ``weights`` are `read_weights`'."""
     if n_components != 1 or isinstance(n_components, bool):
-        from pgmpy_npbn.mixture import check_n_components, fit_mixture  # loads Numba
+        from pgmpy_npbn.mixture import check_n_components  # loads Numba
 
         check_n_components(n_components)
     rows = TrainingRows(table, weights, ties, bounds)
@@ -39,9 +40,17 @@ def fit_parameters(
     fitted = Parameters(table.names, rows.margins, parents, partials)
     if len(parents) > len(table.names):
         fitted = replace(fitted, margins=rows.match_shares(Dependence.gaussian(fitted.correlation)))
-    if n_components == 1:
-        return fitted
-    mixture = fit_mixture(rows.bounds(), parents, fitted.correlation, n_components, rows.weights, seed)
+    if n_components != 1:
+        fitted = _with_mixture(fitted, rows, n_components, seed)
+    return with_reach(fitted, rows.bounds())
+
+
+def _with_mixture(
+    fitted: Parameters, rows: TrainingRows, n_components: int | Literal["auto"], seed: int | None
+) -> Parameters:
+    from pgmpy_npbn.mixture import fit_mixture
+
+    mixture = fit_mixture(rows.bounds(), fitted.parents, fitted.correlation, n_components, rows.weights, seed)
     if mixture is None:
         return fitted
     margins = rows.match_shares(mixture.dependence)

@@ -14,7 +14,6 @@ from pgmpy_npbn.margins import Margin, Ties, ValueBounds
 from pgmpy_npbn.network import experts, summaries
 from pgmpy_npbn.network.experts import Arc
 from pgmpy_npbn.network.fitting import ParentOrder, fit_parameters
-from pgmpy_npbn.network.plausibility import with_reach
 from pgmpy_npbn.network.questions import QueryableNetwork
 
 
@@ -99,7 +98,7 @@ class CopulaBayesianNetwork(QueryableNetwork):
             n_components=n_components,
             seed=seed,
         )
-        return self._holding(with_reach(parameters, table, weights))
+        return self._holding(parameters)
 
     @classmethod
     def from_data(cls, data: Any, search: Any = None, **fit_options: Any) -> Self:

@@ -9,21 +9,28 @@ import copy
 import numpy as np
 from scipy.special import chdtri
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray, Table
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.network.em import operations_per_row
 from pgmpy_npbn.network.parameters import Parameters, Reach
 
 _CHANCE_OF_ANY_ROW = 0.1
-_MOST_ROWS_MEASURED = 20_000
+_LEAST_ROWS_MEASURED, _MOST_ROWS_MEASURED = 1_000, 20_000
+_MOST_OPERATIONS = 4e8
+_SLACK = 1.005  # a long column's margin is thinned, so a fitted row's scores come back slightly changed
 
 
-def with_reach(parameters: Parameters, table: Table, weights: FloatArray | None) -> Parameters:
-    """The parameters with the `Reach` of the table that they were fitted to."""
-    values = table.values if weights is None else table.values[weights > 0]
-    measured = Table(table.names, values[:: len(values) // _MOST_ROWS_MEASURED + 1])
-    ratios = _ratios(parameters, parameters.bounds(measured), parameters.scores_of(table.names), len(values))
+def with_reach(parameters: Parameters, rows: Bounds) -> Parameters:
+    """The parameters with the `Reach` of the rows that they were fitted to, given as bounds on normal scores."""
+    dependence, (n_rows, n_scores) = parameters.dependence, rows.low.shape
+    measured = rows.take(np.s_[:: n_rows // _MOST_ROWS_MEASURED + 1])
+    if not measured.all_exact:
+        work = len(measured.low) * dependence.n_components * operations_per_row(measured)
+        step = min(int(work / _MOST_OPERATIONS), len(measured.low) // _LEAST_ROWS_MEASURED) + 1
+        measured = measured.take(np.s_[::step])
+    ratios = _ratios(parameters, dependence.to_latent(measured), np.arange(n_scores), n_rows)
     fitted = copy.copy(parameters)  # `replace` would drop what is cached
-    object.__setattr__(fitted, "reach", Reach(len(values), max(float(ratios.max()) * (1 + 1e-6), 1.0)))
+    object.__setattr__(fitted, "reach", Reach(n_rows, max(float(ratios.max()) * _SLACK, 1.0)))
     return fitted
 
 

@@ -53,11 +53,14 @@ class TrainingRows:
         )
         # Ranking is quicker than looking each value up, and exact where a long column's margin is thinned.
         by_rank = has_points_only and weights is None
-        first = Bounds.of_scores(normal_scores(table.values)) if by_rank else self.bounds()
+        first = Bounds.of_scores(normal_scores(table.values)) if by_rank else self._looked_up()
         self._scores = ScoreTable(first, self._nodes, weights)
 
     def bounds(self) -> Bounds:
         """The rows' scores under the present margins."""
+        return self._scores.bounds if self.margins is self._observed_margins else self._looked_up()
+
+    def _looked_up(self) -> Bounds:
         ends = [margin.score_bounds(column) for margin, column in zip(self.margins, self._values.T, strict=True)]
         low, high = (np.hstack(side) for side in zip(*ends, strict=True))
         return Bounds(low, low if np.array_equal(low, high) else high)
