@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsers import PHONE, enter, network_labels
+from tests.support.browsers import PHONE, enter, network_labels, printed
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +129,13 @@ def test_on_a_phone_the_answer_and_the_networks_target_are_on_the_screen(page, a
     expect(page.locator(".listed .target")).to_be_visible()
     assert all(label["right"] <= PHONE["width"] and label["pixels"] >= 10 for label in network_labels(page))
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_the_network_is_on_paper_although_nobody_scrolled_to_it(page, address):
+    page.set_viewport_size(PHONE)
+    page.goto(address)
+    expect(page.locator("#network figure")).to_be_attached()
+    assert any("Blue marks" in line for sheet in printed(page) for line in sheet)
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ["firefox", "geckodriver"])), reason="needs firefox and geckodriver")

@@ -1,6 +1,7 @@
 // The server works out and draws every page. This script fetches the next one, and changes the present one to match.
 
 const RETRY_MILLISECONDS = 2000;
+const PAUSE_MILLISECONDS = 1500;
 
 let running = null; // the request under way
 let waiting = null; // the newest request since then; any before it are dropped
@@ -109,15 +110,20 @@ function copyAttributes(old, fresh) {
 }
 
 let networkSource = null;
+let networkTimer = null;
 
-// The picture takes longer to lay out than an answer does, so it comes by itself, and only once it is in sight.
-async function loadNetwork() {
+// The picture takes longer to lay out than an answer does, so it comes by itself: once it is in sight, or in a pause.
+async function loadNetwork({ inPause } = {}) {
+  clearTimeout(networkTimer);
   const holder = byId("network");
   const { source } = holder.dataset;
   if (source === networkSource) return;
   holder.replaceChildren();
   networkSource = null;
-  if (holder.getBoundingClientRect().top > innerHeight + 200) return;
+  if (!inPause && holder.getBoundingClientRect().top > innerHeight + 200) {
+    networkTimer = setTimeout(loadNetwork, PAUSE_MILLISECONDS, { inPause: true });
+    return;
+  }
   networkSource = source;
   const figure = (await load(source))?.querySelector("figure");
   if (source !== networkSource) return;
