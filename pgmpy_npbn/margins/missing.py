@@ -29,10 +29,15 @@ def for_all_rows(
     counts = np.array([np.bincount(cells, weights * rows, _GRID_POINTS) for rows in (observed, True)])
     below = counts / counts.sum(axis=1, keepdims=True) @ ndtr((grid - grid[:, None]) / max(sd, width / 2))
     among_observed, among_all = ndtri(below.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+    return moved_to(margin, among_observed, among_all)
+
+
+def moved_to(margin: EmpiricalMargin, old_scores: FloatArray, new_scores: FloatArray) -> EmpiricalMargin:
+    """The margin in which the values at ``old_scores``, which increase, have the ``new_scores``."""
 
     def moved(probabilities: FloatArray) -> FloatArray:
         scores = ndtri(probabilities)
-        scores += np.interp(scores, among_observed, among_all - among_observed)
+        scores += np.interp(scores, old_scores, new_scores - old_scores)
         return np.where((probabilities == 0) | (probabilities == 1), probabilities, ndtr(scores.clip(-7, 7)))
 
     steps = margin.steps._replace(start=moved(margin.steps.start), end=moved(margin.steps.end))

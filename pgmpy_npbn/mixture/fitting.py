@@ -9,7 +9,7 @@ from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
-from pgmpy_npbn.mixture.refinement import refine
+from pgmpy_npbn.mixture.refinement import Moves, refine
 from pgmpy_npbn.mixture.rows import sample_rows, widen_repeats, with_normal_margins
 from pgmpy_npbn.mixture.selection import choose_n_components, choose_on_bounds
 
@@ -25,10 +25,14 @@ _FIRST_SWEEPS = 30
 
 
 class Mixture(NamedTuple):
-    """`dependence` averages several fits of `n_components` each, so it may hold more Gaussians than that."""
+    """`dependence` averages several fits of `n_components` each, so it may hold more Gaussians than that.
+
+    `moves` has, for each score with missing values, the given normal scores and those that the mixture goes with.
+    """
 
     dependence: Dependence
     n_components: int
+    moves: Moves
 
 
 def check_n_components(n_components: Any) -> None:
@@ -89,8 +93,8 @@ def fit_mixture(
     if n_components == 1:
         return None
     fits = Fits.of(families, scores, weights, n_components, rng)
-    dependence = refine(fits, bounds, scores, weights, rng)
-    return Mixture(dependence, n_components) if dependence.n_components > 1 else None
+    dependence, moves = refine(fits, bounds, scores, weights, np.flatnonzero(bounds.missing.any(axis=0)).tolist(), rng)
+    return Mixture(dependence, n_components, moves) if dependence.n_components > 1 else None
 
 
 def _affordable_rows(bounds: Bounds, families: Families) -> int:

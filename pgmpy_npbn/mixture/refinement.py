@@ -6,34 +6,57 @@ from scipy.special import ndtr
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.mixture.em import Fits
+from pgmpy_npbn.mixture.rows import scores_among
+
+Moves = dict[int, tuple[FloatArray, FloatArray]]
 
 _SWEEPS = 2
 _STEPS_PER_ROUND = 4
 _LEAST_ROUNDS, _ROUNDS_IF_ALL_IS_HIDDEN = 4, 50
+_MOST_REDRAWN_IN_A_ROW = 12  # the cost grows with the cube
 _MAX_DRAWS = 1_500_000
 # A small table is completed several times over, so that the luck of one draw is not fitted.
 _LEAST_COMPLETED_ROWS = 2000
 
 
-def refine(fits: Fits, bounds: Bounds, scores: FloatArray, weights: FloatArray, rng: np.random.Generator) -> Dependence:
-    """Alternate EM with mapping the rows through the mixture's own margins, and drawing their intervals under it."""
+def refine(
+    fits: Fits, bounds: Bounds, scores: FloatArray, weights: FloatArray, incomplete: list[int], rng: np.random.Generator
+) -> tuple[Dependence, Moves]:
+    """Alternate EM with mapping the rows through the mixture's own margins, and drawing their intervals under it.
+
+    The observed values of the `incomplete` columns may be no fair sample, so they are ranked among the drawn ones.
+    """
     dependence = fits.average(scores, weights)
     if not bounds.all_exact:
         copies = -(-_LEAST_COMPLETED_ROWS // len(scores))
         rows = np.tile(np.arange(len(scores)), copies)
         bounds, scores, weights = bounds.take(rows), scores[rows], weights[rows] / copies
+    given = np.array(bounds)
+    ends, missing = given.copy(), bounds.missing
+    # Gibbs sweeps let a drawn value and its row's component hold each other in place. Drawing both afresh frees them.
+    redrawn = missing.any(axis=1) & (missing.sum(axis=1) <= _MOST_REDRAWN_IN_A_ROW)
     for _ in range(_count_rounds(bounds)):
-        latent = dependence.to_latent(bounds)
-        scores = dependence.complete(latent, rng, start=np.clip(scores, latent.low, latent.high), n_sweeps=_SWEEPS)
+        latent = dependence.to_latent(Bounds(*ends))
+        scores = dependence.complete(latent, rng, start=np.clip(scores, *latent), n_sweeps=_SWEEPS)
+        scores[redrawn] = dependence.complete(Bounds.of_scores(np.where(missing, np.nan, scores)[redrawn]), rng)
         fits = fits.improved(fits.families.products(scores), weights, _STEPS_PER_ROUND)
         dependence = fits.average(scores, weights)
-    return dependence
+        for column in incomplete:
+            ends[..., column] = scores_among(np.array(latent.take(np.s_[:, column])), scores[:, column], weights)
+    return dependence, {column: _pair_up(given[..., column], ends[..., column]) for column in incomplete}
+
+
+def _pair_up(old: FloatArray, new: FloatArray) -> tuple[FloatArray, FloatArray]:
+    finite = np.isfinite(old)
+    increasing, first = np.unique(old[finite], return_index=True)
+    return increasing, new[finite][first]
 
 
 def _count_rounds(bounds: Bounds) -> int:
     """The more the intervals hide, the more slowly EM moves."""
-    affordable = _MAX_DRAWS / max(np.count_nonzero(~bounds.exact), 1)
-    return _LEAST_ROUNDS + round(min(hidden_share(bounds) * _ROUNDS_IF_ALL_IS_HIDDEN, affordable))
+    hidden = max(hidden_share(bounds), float(bounds.missing.mean(axis=0).max()))
+    affordable = _MAX_DRAWS / (1 + int((~bounds.exact).sum()))
+    return _LEAST_ROUNDS + round(min(hidden * _ROUNDS_IF_ALL_IS_HIDDEN, affordable))
 
 
 def hidden_share(bounds: Bounds) -> float:

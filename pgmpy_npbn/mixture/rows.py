@@ -45,7 +45,13 @@ def with_normal_margins(scores: FloatArray, bounds: Bounds, weights: FloatArray)
     """Rank completed columns again. Drawn under a Gaussian that fits badly, they lean its way and are not normal."""
     ranked = scores.copy()
     for column in np.flatnonzero(~bounds.exact.all(axis=0)):
-        _, which = np.unique(scores[:, column], return_inverse=True)
-        masses = np.bincount(which, weights)
-        ranked[:, column] = ndtri((masses.cumsum() - masses / 2 + 0.5) / (masses.sum() + 1))[which]
+        ranked[:, column] = scores_among(scores[:, column], scores[:, column], weights)
     return ranked
+
+
+def scores_among(values: FloatArray, sample: FloatArray, weights: FloatArray) -> FloatArray:
+    """The normal scores of the values' mid-ranks in a weighted sample. Infinite values stay so."""
+    order = sample.argsort()
+    below = np.r_[0, weights[order].cumsum()]
+    left, right = (below[np.searchsorted(sample[order], values, side)] for side in ("left", "right"))
+    return np.where(np.isinf(values), values, ndtri((left + right + 1) / (2 * below[-1] + 2)))

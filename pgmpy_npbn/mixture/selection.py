@@ -76,7 +76,7 @@ def choose_on_bounds(
         return 1
     test, train = np.split(rng.permutation(len(scores)), [len(scores) // 3])
     fits = Fits.of(families, scores[train], weights[train], 4, rng)
-    four = refine(fits, bounds.take(train), scores[train], weights[train], rng)
+    four, _ = refine(fits, bounds.take(train), scores[train], weights[train], [], rng)
     gains = four.copula_log_density(bounds.take(test)) - one.copula_log_density(bounds.take(test))
     return 4 if _is_clear(gains, weights[test], test, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
 

@@ -53,6 +53,7 @@ def _with_mixture(
     mixture = fit_mixture(rows.bounds(), fitted.parents, fitted.correlation, n_components, rows.weights, seed)
     if mixture is None:
         return fitted
+    rows.move_margins(mixture.moves)
     margins = rows.match_shares(mixture.dependence)
     return replace(fitted, margins=margins, mixture=mixture.dependence, n_components=mixture.n_components)
 

@@ -23,7 +23,10 @@ def learn(network: type[Network], data: Any, search: Any, fit_options: dict[str,
     if search is None:
         search = NonparanormalHillClimb(ties=options.get("ties", "auto"), seed=options.get("seed") or 0)
     weights = options.get("sample_weight")
-    model = network(clone(search).fit(data, **({} if weights is None else {"sample_weight": weights})).causal_graph_)
+    fitted = clone(search).fit(data, **({} if weights is None else {"sample_weight": weights}))
+    if not hasattr(fitted, "causal_graph_"):
+        raise ValueError(f"{type(search).__name__} learns no directed graph. Use a search like NonparanormalHillClimb.")
+    model = network(fitted.causal_graph_)
     if options["n_components"] != 1:
         table = read_table(data, model)
         add_curved_arcs(model, search, table, read_weights(weights, len(table.values)))

@@ -11,7 +11,7 @@ from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, ValueBounds, fit_margins
-from pgmpy_npbn.margins.missing import for_all_rows
+from pgmpy_npbn.margins.missing import for_all_rows, moved_to
 from pgmpy_npbn.margins.thresholds import thresholds_for
 from pgmpy_npbn.network.em import GraphEM, operations_per_row
 from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
@@ -86,6 +86,13 @@ class TrainingRows:
             start = Dependence.gaussian(standardized(gaussian.covariances[0]), gaussian.means[0] * self._is_nominal)
             gaussian, arcs = self._fit_arcs(scores, arrange, start)
         return arcs
+
+    def move_margins(self, moves: Mapping[int, tuple[FloatArray, FloatArray]]) -> None:
+        """Take over the old and new scores that a mixture found for the values of incomplete columns."""
+        self.margins = list(self.margins)
+        for score, move in moves.items():
+            if isinstance(margin := self.margins[self._nodes[score]], EmpiricalMargin):
+                self.margins[self._nodes[score]] = moved_to(margin, *move)
 
     def match_shares(self, dependence: Dependence) -> list[Margin]:
         """Set each unordered category's thresholds so that the network gives its levels the data's shares."""

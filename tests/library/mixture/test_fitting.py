@@ -4,7 +4,7 @@ import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import stats
 
-from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalGraphicalLasso, NonparanormalHillClimb
 from tests.support.copula_samples import chain, with_gaps
 from tests.support.curved_samples import parabola, students_t
 
@@ -98,6 +98,14 @@ def test_a_curve_survives_missing_values():
     assert curve_error(fit(with_gaps(parabola(2000)))) < 0.12
 
 
+def test_values_that_are_missing_at_both_ends_of_a_curve_are_recovered():
+    data = parabola(2000)
+    hidden = np.random.default_rng(0).random(2000) < np.where(data["x"].abs() > 1, 0.7, 0.05)
+    model = fit(data.assign(y=data["y"].mask(hidden)))
+    assert model.predict(data.loc[hidden, ["x"]])["y"].mean() == pytest.approx(data["y"][hidden].mean(), rel=0.1)
+    assert model.query("y").summary().loc["y", "mean"] == pytest.approx(data["y"].mean(), rel=0.1)
+
+
 def test_weights_decide_whose_curve_is_fitted():
     cup, cap = parabola(1000), parabola(1000, seed=1).assign(y=lambda table: 2 - table["y"])
     model = fit(pd.concat([cup, cap]), sample_weight=np.repeat([99, 1], 1000))
@@ -162,3 +170,8 @@ def test_independent_columns_get_no_arc_for_a_curve(disguise):
     data = DISGUISES[disguise](chain(300, 12, 0.0))
     several, one = (CopulaBayesianNetwork.from_data(data, n_components=count) for count in ("auto", 1))
     assert set(several.edges) == set(one.edges)
+
+
+def test_from_data_refuses_a_search_without_directions():
+    with pytest.raises(ValueError, match="NonparanormalGraphicalLasso learns no directed graph"):
+        CopulaBayesianNetwork.from_data(chain(100, 3), NonparanormalGraphicalLasso())
