@@ -1,6 +1,7 @@
 """How often `scenario_intervals` covers the truth in simulated leagues: ``python -m benchmarks.interval_coverage``."""
 
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,7 @@ SCENARIOS = {
     "age": {"age": 34},
 }
 METHODS = {"teams, own graphs": (TEAMS, True), "teams, one graph": (TEAMS, False), "players, own graphs": (None, True)}
-SEARCHES = {"default": NonparanormalHillClimb, "paper": NonparanormalHillClimb.paper}
+SEARCHES: dict[str, Any] = {"default": NonparanormalHillClimb, "paper": NonparanormalHillClimb.paper}
 
 TRUTH = CopulaBayesianNetwork.from_experts(MARGINS, ARCS)
 
@@ -73,8 +74,8 @@ def coverage(n_leagues: int, methods: list[str], seed: int, method_of_search: st
         model = CopulaBayesianNetwork(search.fit(players).causal_graph_).fit(players)
         for method in methods:
             groups, climb = METHODS[method]
-            options = {"baseline": BASELINE, "search": search if climb else None, "groups": groups, "seed": league}
-            win = scenario_intervals(model, players, SCENARIOS, variables=["win"], **options)
+            options: dict[str, Any] = {"search": search if climb else None, "groups": groups, "seed": league}
+            win = scenario_intervals(model, players, SCENARIOS, baseline=BASELINE, variables=["win"], **options)
             hits.loc[method] += ((win["change_low"] <= changes) & (changes <= win["change_high"])).to_numpy()
     return hits / n_leagues
 

@@ -63,13 +63,14 @@ class ResampledOrdered:
 
     def moved(self, bounds: Bounds) -> Bounds:
         """``[row, resample, score]``: bounds ``[row, score]`` of the whole sample, as each resample has them."""
-        knots, shifts = self._shifts
+        knots, rows_below = self._knots
 
         def move(scores: FloatArray) -> FloatArray:
             position = np.interp(scores, knots, np.arange(len(knots)))
             left = position.astype(np.int64)
-            right = np.minimum(left + 1, len(knots) - 1)
-            moved = scores + shifts[:, left] + (position - left) * (shifts[:, right] - shifts[:, left])
+            around = np.array([left, np.minimum(left + 1, len(knots) - 1)])
+            shifts = _scores(rows_below[:, around], self._n[:, None]) - knots[around]
+            moved = scores + shifts[:, 0] + (position - left) * (shifts[:, 1] - shifts[:, 0])
             return np.asarray(moved.T[:, :, None])
 
         low = move(bounds.low[:, 0])
@@ -116,16 +117,16 @@ class ResampledOrdered:
         return least - heights[0].sum(axis=1), rises, places
 
     @cached_property
-    def _shifts(self) -> tuple[FloatArray, FloatArray]:
-        """The whole sample's score at each value, or at both ends of a tie, and how far each resample moves it."""
+    def _knots(self) -> tuple[FloatArray, FloatArray]:
+        """The whole sample's score at each value, or at both ends of a tie, and each resample's rows below it."""
         steps = self._margin.steps
         middles = (self._below + self._upto) / 2
         if not steps.is_atom.any():
-            return steps.mid_scores(), _scores(middles, self._n) - steps.mid_scores()
+            return steps.mid_scores(), middles
         knots = np.where(steps.is_atom, ndtri([steps.start, steps.end]), steps.mid_scores()).T.ravel()
         rows = np.stack([np.where(steps.is_atom, ends, middles) for ends in (self._below, self._upto)], axis=-1)
         finite = np.isfinite(knots)
-        return knots[finite], _scores(rows.reshape(len(rows), -1)[:, finite], self._n) - knots[finite]
+        return knots[finite], rows.reshape(len(rows), -1)[:, finite]
 
 
 def _scores(rows: FloatArray, n: FloatArray) -> FloatArray:
