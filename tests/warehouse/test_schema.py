@@ -1,8 +1,6 @@
 """Files of other releases and other programs.
 
-`released/` holds a demo warehouse of every released schema. To add one for a release:
-
-    npbn demo --db demo.duckdb && gzip -9n < demo.duckdb > tests/warehouse/released/0.1.0.duckdb.gz
+`released/` holds a simulated warehouse of every release. Its `make.py` writes the next one.
 """
 
 import gzip
@@ -14,6 +12,7 @@ import pytest
 
 import warehouse
 from tests.support.npbn import query
+from tests.support.process_faults import disk_full, far_from_home
 from warehouse.storage import schema
 from warehouse.storage.health import read_health
 from warehouse.storage.publishing import Draft, writer_lock
@@ -27,14 +26,16 @@ def unpack(release, db):
 
 
 @pytest.mark.parametrize("release", RELEASED, ids=lambda file: file.name)
-def test_a_released_warehouse_and_its_model_still_work(service, release):
+def test_a_released_warehouse_and_its_models_still_work(service, release, tmp_path):
     unpack(release, service.db)
-    [(stored,)] = service.query("SELECT mean FROM scenarios WHERE scenario = 'baseline' AND variable = 'WIN'")
+    curves = "SELECT study, season, target, driver, value, mean FROM response_curves JOIN models USING (study, season)"
+    points = service.query(f"{curves} WHERE percentile = 50")
+    assert points
 
-    answer = warehouse.load_model("2019-20", db=service.db).query(["WIN"], evidence={"MIN": 26, "AGE": 27})
-
-    assert answer.summary().loc["WIN", "mean"] == pytest.approx(stored, abs=0.01)
-    assert "paper trained" in service.succeed("retrain").stdout
+    for study, season, target, driver, value, stored in points:
+        answer = warehouse.load_model(season, study, service.db).query([target], evidence={driver: value})
+        assert answer.summary().loc[target, "mean"] == pytest.approx(stored, abs=0.01)
+    assert "paper trained" in service.succeed("retrain", config="", prepare=partial(far_from_home, tmp_path)).stdout
 
 
 def rows_by_table(connection):
@@ -85,15 +86,28 @@ def test_a_users_table_that_has_one_of_our_new_names_is_named_and_stays_readable
     assert service.db.read_bytes() == before
 
 
-def test_a_released_migration_is_never_edited(tmp_path, demo_db):
+def test_no_room_for_the_copy_of_an_older_warehouse_is_not_taken_for_damage(service):
+    unpack(RELEASED[0], service.db)
+    assert "TMPDIR" in service.run("status", prepare=partial(disk_full, 100_000)).stdout
+
+
+def test_a_missing_table_is_not_blamed_on_the_disk(stocked):
+    with duckdb.connect(stocked.db) as connection:
+        connection.execute("DROP TABLE base_totals")
+    assert "Restore a backup" in stocked.run("refresh", "--seasons", "2019-20").stderr
+
+
+@pytest.mark.parametrize("release", RELEASED, ids=lambda file: file.name)
+def test_a_released_migration_is_never_edited(tmp_path, release):
     """Users' files have already had it, so a change needs a migration of its own."""
-    db = tmp_path / "old.duckdb"
-    unpack(RELEASED[0], db)
-    with writer_lock(db), Draft.of(db) as draft:
-        draft.publish()
+    db, new = tmp_path / "old.duckdb", tmp_path / "new.duckdb"
+    unpack(release, db)
+    for file in (db, new):
+        with writer_lock(file), Draft.of(file) as draft:
+            draft.publish()
 
     columns = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal ORDER BY ALL"
-    assert query(db, columns) == query(demo_db, columns)
+    assert query(db, columns) == query(new, columns)
 
 
 def test_a_later_migration_is_applied_once(stocked, tmp_path, monkeypatch):

@@ -32,7 +32,10 @@ def changes(
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
-    """Show who moved and which links came or went, since the refresh before the last or since a day."""
+    """Show who moved, and which links came or went.
+
+    It compares the last refresh with the one of an earlier day, or with the day of --since.
+    """
     with open_database(settings_for(db, demo).db) as connection:
         if study != "paper":  # whose model is absent early in a season, with no mistake of the user's
             choose_season(model_seasons(connection), None, study)

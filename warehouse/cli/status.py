@@ -9,6 +9,7 @@ from typer import Exit, Option
 from warehouse import clock
 from warehouse.cli.options import DbOption, DemoOption, settings_for
 from warehouse.cli.output import print_rows, printable
+from warehouse.cli.progress import showing_progress
 from warehouse.storage.health import Health, read_health, utc
 
 RUNS_SHOWN = 5
@@ -22,7 +23,8 @@ def status(
 ) -> None:
     """Show seasons, models, freshness and the last runs."""
     path = settings_for(db, demo).db
-    health = read_health(path)
+    with showing_progress("Reading every table"):
+        health = read_health(path)
     print(f"Warehouse: {path}\n")
     _print_seasons(health)
     _print_models_behind(health)

@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from warehouse.errors import CannotWrite, WarehouseError
+from warehouse.errors import CannotWrite, Damaged, WarehouseError
 from warehouse.storage.files import FileVersion, Locked, beside, file_version, give_to_owner, hold_lock
 from warehouse.storage.reading import attach, literal
 from warehouse.storage.schema import identifier, migrate
@@ -68,6 +68,8 @@ class Draft:
                     draft.connection = new
                     migrate(new, version)
                     yield draft
+        except (duckdb.CatalogException, duckdb.BinderException) as error:  # a table or column of ours is gone
+            raise Damaged(path, error) from error
         except (duckdb.Error, OSError) as error:
             raise CannotWrite(path, error) from error
         finally:

@@ -5,7 +5,7 @@ import shutil
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -37,7 +37,16 @@ def open_current(path: Path, patience: float = 0) -> DuckDBPyConnection | None:
     if is_current(version):
         return connection
     with connection:
-        return _migrated_copy(path) if version else None
+        try:
+            return _migrated_copy(path) if version else None
+        except (OSError, duckdb.OperationalError) as error:
+            require_intact(connection, path)
+            raise WarehouseError(
+                f"{path} is of an older release, so it is read through a temporary copy, which could not be made. "
+                f"Make room in {gettempdir()}, or point TMPDIR elsewhere. {error}"
+            ) from error
+        except duckdb.Error as error:
+            raise Damaged(path, error) from error
 
 
 def _migrated_copy(path: Path) -> DuckDBPyConnection:
@@ -48,10 +57,8 @@ def _migrated_copy(path: Path) -> DuckDBPyConnection:
             shutil.copyfile(beside(path, "wal"), beside(copy, "wal"))
         connection, version = attach(copy, read_only=False)
         with connection:
-            try:
-                migrate(connection, version)
-            except duckdb.Error as error:
-                raise Damaged(path, error) from error
+            migrate(connection, version)
+            connection.execute("CHECKPOINT")  # closing would say nothing of a full disk
         return attach(copy)[0]
 
 
@@ -59,9 +66,8 @@ def require_intact(connection: DuckDBPyConnection, path: Path) -> None:
     """Read every value. DuckDB verifies a block's checksum only when it reads the block."""
     try:
         for schema, table in connection.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall():
-            connection.execute(
-                f"SELECT max(hash(*COLUMNS(*))) FROM {identifier(schema)}.{identifier(table)}"
-            ).fetchall()
+            name = f"{identifier(schema)}.{identifier(table)}"
+            connection.execute(f"SELECT max(hash(*COLUMNS(*))) FROM {name}").fetchall()
     except duckdb.Error as error:
         raise Damaged(path, error) from error
 
