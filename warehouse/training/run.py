@@ -1,5 +1,6 @@
 """Deciding which models need training, and keeping the model tables in step with the studies."""
 
+import gc
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -123,6 +124,7 @@ class _Trainer:
             tables = _tables_of(job)
         except ValueError as error:
             return ModelOutcome(*key, "failed", str(error)), None
+        gc.collect(0)  # networks refer to themselves, and the command seldom collects: they would pile up
         arcs = f", {len(tables['arcs'])} arcs" if "arcs" in tables else ""
         return ModelOutcome(*key, "trained", job.size + arcs), tables
 
