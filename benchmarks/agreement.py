@@ -16,7 +16,7 @@ def agrees(n_columns: int, score: str, tiered: bool) -> bool:
     frame = skewed_network_data(int(np.random.default_rng().integers(100, 2_001)), n_columns)
     tiers = [list(frame.columns[start::3]) for start in range(3)] if tiered else None
     knowledge = ExpertKnowledge(temporal_order=tiers)
-    search = NonparanormalHillClimb(score, unbiased=True, n_bootstraps=0, expert_knowledge=knowledge).fit(frame)
+    search = NonparanormalHillClimb.paper(score, unbiased=True, n_bootstraps=0, expert_knowledge=knowledge).fit(frame)
     _, theirs = run_bnlearn(frame, score, 0, tiers)
     return set(search.causal_graph_.edges) == set(theirs.itertuples(index=False, name=None))
 

@@ -1,10 +1,13 @@
 """Fresh random data for the benchmarks."""
 
+import itertools
+from collections.abc import Iterator
 from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pgmpy.base import DAG
 from pgmpy.models import LinearGaussianBayesianNetwork
 
 BUNDLED_NETWORKS = ["ecoli70", "magic-niab", "magic-irri", "arth150"]
@@ -16,6 +19,9 @@ class Drawn(NamedTuple):
     values: np.ndarray
     arcs: np.ndarray
     """``[parent, child]``"""
+
+    def graph(self) -> DAG:
+        return DAG([(f"v{parent}", f"v{child}") for parent, child in np.argwhere(self.arcs)])
 
     def skewed(self) -> pd.DataFrame:
         return pd.DataFrame(np.exp(self.values)).add_prefix("v")
@@ -53,6 +59,15 @@ def bundled_network(name: str, n_rows: int, rng: np.random.Generator) -> Drawn:
         noise[:, index[cpd.variable]] *= cpd.std
     values = noise @ np.linalg.inv(np.eye(len(index)) - slopes)
     return _shuffled(values / values.std(axis=0), slopes != 0, rng)
+
+
+def known_networks(rng: np.random.Generator) -> Iterator[tuple[str, Drawn]]:
+    """pgmpy's four, and random ones with 2, 4 and 8 neighbours per node. Each has three sizes of sample."""
+    sizes = 250, 1_000, 5_000
+    for name, n_rows in itertools.product(BUNDLED_NETWORKS, sizes):
+        yield name, bundled_network(name, n_rows, rng)
+    for p, neighbors, n_rows in itertools.product((20, 50, 100), (2, 4, 8), sizes):
+        yield f"random, {p} nodes", random_network(n_rows, p, neighbors / 2, rng)
 
 
 def skewed_network_data(n_rows: int, n_columns: int, parents_per_node: float = 2.0) -> pd.DataFrame:

@@ -29,7 +29,7 @@ SIZES = [
 
 def search_row(n_rows: int, n_columns: int, n_bootstraps: int) -> str:
     frame = skewed_network_data(n_rows, n_columns)
-    search = NonparanormalHillClimb("bic-g", n_bootstraps=n_bootstraps, show_progress=False)
+    search = NonparanormalHillClimb(n_bootstraps=n_bootstraps, show_progress=False)
     search.fit(frame.iloc[:100, :5])
     start = time.perf_counter()
     search.fit(frame)

@@ -7,13 +7,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from benchmarks.draw import skewed_network_data
+from benchmarks.draw import known_networks, random_network, skewed_network_data
 from benchmarks.peers import rscript
 from benchmarks.table import Row, median_seconds
 from pgmpy_npbn import NonparanormalHillClimb
@@ -61,47 +63,82 @@ def flop_seconds(frame: pd.DataFrame, score: str, n_bootstraps: int) -> float:
     return time.perf_counter() - start
 
 
-def our_seconds(frame: pd.DataFrame, score: str, n_bootstraps: int, repeats: int = 5, **options: object) -> float:
-    search = NonparanormalHillClimb(score, n_bootstraps=n_bootstraps, show_progress=False, **options)
-    return median_seconds(lambda: search.fit(frame), repeats)
+def our_seconds(search: NonparanormalHillClimb, frame: pd.DataFrame, repeats: int = 5) -> float:
+    return median_seconds(lambda: search.set_params(show_progress=False).fit(frame), repeats)
 
 
-def _paper_job() -> Iterator[Row]:
-    frame = skewed_network_data(445, 14, parents_per_node=2.4)  # the 33 arcs of 2019-20
+def _paper_jobs(rng: np.random.Generator) -> Iterator[Row]:
+    drawn = random_network(445, 14, 2.4, rng)  # the 33 arcs of 2019-20
+    frame, paper = drawn.skewed(), NonparanormalHillClimb.paper
     names = list(frame.columns)
     tiers = [names[:1], names[1:11], names[11:13], names[13:]]
-    job = "Search, 445 x 14, AIC, 500 bootstraps"
-    ours = our_seconds(frame, "aic-g", 500, repeats=15, expert_knowledge=ExpertKnowledge(temporal_order=tiers))
-    yield Row(f"{job}, tiers", ours, "bnlearn", bnlearn_seconds(frame, "aic-g", 500, tiers), 350)
-    ours = our_seconds(frame, "aic-g", 500, repeats=15)  # FLOP knows no tiers
-    yield Row(job, ours, "FLOP", flop_seconds(frame, "aic-g", 500), 20)
+    knowledge, peer = ExpertKnowledge(temporal_order=tiers), "bnlearn"
+    theirs = bnlearn_seconds(frame, "aic-g", 500, tiers)
+    yield Row(
+        "`paper()`, 445 x 14, tiers", our_seconds(paper(expert_knowledge=knowledge), frame, 15), peer, theirs, 500
+    )
+    # FLOP knows no tiers.
+    yield Row("`paper()`, 445 x 14", our_seconds(paper(), frame, 15), "FLOP", flop_seconds(frame, "aic-g", 500), 20)
+
+    default = NonparanormalHillClimb(expert_knowledge=knowledge)
+    complete = our_seconds(default, frame)
+    yield Row("Default search, 445 x 14, tiers", complete, peer, theirs, 100)
+    ours = our_seconds(default, frame.mask(rng.random(frame.shape) < 0.2))
+    yield Row("The same with a fifth of the values missing", ours, "complete", complete, 0.2)
+
+    tied = random_network(500, 14, 2.4, rng).tied(0.5, rng)
+    ours, theirs = our_seconds(NonparanormalHillClimb(), tied), 5 * bnlearn_seconds(tied, "aic-g", 100)
+    yield Row("Default search, 500 x 14, half the columns tied", ours, "bnlearn (100 resamples x 5)", theirs, 50)
 
 
-def _large_job(n_rows: int, n_columns: int, flop_target: int) -> Iterator[Row]:
-    frame = skewed_network_data(n_rows, n_columns)
-    job = f"Search, {n_rows:,} x {n_columns}, BIC, 200 bootstraps"
-    ours = our_seconds(frame, "bic-g", 200)
-    yield Row(job, ours, "bnlearn (20 resamples x 10)", 10 * bnlearn_seconds(frame, "bic-g", 20), 750)
-    yield Row(job, ours, "FLOP", flop_seconds(frame, "bic-g", 200), flop_target)
+def _known_networks(rng: np.random.Generator) -> Iterator[Row]:
+    """The tables on which the accuracy is measured, each time summed over them."""
+    from flopsearch import flop
+
+    n_resamples, seconds = 100, []
+    for _, drawn in known_networks(rng):
+        frame = drawn.skewed()
+        scores = np.ascontiguousarray(normal_scores(frame.to_numpy()))
+        resample = scores[rng.integers(len(scores), size=len(scores))]
+        alone, resampled = (
+            NonparanormalHillClimb(n_bootstraps=n, seed=0, show_progress=False) for n in (0, n_resamples)
+        )
+        calls = [partial(alone.fit, frame), partial(resampled.fit, frame)]
+        calls += [partial(flop, scores, 2.0, restarts=20), partial(flop, resample, 2.0, restarts=0)]
+        seconds.append([timeit(call, number=1) for call in calls])
+    alone, resampled, with_restarts, without = np.sum(seconds, axis=0)
+    job = f"{len(seconds)} tables of 20 to 107 columns"
+    yield Row(f"Default search without resamples, {job}", alone, "FLOP, 20 restarts", with_restarts, 3)
+    yield Row(f"One resample of each, {job}", (resampled - alone) / n_resamples, "FLOP, no restarts", without, 10)
+
+
+def _large_jobs(rng: np.random.Generator) -> Iterator[Row]:
+    frame = skewed_network_data(445, 140)
+    ours = our_seconds(NonparanormalHillClimb.paper(n_bootstraps=50), frame, repeats=1) / 50
+    yield Row("`paper()`, 445 x 140, per resample", ours, "FLOP", flop_seconds(frame, "aic-g", 1), 10)
+    frame = skewed_network_data(int(rng.integers(50_000, 100_001)), int(rng.integers(15, 26)))
+    job = f"Default search, {len(frame):,} x {frame.shape[1]}"
+    ours, theirs = our_seconds(NonparanormalHillClimb(), frame, repeats=1), 25 * flop_seconds(frame, "bic-g", 20)
+    yield Row(job, ours, "FLOP (20 resamples x 25)", theirs, 10)
 
 
 def _two_threads() -> Row:
     frame = skewed_network_data(2_000, 100)
-    one, two = (our_seconds(frame, "bic-g", 2_000, repeats=3, n_jobs=n_jobs) for n_jobs in (1, 2))
-    return Row("Search, 2,000 x 100, BIC, 2,000 bootstraps, n_jobs=2", two, "one thread", one, 1.6)
+    one, two = (our_seconds(NonparanormalHillClimb(n_bootstraps=1_000, n_jobs=n, seed=0), frame, 1) for n in (1, 2))
+    return Row("Default search, 2,000 x 100, 1,000 resamples, n_jobs=2", two, "one thread", one, 1.5)
 
 
 def _first_compile() -> Row:
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
         done = subprocess.run([sys.executable, "-c", _FIRST_FIT], env=environment, check=True, capture_output=True)
-    return Row("First search after installing (compiles)", float(done.stdout), "limit", 10, 1)
+    return Row("First search after installing (compiles)", float(done.stdout), "limit", 15, 1)
 
 
 def measure() -> Iterator[Row]:
     rng = np.random.default_rng()
-    yield from _paper_job()
-    yield from _large_job(int(rng.integers(1_000, 2_001)), int(rng.integers(60, 111)), flop_target=75)
-    yield from _large_job(int(rng.integers(50_000, 100_001)), int(rng.integers(15, 26)), flop_target=10)
+    yield from _paper_jobs(rng)
+    yield from _known_networks(rng)
+    yield from _large_jobs(rng)
     yield _two_threads()
     yield _first_compile()

@@ -1,76 +1,193 @@
-"""How well each search recovers a known graph."""
+"""How well the search finds a graph: ``python -m benchmarks.accuracy.structure [PART ...]``."""
 
-from importlib.resources import files
+import itertools
+import logging
+import os
+import sys
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from pgmpy.base import DAG
-from pgmpy.models import LinearGaussianBayesianNetwork
-from scipy import stats
+from pgmpy.base import DAG, PDAG
+from sklearn import datasets
+from sklearn.model_selection import KFold
 
 from benchmarks.accuracy.gaussian import gaussian_graph
-from pgmpy_npbn import NonparanormalHillClimb
-
-NETWORKS = ["ecoli70", "magic-niab", "magic-irri", "arth150"]
-SACHS_DATA, SACHS_GRAPH = "sachs.2005.continuous.txt", "sachs.2005.ground.truth.graph.txt"
-N_ROWS, N_SAMPLES = 1000, 3
-SKEWED_MARGINS = [stats.lognorm(1), stats.expon(), stats.gamma(0.5), stats.beta(5, 1)]
-
-OUR_OPTIONS = {
-    "ours: BIC, one climb": {"scoring_method": "bic-g", "n_bootstraps": 0},
-    "ours: BIC, 500 bootstraps": {"scoring_method": "bic-g"},
-    "ours: defaults (AIC, 500 bootstraps)": {},
-}
+from benchmarks.draw import BUNDLED_NETWORKS, bundled_network, known_networks, random_network
+from benchmarks.search import run_bnlearn
+from benchmarks.table import print_table
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+from pgmpy_npbn.scores import normal_scores
 
 
-def on_bundled_network(name: str) -> pd.DataFrame:
-    network = LinearGaussianBayesianNetwork.load(str(files("pgmpy") / "utils" / "example_models" / f"{name}.json"))
-    names, rows = sorted(network), []
-    mean, covariance = network.to_joint_gaussian()
-    order = [list(nx.topological_sort(network)).index(node) for node in names]
-    mean, covariance = mean[order], covariance[np.ix_(order, order)]
-    for seed in range(N_SAMPLES):
-        rng = np.random.default_rng(seed)
-        # The columns are shuffled, because a climb breaks ties by column order.
-        normal = pd.DataFrame(rng.multivariate_normal(mean, covariance, N_ROWS, method="cholesky"), columns=names)
-        normal = normal[rng.permutation(names)]
-        uniform = stats.norm.cdf(stats.zscore(normal.to_numpy()))
-        skewed = pd.DataFrame(
+def on_known_networks(rng: np.random.Generator) -> pd.DataFrame:
+    rows = []
+    for name, drawn in known_networks(rng):
+        data, truth = drawn.skewed(), drawn.graph()
+        search = NonparanormalHillClimb(n_bootstraps=100, show_progress=False).fit(data)
+        strong = search.arc_strength_.query("strength >= 0.9 and parent < child")
+        pairs = zip(strong["parent"], strong["child"], strict=True)
+        rows.append(
             {
-                node: SKEWED_MARGINS[place % len(SKEWED_MARGINS)].ppf(uniform[:, place])
-                for place, node in enumerate(normal)
+                "networks": name,
+                "true arcs": len(truth.edges),
+                "our SHD": compare(search.causal_graph_, truth)["SHD"],
+                "FLOP's SHD": compare(flop_graph(data), truth)["SHD"],
+                "pairs of strength 0.9": len(strong),
+                "of them false": sum(not (truth.has_edge(a, b) or truth.has_edge(b, a)) for a, b in pairs),
             }
         )
-        graphs = _search_each_way(skewed, seed) | {"pgmpy: BIC, before skewing": gaussian_graph(normal, "bic-g")}
-        rows += [{"search": search, **compare(graph, network)} for search, graph in graphs.items()]
-    return pd.DataFrame(rows).groupby("search", sort=False, as_index=False).mean()
+    return _with_total(pd.DataFrame(rows))
 
 
-def on_sachs(folder: Path) -> pd.DataFrame:
-    data = pd.read_csv(folder / SACHS_DATA, sep="\t")
-    truth = DAG([line.split(" -> ") for line in (folder / SACHS_GRAPH).read_text().splitlines() if " -> " in line])
-    graphs = _search_each_way(data, seed=0) | {"pgmpy: BIC, on logarithms": gaussian_graph(np.log(data), "bic-g")}
-    return pd.DataFrame([{"search": search, **compare(graph, truth)} for search, graph in graphs.items()])
+def beside_climbs_over_arcs(rng: np.random.Generator) -> pd.DataFrame:
+    rows = []
+    for name in BUNDLED_NETWORKS[:3]:  # pgmpy's search takes minutes on the fourth
+        drawn = bundled_network(name, 1_000, rng)
+        graphs = _search_each_way(drawn.skewed())
+        rows += [{"network": name, "search": search, **compare(graph, drawn.graph())} for search, graph in graphs]
+    return pd.DataFrame(rows)
 
 
-def compare(found: DAG, truth: DAG) -> dict[str, float]:
+def on_tied_tables(rng: np.random.Generator) -> pd.DataFrame:
+    rows = []
+    for n_rows in (500, 2_000):
+        networks = {name: bundled_network(name, n_rows, rng) for name in BUNDLED_NETWORKS[:2]}
+        for p, neighbors in itertools.product((15, 30, 45), (2, 4)):
+            networks[f"random, {p} nodes, {neighbors} neighbours"] = random_network(n_rows, p, neighbors / 2, rng)
+        for name, drawn in networks.items():
+            data = drawn.tied(0.75, rng)
+            graphs = {
+                "ours": _best_graph(data),
+                "FLOP on mid-ranks": flop_graph(data),
+                "bnlearn's bic-cg": DAG(run_bnlearn(data, "bic-cg", 0, None)[1].to_numpy().tolist()),
+                "ours before tying": _best_graph(drawn.skewed()),
+            }
+            distances = {search: compare(graph, drawn.graph())["SHD"] for search, graph in graphs.items()}
+            rows.append({"networks": name.split(",")[0], **distances})
+    return _with_total(pd.DataFrame(rows))
+
+
+def on_noise(rng: np.random.Generator) -> pd.DataFrame:
+    rows = []
+    for n_rows, n_columns in itertools.product((20, 100, 500, 2_000), np.linspace(10, 100, 25).round().astype(int)):
+        arcs = len(_best_graph(pd.DataFrame(rng.lognormal(size=(n_rows, n_columns)))).edges)
+        rows.append({"rows": str(n_rows), "tables": 1, "arcs": arcs})
+    return _with_total(pd.DataFrame(rows))
+
+
+def on_real_tables(reference: Path, rng: np.random.Generator) -> pd.DataFrame:
+    tables = {
+        "breast cancer": datasets.load_breast_cancer(as_frame=True).data,
+        "wine": datasets.load_wine(as_frame=True).data,
+        "diabetes": datasets.load_diabetes(as_frame=True).data,
+        "Sachs": _sachs(reference),
+        "bridge": pd.read_csv(reference / "uninet" / "bridge.csv"),
+        "NBA 2019-20": pd.read_csv(reference / "nba" / "variables_2019-20.csv").drop(columns=["PLAYER_ID", "TEAM"]),
+    }
+    rows = []
+    for name, data in tables.items():
+        losses = []
+        for train, test in KFold(5, shuffle=True, random_state=int(rng.integers(2**31))).split(data):
+            seen, unseen = data.iloc[train], data.iloc[test]
+            ours, saturated = (
+                CopulaBayesianNetwork(graph).fit(seen).score_samples(unseen)
+                for graph in (_best_graph(seen), list(itertools.combinations(data, 2)))
+            )
+            losses += (ours - saturated).tolist()
+        graph = _best_graph(data)
+        paper = NonparanormalHillClimb.paper(show_progress=False).fit(data).causal_graph_
+        rows.append(
+            {
+                "table": name,
+                "columns": data.shape[1],
+                "arcs": len(graph.edges),
+                "held-out log-likelihood less the saturated graph's": np.mean(losses),
+                "worst correlation": _worst_correlation(graph, data),
+                "the same for paper()": _worst_correlation(paper, data),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def on_sachs(reference: Path) -> pd.DataFrame:
+    lines = (reference / "sachs" / "sachs.2005.ground.truth.graph.txt").read_text().splitlines()
+    data, truth = _sachs(reference), DAG([line.split(" -> ") for line in lines if " -> " in line])
+    graphs = [*_search_each_way(data), ("pgmpy, BIC, on logarithms", gaussian_graph(np.log(data), "bic-g"))]
+    return pd.DataFrame([{"search": search, **compare(graph, truth)} for search, graph in graphs])
+
+
+def compare(found: DAG | PDAG, truth: DAG) -> dict[str, float]:
     """Precision and recall of the joined pairs, and the number of pairs on which the equivalence classes differ."""
     found_pairs, true_pairs = ({frozenset(arc) for arc in graph.edges} for graph in (found, truth))
     right = len(found_pairs & true_pairs)
-    differing = set(DAG(list(found.edges)).to_pdag().edges) ^ set(DAG(list(truth.edges)).to_pdag().edges)
+    ours, theirs = (graph if isinstance(graph, PDAG) else DAG(list(graph.edges)).to_pdag() for graph in (found, truth))
     return {
         "arcs": len(found_pairs),
         "precision": right / max(len(found_pairs), 1),
         "recall": right / len(true_pairs),
         "F1": 2 * right / (len(found_pairs) + len(true_pairs)),
-        "SHD": len({frozenset(arc) for arc in differing}),
+        "SHD": len({frozenset(arc) for arc in set(ours.edges) ^ set(theirs.edges)}),
     }
 
 
-def _search_each_way(data: pd.DataFrame, seed: int) -> dict[str, DAG]:
-    return {"pgmpy: BIC": gaussian_graph(data, "bic-g")} | {
-        search: NonparanormalHillClimb(seed=seed, show_progress=False, **options).fit(data).causal_graph_
-        for search, options in OUR_OPTIONS.items()
+def flop_graph(data: pd.DataFrame) -> PDAG:
+    from flopsearch import flop
+
+    marks = np.array(flop(np.ascontiguousarray(normal_scores(data.to_numpy(float))), 2.0, restarts=20))
+    directed, undirected = (
+        list(nx.from_numpy_array(arcs, create_using=nx.DiGraph, nodelist=list(data)).edges)
+        for arcs in (marks == 1, np.triu(marks == 2))
+    )
+    return PDAG(directed, undirected)
+
+
+def _best_graph(data: pd.DataFrame) -> DAG:
+    return NonparanormalHillClimb(n_bootstraps=0, show_progress=False).fit(data).causal_graph_
+
+
+def _search_each_way(data: pd.DataFrame) -> list[tuple[str, DAG]]:
+    return [
+        ("ours", _best_graph(data)),
+        ("paper()", NonparanormalHillClimb.paper(show_progress=False).fit(data).causal_graph_),
+        ('paper("bic-g")', NonparanormalHillClimb.paper("bic-g", show_progress=False).fit(data).causal_graph_),
+        ("pgmpy, BIC", gaussian_graph(data, "bic-g")),
+    ]
+
+
+def _worst_correlation(graph: DAG, data: pd.DataFrame) -> float:
+    """The largest difference between the network's rank correlations and the data's."""
+    return (CopulaBayesianNetwork(graph).fit(data).rank_correlations() - data.corr("spearman")).abs().max(axis=None)
+
+
+def _sachs(reference: Path) -> pd.DataFrame:
+    return pd.read_csv(reference / "sachs" / "sachs.2005.continuous.txt", sep="\t")
+
+
+def _with_total(table: pd.DataFrame) -> pd.DataFrame:
+    sums = table.groupby(table.columns[0], sort=False).sum()
+    sums.loc["all"] = sums.sum()
+    return sums.reset_index()
+
+
+def main(names: tuple[str, ...] = ()) -> None:
+    logging.getLogger("pgmpy").setLevel(logging.ERROR)
+    rng, reference = np.random.default_rng(), os.environ.get("NPBN_TEST_DATA")
+    parts = {
+        "known": ("Known networks, summed over 250, 1,000 and 5,000 rows", lambda: on_known_networks(rng)),
+        "arcs": ("Beside climbs over arcs, on 1,000 rows", lambda: beside_climbs_over_arcs(rng)),
+        "tied": ("SHD with three columns in four tied, summed over 500 and 2,000 rows", lambda: on_tied_tables(rng)),
+        "noise": ("Arcs in noise of 10 to 100 columns", lambda: on_noise(rng)),
     }
+    if reference:
+        parts["real"] = "Graphs of real tables", lambda: on_real_tables(Path(reference), rng)
+        parts["sachs"] = "Sachs", lambda: on_sachs(Path(reference))
+    else:
+        print("The real tables are left out: set NPBN_TEST_DATA.")
+    for title, measure in (parts[name] for name in names or parts):
+        print_table(title, measure())
+
+
+if __name__ == "__main__":
+    main(tuple(sys.argv[1:]))
