@@ -7,7 +7,8 @@ from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
 
-_SWEEPS = 2
+_SWEEPS = 4
+_CELLS_PER_DRAW = 1 << 20  # a larger table gets fewer sweeps
 _LEAST_NOISE = 1e-6
 
 
@@ -18,11 +19,12 @@ class Completion:
         self._table = table
         self._scores = np.nan_to_num(table.scores)
         self._moments = Gaussian(table.moments.mean, table.covariance)
+        self._n_sweeps = min(max(_CELLS_PER_DRAW // self._scores.size, 1), _SWEEPS)
 
     def draw(self, arcs: BoolArray, rng: np.random.Generator) -> FloatArray:
         """The covariance matrix of the next draw, under the graph ``arcs[parent's score, child's score]``."""
         model = Dependence.gaussian(_on_graph(self._moments.covariance, arcs), self._moments.mean)
-        self._scores = model.complete(self._table.bounds, rng, self._scores, _SWEEPS)
+        self._scores = model.complete(self._table.bounds, rng, self._scores, self._n_sweeps)
         self._moments = fit_gaussian(self._scores, self._table.weights)
         return self._moments.covariance
 

@@ -11,7 +11,7 @@ from pgmpy_npbn.search.completion import Completion
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import PENALTIES, Penalty, Scoring
 
-_ROUNDS = 24
+_LEAST_ROUNDS, _MOST_ROUNDS = 24, 96
 _SHARE_OF_RESTARTS_PER_ROUND = 1 / 20
 
 
@@ -48,14 +48,15 @@ class SampleSearch:
         # A draw repeats the arcs that it was drawn under, so those count fewer rows, or a false one would never go.
         doubted_rows = np.sqrt(table.effective_size * table.effective_rows)
         restarts = range(round(self._moves.n_restarts * _SHARE_OF_RESTARTS_PER_ROUND))
-        settled = np.zeros_like(table.covariance)
-        for number in progress_bar("Ties", range(_ROUNDS), show=self._show):
+        n_rounds = min(max(2 * len(self.graph), _LEAST_ROUNDS), _MOST_ROUNDS)
+        settled = np.zeros_like(table.covariance)  # the mean of the second half
+        for number in progress_bar("Ties", range(n_rounds), show=self._show):
             arcs = self.graph[np.ix_(table.nodes, table.nodes)]
             covariance = completion.draw(arcs, self._rng)
             self._climb(covariance, np.where(arcs | arcs.T, doubted_rows, table.effective_size), restarts)
             self._renew_penalty()
-            if number >= _ROUNDS // 2:
-                settled += covariance / (_ROUNDS // 2)
+            if number >= n_rounds // 2:
+                settled += covariance / (n_rounds // 2)
         self._climb(settled, None, self._restarts())
 
     def _climb(self, covariance: FloatArray, rows: FloatArray | None, restarts: Iterable[int]) -> None:
