@@ -7,26 +7,17 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
-_limit = ExitStack()
-_n_holders = 0
+_in_use = threading.Lock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The setting belongs to the whole process, so of overlapping callers the first makes it and the last undoes it."""
-    global _n_holders
-    with _lock:
-        if not _n_holders:
-            _limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-        _n_holders += 1
-    try:
+    """The setting belongs to the whole process, so of overlapping callers only the first makes it and undoes it."""
+    with ExitStack() as stack:
+        if _in_use.acquire(blocking=False):
+            stack.callback(_in_use.release)
+            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         yield
-    finally:
-        with _lock:
-            _n_holders -= 1
-            if not _n_holders:
-                _limit.close()
 
 
 @cache

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from pgmpy_npbn.data import BoolArray, IntArray
+from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.matrices import floored
 from pgmpy_npbn.latent.resampling import Counts, Resampler, draw_counts
 from pgmpy_npbn.search.averaging import Votes
 from pgmpy_npbn.search.blas import one_blas_thread
@@ -17,6 +18,7 @@ from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import Objective
 
+_LEAST_SHARE_OF_VARIANCE = 0.5
 _RESAMPLES_PER_BATCH = 64
 _CELLS_PER_BATCH = 1 << 22  # of covariance matrices
 
@@ -30,6 +32,8 @@ class Bootstrap:
     objective: Objective
     best: BoolArray
     """The whole sample's graph."""
+    covariance: FloatArray
+    """That of the whole sample's hidden scores."""
     constraints: Constraints
     """The user's, which decide directions."""
 
@@ -55,7 +59,10 @@ class Bootstrap:
 
     def climb(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
         """`graphs` for one batch."""
-        return self.moves.climb_resamples(self._resampler.covariances(counts), self.objective, self.best, rng)
+        covariances = self._resampler.covariances(counts)
+        if self.table.tied.any():  # where a score seems to be fitted perfectly, any noise would seem an arc
+            covariances = floored(covariances, _LEAST_SHARE_OF_VARIANCE * self.covariance)
+        return self.moves.climb_resamples(covariances, self.objective, self.best, rng)
 
     def _batch_sizes(self, n_resamples: int) -> list[int]:
         """Even batches. They do not depend on the number of workers, so neither does the result."""

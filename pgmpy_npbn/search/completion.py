@@ -1,10 +1,11 @@
-"""Random scores for the ties and missing values of a table, drawn under a graph."""
+"""The scores that ties hide: random draws of them under a graph, and how much the rows say about them."""
 
 import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
 
 _SWEEPS = 4
@@ -15,10 +16,10 @@ _LEAST_NOISE = 1e-6
 class Completion:
     """A Gibbs sampler of the hidden scores. Each draw is made under the Gaussian that fits the draw before it."""
 
-    def __init__(self, table: ScoreTable) -> None:
+    def __init__(self, table: ScoreTable, covariance: FloatArray) -> None:
         self._table = table
         self._scores = np.nan_to_num(table.scores)
-        self._moments = Gaussian(table.moments.mean, table.covariance)
+        self._moments = Gaussian(table.moments.mean, covariance)
         self._n_sweeps = min(max(_CELLS_PER_DRAW // self._scores.size, 1), _SWEEPS)
 
     def draw(self, arcs: BoolArray, rng: np.random.Generator) -> FloatArray:
@@ -27,6 +28,18 @@ class Completion:
         self._scores = model.complete(self._table.bounds, rng, self._scores, self._n_sweeps)
         self._moments = fit_gaussian(self._scores, self._table.weights)
         return self._moments.covariance
+
+
+def effective_rows(table: ScoreTable, correlation: FloatArray) -> FloatArray:
+    """For each pair of scores, the complete rows without ties that would say as much about it, given the others."""
+    if not table.tied.any():
+        return table.rows_in_common
+    matrices = np.array([correlation, standardized(table.moments.covariance)]) + 1e-9 * np.eye(table.n_scores)
+    hidden, shown = 1 / np.linalg.inv(matrices).diagonal(axis1=1, axis2=2)
+    revealed = table.revealed_shares(hidden)
+    # A score without ties loses too, if tied ones explain it: what their values hide adds to its noise.
+    clear = np.where(table.tied, 1, np.minimum(hidden / shown, 1))
+    return np.asarray(table.rows_in_common * np.minimum(np.outer(revealed, revealed), np.outer(clear, clear)))
 
 
 def _on_graph(covariance: FloatArray, arcs: BoolArray) -> FloatArray:

@@ -22,7 +22,7 @@ from pgmpy_npbn.search.bootstrap import Bootstrap
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
 from pgmpy_npbn.search.moves import MOVES, ArcMoves
-from pgmpy_npbn.search.objective import PENALTIES, TIE, Scoring
+from pgmpy_npbn.search.objective import TIE, Scoring
 from pgmpy_npbn.search.options import read_options, require_threshold, within_the_data
 from pgmpy_npbn.search.sample import SampleSearch
 
@@ -246,10 +246,13 @@ class NonparanormalHillClimb(StructureEstimator):
         scores = self._scores(read_table(X, self.variables_), sample_weight)
         kept = self._constraints._replace(required=self._arcs, start=self._arcs)
         kept = within_the_data(kept, scores, limit_parents=True)
-        objective = self._scoring(scores, kept).objective(PENALTIES["aic-g"], scores.effective_rows)
-        moves = ArcMoves(kept, tabu_length=0, max_iter=self.max_iter, n_restarts=0)
-        arcs = moves.climb_sample(scores.covariance, objective, kept.start, (), np.random.default_rng(0))
-        return self._named(arcs, "dag")
+        moves, rng = (
+            ArcMoves(kept, tabu_length=0, max_iter=self.max_iter, n_restarts=0),
+            np.random.default_rng(self.seed),
+        )
+        search = SampleSearch(scores, moves, self._scoring(scores, kept), "aic-g", rng, self.show_progress)
+        search.run()
+        return self._named(search.graph, "dag")
 
     def climb_resamples(self, X: Any, counts: Any, seed: Seed = None, sample_weight: Any = None) -> BoolArray:
         """Return a graph for each of the given resamples, under this estimator's options. It needs no `fit`.
@@ -289,8 +292,8 @@ class NonparanormalHillClimb(StructureEstimator):
         moves, scoring = kind(possible, self.tabu_length, self.max_iter, n_restarts), self._scoring(scores, possible)
         search = SampleSearch(scores, moves, scoring, method, rng, self.show_progress)
         search.run()
-        objective = scoring.objective(search.penalty, scores.effective_rows)
-        return Bootstrap(scores, moves, objective, search.graph, constraints)
+        objective = scoring.objective(search.penalty, search.rows)
+        return Bootstrap(scores, moves, objective, search.graph, search.covariance, constraints)
 
     def _vote(self, bootstrap: Bootstrap, groups: IntArray | None, rng: np.random.Generator) -> Votes:
         counts = np.zeros(bootstrap.best.shape, dtype=np.int64)

@@ -6,17 +6,19 @@ import numpy as np
 
 from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.progress import progress_bar
-from pgmpy_npbn.search.completion import Completion
+from pgmpy_npbn.search.completion import Completion, effective_rows
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import PENALTIES, Penalty, Scoring
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 24, 96
 _SHARE_OF_RESTARTS_PER_ROUND = 1 / 20
+_SHRINKAGE = 0.2
 
 
 class SampleSearch:
-    """Holds the best `graph` so far, and the `penalty` under which it was found."""
+    """After `run`: the best `graph`, its `penalty`, the hidden scores' `covariance`, and each pair's `rows`."""
 
     def __init__(
         self, table: ScoreTable, moves: Moves, scoring: Scoring, method: str, rng: np.random.Generator, show: bool
@@ -25,18 +27,22 @@ class SampleSearch:
         self._is_extended = method == "ebic-g"
         self.graph: BoolArray = moves.constraints.start
         self.penalty = PENALTIES[method]
+        self.covariance = table.covariance
+        if table.tied.any():
+            # Estimated pair by pair, the matrix can fit a score perfectly, and draws under it would never move.
+            self.covariance = (1 - _SHRINKAGE) * table.covariance + _SHRINKAGE * standardized(table.moments.covariance)
+        self.rows = effective_rows(table, self.covariance)
 
     def run(self) -> None:
-        table = self._table
-        self._climb(table.covariance, table.effective_rows, self._restarts())
+        self._climb(self.covariance, self.rows, self._restarts())
         # Chance arcs make a graph look denser than it is. So if the penalty removes some, it is raised again.
         n_arcs, restarts = np.inf, self._restarts()
         while self._is_extended and self.graph.sum() < n_arcs:
             n_arcs = self.graph.sum()
             self._renew_penalty()
-            self._climb(table.covariance, table.effective_rows, restarts)
+            self._climb(self.covariance, self.rows, restarts)
             restarts = ()
-        if table.tied.any():
+        if self._table.tied.any():
             self._search_hidden_scores()
 
     def _search_hidden_scores(self) -> None:
@@ -44,20 +50,22 @@ class SampleSearch:
 
         The matrix that is estimated pair by pair has uneven noise, which a climb takes for arcs. A draw has not.
         """
-        table, completion = self._table, Completion(self._table)
-        # A draw repeats the arcs that it was drawn under, so those count fewer rows, or a false one would never go.
-        doubted_rows = np.sqrt(table.effective_size * table.effective_rows)
+        table, completion = self._table, Completion(self._table, self.covariance)
         restarts = range(round(self._moves.n_restarts * _SHARE_OF_RESTARTS_PER_ROUND))
         n_rounds = min(max(2 * len(self.graph), _LEAST_ROUNDS), _MOST_ROUNDS)
-        settled = np.zeros_like(table.covariance)  # the mean of the second half
+        settled = np.zeros_like(self.covariance)  # the mean of the later half of the draws
         for number in progress_bar("Ties", range(n_rounds), show=self._show):
             arcs = self.graph[np.ix_(table.nodes, table.nodes)]
             covariance = completion.draw(arcs, self._rng)
-            self._climb(covariance, np.where(arcs | arcs.T, doubted_rows, table.effective_size), restarts)
+            # A draw repeats the arcs that it was drawn under, so they count fewer rows, or a false one would stay.
+            rows = np.sqrt(table.effective_size * np.where(arcs | arcs.T, self.rows, table.effective_size))
+            self._climb(covariance, rows, restarts)
             self._renew_penalty()
             if number >= n_rounds // 2:
                 settled += covariance / (n_rounds // 2)
         self._climb(settled, None, self._restarts())
+        self.covariance = standardized(settled)
+        self.rows = effective_rows(table, self.covariance)
 
     def _climb(self, covariance: FloatArray, rows: FloatArray | None, restarts: Iterable[int]) -> None:
         objective = self._scoring.objective(self.penalty, rows)

@@ -1,45 +1,115 @@
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
+from numba.core import event
 
-import pgmpy_npbn
+from pgmpy_npbn import NonparanormalHillClimb
 
-PROGRAM = """
-import numpy
-from pgmpy_npbn.scores import score_correlations
-scores = numpy.random.default_rng(0).normal(size=(30, 2))
-scores[0, 0] = numpy.nan
-score_correlations(scores)
+SUBROUTINE = """
+from pgmpy_npbn.jit import subroutine
+
+@subroutine
+def answer():
+    return {}
+"""
+KERNEL = """
+from pgmpy_npbn.jit import kernel
+from shared import answer
+
+@kernel
+def ask():
+    return answer()
+
+print(ask())
 """
 
 
-def test_after_the_first_search_no_other_compiles(tmp_path):
-    start = "import numpy as np, pandas as pd; from pgmpy_npbn import NonparanormalHillClimb as Search\n"
-    start += "data = np.random.default_rng(0).random((80, 50))\n"
-    first = "Search(n_bootstraps=0).fit(data)"
-    others = """if True:
-        for frame in [data[:, :1], data[:, :4], pd.DataFrame(data), np.where(data > 0.9, np.nan, data)[:, :4]]:
-            Search(n_bootstraps=3, n_restarts=1, tabu_length=2, return_type="pdag").fit(frame, groups=np.arange(80) // 2)
-            Search(unbiased=True, max_iter=1e3).climb_resamples(frame, np.ones((80, 2), dtype=int).T)
-    """
-    options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "check": True, "capture_output": True}
-    runs = [subprocess.run([sys.executable, "-c", start + program], **options) for program in (first, others)]
-    assert [b"Compiling" in run.stderr for run in runs] == [True, False]
+def run(folder, *arguments, **environment):
+    command, environment = [sys.executable, "-B", *arguments], os.environ | environment
+    return subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True, text=True)
+
+
+def ask(folder, answer, **environment):
+    """What a kernel gets from a subroutine in another file, and whether it was compiled."""
+    (folder / "shared.py").write_text(SUBROUTINE.format(answer))
+    (folder / "program.py").write_text(KERNEL)
+    done = run(folder, "program.py", NUMBA_CACHE_DIR="", **environment)
+    return int(done.stdout), "Compiling" in done.stderr
+
+
+def test_a_kernel_is_compiled_again_when_a_subroutine_in_another_file_changes(tmp_path):
+    assert [ask(tmp_path, answer) for answer in (1, 1, 2)] == [(1, True), (1, False), (2, True)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is moved through XDG_CACHE_HOME")
-@pytest.mark.parametrize(("has_cache_folder", "compiles"), [(True, [True, False]), (False, [True, True])])
-def test_compiling_is_announced_and_cached_where_the_package_is_read_only(tmp_path, has_cache_folder, compiles):
-    package = tmp_path / "pgmpy_npbn"
-    shutil.copytree(Path(pgmpy_npbn.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "__pycache__").touch()  # a file in the folder's place stops root too, which permissions would not
+@pytest.mark.parametrize("has_cache_folder", [True, False])
+def test_compiling_is_announced_and_cached_where_the_package_is_read_only(tmp_path, has_cache_folder):
+    (tmp_path / "__pycache__").touch()  # a file in the folder's place stops root too, which permissions would not
     if not has_cache_folder:
         (tmp_path / "cache").touch()
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
-    command = [sys.executable, "-c", PROGRAM]
-    runs = [subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True) for _ in range(2)]
-    assert [b"Compiling" in run.stderr for run in runs] == compiles
+    runs = [ask(tmp_path, 1, XDG_CACHE_HOME=str(tmp_path / "cache")) for _ in range(2)]
+    assert runs == [(1, True), (1, not has_cache_folder)]
+
+
+def test_a_search_compiles_only_what_it_needs_and_each_kernel_for_one_signature(tmp_path):
+    program = """if True:
+        import gc, numba, numpy as np, pandas as pd
+        from pgmpy_npbn import NonparanormalHillClimb as Search
+        data = np.random.default_rng(0).random((80, 50))
+        for frame in [data[:, :1], data[:, :4], pd.DataFrame(data), data[::-1, ::7].astype("float32")]:
+            Search(n_bootstraps=3, n_restarts=1, return_type="pdag").fit(frame, groups=np.arange(80) // 2)
+            Search(unbiased=True, max_iter=1e3).climb_resamples(frame, np.ones((80, 2), dtype=int).T)
+        for kernel in gc.get_objects():
+            if type(kernel) is numba.core.registry.CPUDispatcher and kernel.signatures and "compile" in vars(kernel):
+                print(kernel.__module__, len(kernel.signatures))
+    """
+    used = [line.split() for line in run(tmp_path, "-c", program).stdout.splitlines()]
+    assert {count for _, count in used} == {"1"}
+    modules = {module.rpartition(".")[2] for module, _ in used}
+    assert modules == {"orders", "starting_order", "equivalence", "products", "resampling"}
+
+
+def test_the_search_gives_the_same_graph_with_numba_switched_off(tmp_path):
+    program = """if True:
+        import numpy as np
+        from pgmpy_npbn import NonparanormalHillClimb as Search
+        data = np.random.default_rng(0).normal(size=(200, 5)).cumsum(axis=1)
+        for search in Search(n_bootstraps=4, n_restarts=2, seed=0), Search.paper(n_bootstraps=4, seed=0):
+            print(search.fit(data).causal_graph_.edges(data="strength"))
+    """
+    assert run(tmp_path, "-c", program, NUMBA_DISABLE_JIT="1").stdout == run(tmp_path, "-c", program).stdout
+
+
+def test_other_peoples_compilations_are_left_alone():
+    NonparanormalHillClimb(n_bootstraps=2).fit(np.random.default_rng(0).random((30, 3)))
+    generated = {}
+    exec("def double(x): return 2 * x", generated)  # it has no module
+    assert numba.njit(generated["double"])(2) == 4
+    assert not event._registered["numba:compile"]
+
+
+def test_overlapping_searches_give_blas_its_threads_back(tmp_path):
+    program = """if True:
+        from concurrent.futures import ThreadPoolExecutor
+        from threadpoolctl import threadpool_info
+        from pgmpy_npbn.search.blas import one_blas_thread
+        import numpy
+
+        def show():
+            print(max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"))
+
+        first, second, other_thread = one_blas_thread(), one_blas_thread(), ThreadPoolExecutor(1)
+        show()
+        other_thread.submit(first.__enter__).result()
+        second.__enter__()
+        show()
+        other_thread.submit(first.__exit__, None, None, None).result()
+        second.__exit__(None, None, None)
+        show()
+    """
+    before, during, after = run(tmp_path, "-c", program, OPENBLAS_NUM_THREADS="2").stdout.split()
+    assert (during, after) == ("1", before)

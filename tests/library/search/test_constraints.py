@@ -55,9 +55,10 @@ def test_the_graph_is_acyclic_and_obeys_its_constraints_at_any_threshold(seed):
     space = {arc for arc in itertools.permutations(names, 2) if rng.random() < 0.9} | required
     knowledge = ExpertKnowledge(forbidden, required, tiers, space)
     options = {"max_indegree": 1 + seed % 3, "tabu_length": 5 * (seed % 2), "n_restarts": seed % 4 // 2}
+    options["moves"] = "arcs" if seed % 5 < 2 else "nodes"
     search = NonparanormalHillClimb(expert_knowledge=knowledge, n_bootstraps=30, seed=seed, **options).fit(data)
     backward = {(b, a) for early, late in itertools.combinations(tiers, 2) for a in early for b in late}
-    for graph in map(search.graph_at, [0, 0.3, "auto", 1]):
+    for graph in map(search.graph_at, [None, 0, 0.3, "auto", 1]):
         assert nx.is_directed_acyclic_graph(graph)
         assert required <= set(graph.edges) <= space - forbidden - backward
         assert max(indegree for _, indegree in graph.in_degree) <= options["max_indegree"]
