@@ -64,6 +64,7 @@ def test_a_cursor_outlives_its_connection(demo_db):
     assert float(printed) == mean_of(warehouse.load_model("2019-20", db=demo_db), "WIN", {"MIN": 26})
 
 
+@pytest.mark.skipif(OLD_DUCKDB, reason="there, the connection is kept alive, and with it the old models")
 def test_a_cursor_alone_never_answers_from_a_later_model(demo_db, tmp_path):
     old, new = (shutil.copy(demo_db, tmp_path / name) for name in ("old.duckdb", "new.duckdb"))
     with duckdb.connect(new) as connection:
