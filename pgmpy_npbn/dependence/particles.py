@@ -13,6 +13,10 @@ from pgmpy_npbn.dependence.normal import choose, diagonals, draw_between, log_su
 from pgmpy_npbn.dependence.truncated import Box
 
 
+_CANDIDATES = 12
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2  # its multiples, and those of its roots, spread evenly over the unit interval
+
+
 class Intervention(NamedTuple):
     """Draw the ``earlier`` scores first. Then set ``scores`` inside their bounds, which says nothing of the earlier."""
 
@@ -118,16 +122,24 @@ class Sampler:
         return Particles(gains + log_masses, drawn, components)
 
     def _draw_intervention(self, wanted: _Draw, choice: FloatArray | None, uniforms: FloatArray) -> Particles:
-        """A tie's scores, as they would be in a row that had this value. Given all before it, they are independent."""
+        """A tie's scores, as they would be in a row that had this value. No particle's weight changes."""
         regression = self._dependence.regression(wanted.known, wanted.scores)
         means, sds = regression.means(wanted.points), standard_deviations(diagonals(regression.covariances))
-        low, high = (wanted.low - means) / sds, (wanted.high - means) / sds
-        components = np.zeros(len(uniforms), dtype=np.int64)
-        if choice is not None:
-            components = choose(shares(wanted.log_shares + draw_between(low, high, 0.5)[1].sum(axis=2)), choice)
-        own = np.arange(len(uniforms)) % len(means), components
-        drawn = means[own] + sds[components] * draw_between(low[own], high[own], uniforms)[0]
-        return Particles(np.zeros(len(uniforms)), drawn, components)
+        log_masses = draw_between((wanted.low - means) / sds, (wanted.high - means) / sds, 0.5)[1].sum(axis=2)
+        proposal = shares(wanted.log_shares + log_masses)
+        box = Box(wanted.low, wanted.high, proposal.mean(axis=0), means.mean(axis=0), regression.covariances)
+
+        # That is exact for one score. A category's scores depend on each other, so one of several draws is picked.
+        n, candidates = len(uniforms), []
+        for turn in range(1 if len(wanted.scores) == 1 else _CANDIDATES):
+            shifts = turn * _GOLDEN_RATIO ** (np.arange(1, len(wanted.scores) + 2) / (len(wanted.scores) + 1))
+            components = np.zeros(n, dtype=np.int64) if choice is None else choose(proposal, (choice + shifts[0]) % 1)
+            own = np.arange(n) % len(means), components
+            drawn, log_weights = box.draw(means[own], components, (uniforms + shifts[1:]) % 1)
+            candidates.append(Particles(log_weights - log_masses[own], drawn, components))
+        log_weights, drawn, components = (np.stack(part, axis=1) for part in zip(*candidates, strict=True))
+        picked = np.arange(n), choose(shares(log_weights), np.arange(n) * _GOLDEN_RATIO % 1)
+        return Particles(np.zeros(n), drawn[picked], components[picked])
 
     def _log_densities(self, known: IntArray, points: FloatArray) -> FloatArray:
         return self._dependence.marginal(known).component_log_densities(Bounds(points, points))

@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 from pgmpy_npbn.dependence import Bounds, Dependence, NormalMixtures
+from pgmpy_npbn.dependence.conditional import Conditional
+from pgmpy_npbn.dependence.particles import Intervention
 
 LOW = np.array([[0.3, -np.inf, -0.5, -np.inf, -np.inf]])
 HIGH = np.array([[np.inf, 0.8, 1.0, np.inf, np.inf]])
@@ -109,3 +111,17 @@ def test_draws_reach_the_tail_when_tied_scores_all_but_copy_each_other():
     levels = [0.05, 0.5, 0.99]
     expected = np.quantile(rows[(rows > 0).all(axis=1), 0], levels)
     np.testing.assert_allclose(np.quantile(drawn[:, 0], levels), expected, atol=0.07)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_setting_several_dependent_scores_averages_over_what_comes_before(k):
+    dependence, earlier = random_dependence(k, 5, q=4), np.array([0])
+    low, high = np.array([[-np.inf, -np.inf, 0.2, -np.inf]]), np.array([[np.inf, 0.5, np.inf, np.inf]])
+    conditional = Conditional(dependence, Bounds(low, high), [0, 3], [Intervention(earlier, np.array([1, 2]))])
+    rows = brute_force(dependence)
+    strata = np.searchsorted(np.quantile(rows[:, 0], np.arange(1, 40) / 40), rows[:, 0])
+    inside = ((rows > low) & (rows < high)).all(axis=1)
+    adjusted = (np.bincount(strata[inside], rows[inside, 3]) / np.bincount(strata[inside])).mean()
+    weights, locations, _ = conditional.marginals([3])
+    assert np.vdot(weights, locations) == pytest.approx(adjusted, abs=0.02)
+    assert conditional.weights @ conditional.points([0]) == pytest.approx(rows[:, 0].mean(), abs=0.005)
