@@ -45,6 +45,8 @@ def test_a_path_in_the_file_is_relative_to_the_file(config, monkeypatch, tmp_pat
         ("timeout = 0", "timeout"),
         ("timeout = nan", "timeout"),
         ("retries = 1.5", "retries"),
+        ("playoffs = 'sometimes'", "playoffs"),
+        ("file = 'other.toml'", "not a setting"),
         ("db = 1", "db"),
         ('db = "."', "folder"),
         ('db = "what?/npbn.duckdb"', "DuckDB cannot"),

@@ -48,8 +48,8 @@ def _npbn(version: Annotated[bool, typer.Option("--version", help="Print the rel
 
 def main() -> None:
     # Importing the scientific packages makes a million objects and no garbage. Searching them for some, then and again
-    # at exit, would be a third of a command's time.
-    gc.set_threshold(200_000)
+    # at exit, would be a third of a command's time. A much higher threshold lets training's garbage pile up.
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     app = new_app()
     app.callback(invoke_without_command=True, no_args_is_help=True)(_npbn)
