@@ -6,6 +6,7 @@ A graph is a ``parents`` array of shape (..., p, k): row ``i`` lists the parents
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +33,24 @@ def pad_parents(parent_lists: Sequence[Sequence[int]]) -> IntArray:
     """The ``parents`` array of one ordered list per node."""
     width = max(map(len, parent_lists), default=0)
     return np.array([[*row, *[NO_PARENT] * (width - len(row))] for row in parent_lists], dtype=np.int64)
+
+
+def score_parents(parent_lists: Sequence[Sequence[int]], n_scores: Sequence[int]) -> IntArray:
+    """The ``parents`` array over scores, where a node may have several: all the scores of its parents, in order.
+
+    If the node has children, its own earlier scores follow. Independent scores could tell a child only a small part
+    of how the levels of a category differ.
+    """
+    if sum(n_scores) == len(n_scores):
+        return pad_parents(parent_lists)
+    starts = [0, *accumulate(n_scores)]
+    has_children = {parent for parents in parent_lists for parent in parents}
+    lists = []
+    for node, parents in enumerate(parent_lists):
+        family = [score for parent in parents for score in range(starts[parent], starts[parent + 1])]
+        for score in range(starts[node], starts[node + 1]):
+            lists.append([*family, *range(starts[node], score)] if node in has_children else family)
+    return pad_parents(lists)
 
 
 def strongest_parents_first(adjacency: BoolArray, correlation: FloatArray) -> IntArray:

@@ -48,6 +48,25 @@ def _party_and_vote(rows: pd.DataFrame) -> float:
     return float(stats.spearmanr(rows["PID"], rows["vote"]).statistic)
 
 
+def categories() -> pd.DataFrame:
+    """An arc from a category to a number: the spread of its levels' means in a simulation, over that in the data."""
+    rng, rows = np.random.default_rng(0), []
+    for n_levels in (3, 6, 12, 30):
+        codes = rng.integers(n_levels, size=3000)
+        effects = stats.zscore(rng.normal(size=n_levels))[codes]
+        noise = rng.normal(size=len(codes))
+        ratios = []
+        for explained in (0.1, 0.5):
+            data = pd.DataFrame(
+                {"c": pd.Categorical(codes), "y": effects * explained**0.5 + noise * (1 - explained) ** 0.5}
+            )
+            simulated = CopulaBayesianNetwork([("c", "y")]).fit(data).simulate(50_000, seed=0)
+            ours, theirs = (frame.groupby("c")["y"].mean().std() for frame in (simulated, data))
+            ratios.append(ours / theirs)
+        rows.append((n_levels, *ratios))
+    return pd.DataFrame(rows, columns=["levels", "levels explain 10%", "levels explain 50%"])
+
+
 def classification() -> pd.DataFrame:
     """Five folds."""
     models = {
@@ -134,6 +153,7 @@ def main() -> None:
     logging.getLogger("pgmpy").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
     print_table("Tied columns", tied_columns())
+    print_table("Unordered categories", categories())
     print_table("Classification", classification())
     print_table("Missing at random", missing_at_random())
     print_table("Imputation, mean absolute error in sd", imputation())

@@ -25,9 +25,12 @@ _MOST_PRIOR_SHARE = 0.25
 
 
 class GraphEM:
-    """Fits to ``bounds``, whose rows count by ``weights``. A state holds the means, log noise variances and slopes."""
+    """Fits to ``bounds``, whose rows count by ``weights``. ``nodes`` gives the variable of each score.
 
-    def __init__(self, bounds: Bounds, parents: IntArray, weights: FloatArray) -> None:
+    A state holds the means, the log noise variances and the slopes.
+    """
+
+    def __init__(self, bounds: Bounds, parents: IntArray, nodes: IntArray, weights: FloatArray) -> None:
         self._bounds, self._parents, self._weights = bounds, parents, weights
         self._arcs = np.nonzero(parents != NO_PARENT)[0], parents[parents != NO_PARENT]
         self._n_rows = weights.sum() ** 2 / (weights @ weights)
@@ -39,7 +42,8 @@ class GraphEM:
 
         # Where its neighbours separate a score's values perfectly, the likelihood is greatest for no noise at all. So
         # each score gets a row's worth of noise per neighbour, as far as it is hidden. That fades as rows are added.
-        neighbours = np.bincount(np.concatenate(self._arcs), minlength=len(parents))
+        between_nodes = nodes[self._arcs[0]] != nodes[self._arcs[1]]
+        neighbours = np.bincount(np.array(self._arcs)[:, between_nodes].ravel(), minlength=len(parents))
         hidden = np.where(self._is_binary, 1.0, np.average(~bounds.exact, axis=0, weights=weights))
         self._prior = np.minimum(hidden * neighbours / self._n_rows, _MOST_PRIOR_SHARE)
 

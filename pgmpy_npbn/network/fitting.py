@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pgmpy_npbn.correlations import pad_parents
+from pgmpy_npbn.correlations import score_parents
 from pgmpy_npbn.data import FloatArray, IntArray, Table, require_known
 from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.margins import Margin, Ties, ValueBounds
@@ -36,7 +36,7 @@ def fit_parameters(
 
         check_n_components(n_components)
     rows = TrainingRows(table, weights, ties, bounds)
-    parents, partials = rows.fit(partial(_score_parents, table.names, rows.margins, graph, parent_order or {}))
+    parents, partials = rows.fit(partial(_ordered_parents, table.names, rows.margins, graph, parent_order or {}))
     fitted = Parameters(table.names, rows.margins, parents, partials)
     if len(parents) > len(table.names):
         fitted = replace(fitted, margins=rows.match_shares(Dependence.gaussian(fitted.correlation)))
@@ -58,16 +58,16 @@ def _with_mixture(
     return replace(fitted, margins=margins, mixture=mixture.dependence, n_components=mixture.n_components)
 
 
-def _score_parents(
+def _ordered_parents(
     names: list[Hashable], margins: list[Margin], graph: ParentLists, parent_order: ParentOrder, sample: FloatArray
 ) -> IntArray:
-    """Each score's parents: all the scores of its node's parents, in the given order or else the strongest first."""
+    """Each score's parents, with those of its node in the given order or else the strongest first."""
     require_known(parent_order, graph)
     index = {name: node for node, name in enumerate(names)}
-    starts = np.cumsum([0, *(margin.n_scores for margin in margins)]).tolist()
-    strengths = np.abs(sample)
-    if starts[-1] > len(names):
-        strengths = np.maximum.reduceat(np.maximum.reduceat(strengths, starts[:-1], 0), starts[:-1], 1)
+    n_scores, strengths = [margin.n_scores for margin in margins], np.abs(sample)
+    if len(sample) > len(names):
+        starts = np.cumsum([0, *n_scores[:-1]])
+        strengths = np.maximum.reduceat(np.maximum.reduceat(strengths, starts, 0), starts, 1)
     lists = []
     for node, child in enumerate(names):
         if child in parent_order:
@@ -79,5 +79,5 @@ def _score_parents(
             family = [index[parent] for parent in order]
         else:
             family = sorted((index[parent] for parent in graph[child]), key=lambda at: (-strengths[node, at], at))
-        lists += [[score for at in family for score in range(starts[at], starts[at + 1])]] * margins[node].n_scores
-    return pad_parents(lists)
+        lists.append(family)
+    return score_parents(lists, n_scores)

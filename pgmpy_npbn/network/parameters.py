@@ -30,7 +30,7 @@ class Reach(NamedTuple):
 class Parameters:
     """Margins, and each score's ordered parents with their partial correlations. Never changed once made.
 
-    Scores follow the order of the variables. A score's parents are all the scores of its variable's parents. Where
+    Scores follow the order of the variables. A score's parents are as `correlations.score_parents` lists them. Where
     there is a ``mixture``, it answers every question, and the partial correlations only summarise the arcs.
     """
 
@@ -68,7 +68,10 @@ class Parameters:
     @cached_property
     def parent_names(self) -> dict[Hashable, list[Hashable]]:
         rows = zip(self.owners, self.parents.tolist(), strict=True)
-        return {child: list({self.owners[at]: 0 for at in row if at != NO_PARENT}) for child, row in rows}
+        first_rows = dict(reversed(list(rows)))  # a category's first score has none of its own among its parents
+        return {
+            child: list({self.owners[at]: 0 for at in first_rows[child] if at != NO_PARENT}) for child in self.names
+        }
 
     @cached_property
     def dependence(self) -> Dependence:

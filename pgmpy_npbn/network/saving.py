@@ -7,7 +7,7 @@ import msgspec
 import networkx as nx
 import numpy as np
 
-from pgmpy_npbn.correlations import pad_parents
+from pgmpy_npbn.correlations import score_parents
 from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.margins.saving import SavedMargin, decode_margin, encode_margin
 from pgmpy_npbn.network.parameters import Parameters, Reach
@@ -122,16 +122,13 @@ def _decode_graph(nodes: list[_Node]) -> nx.DiGraph:
 
 def _decode_parameters(names: list[Any], document: _Document) -> Parameters:
     margins = [decode_margin(node.margin) for node in document.nodes]
-    starts = np.cumsum([0, *(margin.n_scores for margin in margins)]).tolist()
-    families, saved = [], []
-    for node, margin in zip(document.nodes, margins, strict=True):
-        family = [score for parent in node.parents for score in range(starts[parent], starts[parent + 1])]
-        own = node.partial_correlations or []
-        _require(len(own) == len(family) * margin.n_scores, "the arcs and correlations do not match")
-        families += [family] * margin.n_scores
-        saved += own
+    n_scores = [margin.n_scores for margin in margins]
+    parents = score_parents([node.parents for node in document.nodes], n_scores)
+    n_arcs = np.add.reduceat((parents >= 0).sum(axis=1), np.cumsum([0, *n_scores[:-1]]))
+    own = [node.partial_correlations or [] for node in document.nodes]
+    _require(list(map(len, own)) == n_arcs.tolist(), "the arcs and correlations do not match")
+    saved = np.concatenate(own)
     _require(bool((np.abs(saved) < 1).all()), "a correlation is not between -1 and 1")
-    parents = pad_parents(families)
     partials = np.zeros(parents.shape)
     partials[parents >= 0] = saved
 
@@ -139,7 +136,7 @@ def _decode_parameters(names: list[Any], document: _Document) -> Parameters:
     _require(min(reach) >= 1, "its reach is below 1")
     if document.mixture is None:
         return Parameters(names, margins, parents, partials, reach=reach)
-    mixture = _decode_mixture(document.mixture, starts[-1])
+    mixture = _decode_mixture(document.mixture, len(parents))
     return Parameters(names, margins, parents, partials, mixture, document.mixture.n_components, reach)
 
 

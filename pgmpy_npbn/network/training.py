@@ -113,7 +113,7 @@ class TrainingRows:
         affordable = _affordable_rows(scores.bounds)
         if affordable >= self.n_rows:
             gaussian = start or _rough_gaussian(scores)
-            em = GraphEM(scores.bounds, arrange(gaussian.covariances[0]), self._row_weights)
+            em = GraphEM(scores.bounds, arrange(gaussian.covariances[0]), self._nodes, self._row_weights)
             gaussian, covariance = em.fit(gaussian, is_near=start is not None)
             return gaussian, _arcs(standardized(covariance), arrange)
         gaussian = Dependence.gaussian(scores.covariance, scores.moments.mean)
@@ -123,7 +123,7 @@ class TrainingRows:
         size = min(max(affordable, _WANTED_SAMPLE), _MOST_OVERSPENDING * affordable, self.n_rows)
         if touched.any() and size >= min(_LEAST_SAMPLE, self.n_rows):
             rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
-            em = GraphEM(scores.bounds.take(rows), parents, self._row_weights[rows])
+            em = GraphEM(scores.bounds.take(rows), parents, self._nodes, self._row_weights[rows])
             gaussian, covariance = em.fit(start or gaussian, is_near=start is not None)
             partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
         return gaussian, (parents, partials)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.datasets import load_iris
 from statsmodels.datasets import anes96
 
 from pgmpy_npbn import CopulaBayesianNetwork
@@ -225,3 +226,11 @@ def test_the_density_reaches_values_that_were_all_hidden():
     assert margin.range[1] < beyond[0]
     slopes = (margin.cdf(beyond + 0.01) - margin.cdf(beyond - 0.01)) / 0.02
     np.testing.assert_allclose(np.exp(margin.log_density(beyond)[0]), slopes, rtol=0.1)
+
+
+def test_a_category_passes_large_differences_between_its_levels_to_its_child():
+    flowers = load_iris(as_frame=True).frame
+    data = pd.DataFrame({"x": flowers["target"].astype("category"), "y": flowers["petal length (cm)"]})
+    rows = pair(**data).simulate(20_000, seed=0)
+    means = [frame.groupby("x")["y"].mean() for frame in (rows, data)]
+    np.testing.assert_allclose(*means, atol=0.1)

@@ -83,8 +83,8 @@ def test_saving_and_loading_changes_no_answer(model):
 
 @pytest.mark.parametrize("draw", [False, True])
 def test_imputed_rows_keep_their_dtypes_and_have_possible_values(model, draw):
-    complete = model.simulate(300, seed=0)
-    rows = model.simulate(300, seed=0, missing_prob=dict.fromkeys(model, 0.3))
+    complete = model.simulate(3000, seed=0)
+    rows = model.simulate(3000, seed=0, missing_prob=dict.fromkeys(model, 0.3))
     imputed = model.impute(rows, draw=draw, seed=0)
     assert imputed.dtypes.equals(rows.dtypes)
     assert imputed.notna().all(axis=None)
