@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pgmpy_npbn.correlations import NO_PARENT, regression_slopes
+from pgmpy_npbn.correlations import NO_PARENT, pad_parents, regression_slopes
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.progress import progress_bar
@@ -24,11 +24,35 @@ _LONGEST_LEAP = 1.0
 _MOST_PRIOR_SHARE = 0.25
 
 
-class GraphEM:
-    """Fits to ``bounds``, whose rows count by ``weights``. ``nodes`` gives the variable of each score.
+def fit_on_graph(
+    bounds: Bounds, parents: IntArray, nodes: IntArray, weights: FloatArray, start: Dependence, is_near: bool
+) -> tuple[Dependence, FloatArray]:
+    """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it.
 
-    A state holds the means, the log noise variances and the slopes.
+    ``nodes`` gives the variable of each score. A start that ``is_near``, such as the fit to slightly different
+    margins, gets few steps.
     """
+    if not is_near and ((nodes[parents] == nodes[:, None]) & (parents != NO_PARENT)).any():
+        # The arcs among a category's scores have local optima. With the category as a child, it needs none.
+        start, _ = _GraphEM(bounds, _categories_last(parents, nodes), nodes, weights).fit(start, _LEAST_STEPS)
+    affordable = _MOST_OPERATIONS / (len(weights) * operations_per_row(bounds))
+    max_steps = _LEAST_STEPS if is_near else int(np.clip(affordable, _LEAST_STEPS, _MOST_STEPS))
+    return _GraphEM(bounds, parents, nodes, weights).fit(start, max_steps)
+
+
+def _categories_last(parents: IntArray, nodes: IntArray) -> IntArray:
+    """The graph in which each unordered category is a child of its neighbours, or of two categories the later."""
+    is_parent = np.zeros((len(nodes), len(nodes) + 1), dtype=bool)  # the last column takes NO_PARENT
+    np.put_along_axis(is_parent, parents, True, axis=1)
+    is_parent = is_parent[:, :-1]
+    rank = np.where(np.bincount(nodes)[nodes] > 1, nodes + 1, 0)
+    involves_category = (rank[:, None] + rank) > 0
+    turned = np.where(involves_category, (is_parent | is_parent.T) & (rank[:, None] > rank), is_parent)
+    return pad_parents([np.flatnonzero(row).tolist() for row in turned])
+
+
+class _GraphEM:
+    """The steps of EM. A state holds the means, the log noise variances and the slopes."""
 
     def __init__(self, bounds: Bounds, parents: IntArray, nodes: IntArray, weights: FloatArray) -> None:
         self._bounds, self._parents, self._weights = bounds, parents, weights
@@ -47,11 +71,7 @@ class GraphEM:
         hidden = np.where(self._is_binary, 1.0, np.average(~bounds.exact, axis=0, weights=weights))
         self._prior = np.minimum(hidden * neighbours / self._n_rows, _MOST_PRIOR_SHARE)
 
-    def fit(self, start: Dependence, is_near: bool) -> tuple[Dependence, FloatArray]:
-        """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it.
-
-        A start that ``is_near``, such as the fit to slightly different margins, gets few steps.
-        """
+    def fit(self, start: Dependence, max_steps: int) -> tuple[Dependence, FloatArray]:
         covariance = start.covariances[0]
 
         def step(state: FloatArray) -> FloatArray:
@@ -60,8 +80,6 @@ class GraphEM:
             return self._maximize(mean, covariance)
 
         tolerance = max(_TOLERANCE_IN_STANDARD_ERRORS / np.sqrt(self._n_rows), _LEAST_TOLERANCE)
-        affordable = _MOST_OPERATIONS / (len(self._weights) * operations_per_row(self._bounds))
-        max_steps = _LEAST_STEPS if is_near else int(np.clip(affordable, _LEAST_STEPS, _MOST_STEPS))
         state = _fixed_point(step, self._maximize(start.means[0], covariance), tolerance, max_steps)
         return self._gaussian(state), covariance
 

@@ -13,7 +13,7 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, ValueBounds, fit_margins
 from pgmpy_npbn.margins.missing import for_all_rows, moved_to
 from pgmpy_npbn.margins.thresholds import thresholds_for
-from pgmpy_npbn.network.em import GraphEM, operations_per_row
+from pgmpy_npbn.network.em import fit_on_graph, operations_per_row
 from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
 
 Arrangement = Callable[[FloatArray], IntArray]
@@ -110,11 +110,13 @@ class TrainingRows:
         self, scores: ScoreTable, arrange: Arrangement, start: Dependence | None
     ) -> tuple[Dependence, tuple[IntArray, FloatArray]]:
         """By EM if it is affordable, and else from the moments of the tied scores."""
-        affordable = _affordable_rows(scores.bounds)
+        affordable, is_near = _affordable_rows(scores.bounds), start is not None
         if affordable >= self.n_rows:
             gaussian = start or _rough_gaussian(scores)
-            em = GraphEM(scores.bounds, arrange(gaussian.covariances[0]), self._nodes, self._row_weights)
-            gaussian, covariance = em.fit(gaussian, is_near=start is not None)
+            parents = arrange(gaussian.covariances[0])
+            gaussian, covariance = fit_on_graph(
+                scores.bounds, parents, self._nodes, self._row_weights, gaussian, is_near
+            )
             return gaussian, _arcs(standardized(covariance), arrange)
         gaussian = Dependence.gaussian(scores.covariance, scores.moments.mean)
         parents, partials = _arcs(scores.correlation, arrange)
@@ -123,8 +125,8 @@ class TrainingRows:
         size = min(max(affordable, _WANTED_SAMPLE), _MOST_OVERSPENDING * affordable, self.n_rows)
         if touched.any() and size >= min(_LEAST_SAMPLE, self.n_rows):
             rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
-            em = GraphEM(scores.bounds.take(rows), parents, self._nodes, self._row_weights[rows])
-            gaussian, covariance = em.fit(start or gaussian, is_near=start is not None)
+            sample, weights = scores.bounds.take(rows), self._row_weights[rows]
+            gaussian, covariance = fit_on_graph(sample, parents, self._nodes, weights, start or gaussian, is_near)
             partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
         return gaussian, (parents, partials)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import networkx as nx
 
-from pgmpy_npbn.correlations import pad_parents, partial_correlations
+from pgmpy_npbn.correlations import partial_correlations, score_parents
 from pgmpy_npbn.network.parameters import Parameters
 
 Arc = tuple[Hashable, Hashable]
@@ -91,5 +91,7 @@ def _extension(decided: nx.DiGraph, open_arcs: list[Arc]) -> nx.DiGraph | None:
 
 
 def _on_graph(parameters: Parameters, dag: nx.DiGraph) -> Parameters:
-    parents = pad_parents([parameters.scores_of(dag.pred[name]).tolist() for name in parameters.owners])
+    index = {name: node for node, name in enumerate(parameters.names)}
+    families = [[index[parent] for parent in dag.pred[name]] for name in parameters.names]
+    parents = score_parents(families, [margin.n_scores for margin in parameters.margins])
     return replace(parameters, parents=parents, partials=partial_correlations(parameters.correlation, parents))

@@ -234,3 +234,11 @@ def test_a_category_passes_large_differences_between_its_levels_to_its_child():
     rows = pair(**data).simulate(20_000, seed=0)
     means = [frame.groupby("x")["y"].mean() for frame in (rows, data)]
     np.testing.assert_allclose(*means, atol=0.1)
+
+
+def test_an_arc_from_a_category_fits_as_well_as_the_arc_into_it():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(3, size=2000)
+    data = pd.DataFrame({"x": pd.Categorical(codes), "y": np.array([0.9, 0.5, -1.4])[codes] + rng.normal(size=2000)})
+    out, into = (CopulaBayesianNetwork([arc]).fit(data).log_likelihood(data) for arc in [("x", "y"), ("y", "x")])
+    assert out > into - 3
