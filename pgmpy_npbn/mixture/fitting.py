@@ -22,12 +22,13 @@ _MAX_OPEN_CELLS = 200_000
 _ROWS_PER_COMPONENT = 3
 
 _FIRST_SWEEPS = 30
+_MOSTLY_UNEXPLAINED = 0.5
 
 
 class Mixture(NamedTuple):
     """`dependence` averages several fits of `n_components` each, so it may hold more Gaussians than that.
 
-    `moves` has, for each score with missing values, the given normal scores and those that the mixture goes with.
+    `moves` has, for some scores with missing values, the given normal scores and those that the mixture goes with.
     """
 
     dependence: Dependence
@@ -93,8 +94,18 @@ def fit_mixture(
     if n_components == 1:
         return None
     fits = Fits.of(families, scores, weights, n_components, rng)
-    dependence, moves = refine(fits, bounds, scores, weights, np.flatnonzero(bounds.missing.any(axis=0)).tolist(), rng)
+    dependence, moves = refine(fits, bounds, scores, weights, _to_rank_again(bounds, correlation), rng)
     return Mixture(dependence, n_components, moves) if dependence.n_components > 1 else None
+
+
+def _to_rank_again(bounds: Bounds, correlation: FloatArray) -> list[int]:
+    """The incomplete columns that one Gaussian hardly predicts, and so could not correct for their missing values.
+
+    Where it predicts well, its margin is the better one: it carries a trend past the observed values, and a mixture
+    flattens there.
+    """
+    unexplained = 1 / np.linalg.inv(correlation).diagonal()
+    return np.flatnonzero(bounds.missing.any(axis=0) & (unexplained > _MOSTLY_UNEXPLAINED)).tolist()
 
 
 def _affordable_rows(bounds: Bounds, families: Families) -> int:

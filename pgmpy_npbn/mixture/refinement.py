@@ -35,7 +35,7 @@ def refine(
     ends, missing = given.copy(), bounds.missing
     # Gibbs sweeps let a drawn value and its row's component hold each other in place. Drawing both afresh frees them.
     redrawn = missing.any(axis=1) & (missing.sum(axis=1) <= _MOST_REDRAWN_IN_A_ROW)
-    for _ in range(_count_rounds(bounds)):
+    for _ in range(_count_rounds(bounds, incomplete)):
         latent = dependence.to_latent(Bounds(*ends))
         scores = dependence.complete(latent, rng, start=np.clip(scores, *latent), n_sweeps=_SWEEPS)
         scores[redrawn] = dependence.complete(Bounds.of_scores(np.where(missing, np.nan, scores)[redrawn]), rng)
@@ -52,9 +52,9 @@ def _pair_up(old: FloatArray, new: FloatArray) -> tuple[FloatArray, FloatArray]:
     return increasing, new[finite][first]
 
 
-def _count_rounds(bounds: Bounds) -> int:
+def _count_rounds(bounds: Bounds, incomplete: list[int]) -> int:
     """The more the intervals hide, the more slowly EM moves."""
-    hidden = max(hidden_share(bounds), float(bounds.missing.mean(axis=0).max()))
+    hidden = max(hidden_share(bounds), float(bounds.missing[:, incomplete].mean(axis=0).max(initial=0)))
     affordable = _MAX_DRAWS / (1 + int((~bounds.exact).sum()))
     return _LEAST_ROUNDS + round(min(hidden * _ROUNDS_IF_ALL_IS_HIDDEN, affordable))
 

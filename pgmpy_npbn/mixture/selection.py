@@ -17,7 +17,9 @@ _LEAST_GAIN = 0.01
 _MOST_GAIN_OF_A_ROW = 10.0
 _STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
 _STANDARD_ERRORS_TO_DOUBLE = 1.0
-_MOSTLY_HIDDEN = 0.55
+_MOSTLY_HIDDEN, _OFTEN_FREE = 0.55, 0.15
+# Expectation propagation understates the probability of intervals that nearly always agree, and most for one Gaussian.
+_APPROXIMATION_ERROR = 0.05
 _MAX_OPERATIONS = 2e8  # for one Gaussian's probability of the rows' intervals
 
 
@@ -47,10 +49,12 @@ def choose_n_components(
     def beats(more: FloatArray, fewer: FloatArray, standard_errors: float) -> bool:
         return _is_clear(more - fewer, weights[tested], copy_of[tested], standard_errors)
 
-    # Four come before two, which show neither a U nor both tails, and are for tables too small for four.
+    # Four are the fewest that show a U or both tails. If they fail, a short table may bear only two, and a long one may
+    # hold an interaction that takes many.
     one, best = held_out(1) + handicap, held_out(4)
     if not beats(best, one, _STANDARD_ERRORS_TO_LEAVE_ONE):
-        return 2 if beats(held_out(2), one, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
+        other = 2 if len(scores) < _ENOUGH_HELD_OUT else 16
+        return other if beats(held_out(other), one, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
     chosen = 4
     for n_components in 8, 16:
         if not beats(more := held_out(n_components), best, _STANDARD_ERRORS_TO_DOUBLE):
@@ -72,13 +76,14 @@ def choose_on_bounds(
     Where most scores are hidden, as those of a category with many levels are, completed rows show little of the gain.
     """
     operations = ((~bounds.exact).sum(axis=1, dtype=np.float64) ** 3).sum()
-    if weights.sum() < 2 * _LEAST_ROWS or hidden_share(bounds) < _MOSTLY_HIDDEN or operations > _MAX_OPERATIONS:
+    is_hidden = hidden_share(bounds) > _MOSTLY_HIDDEN and bounds.missing.mean() > _OFTEN_FREE
+    if not is_hidden or weights.sum() < 2 * _LEAST_ROWS or operations > _MAX_OPERATIONS:
         return 1
     test, train = np.split(rng.permutation(len(scores)), [len(scores) // 3])
     fits = Fits.of(families, scores[train], weights[train], 4, rng)
     four, _ = refine(fits, bounds.take(train), scores[train], weights[train], [], rng)
     gains = four.copula_log_density(bounds.take(test)) - one.copula_log_density(bounds.take(test))
-    return 4 if _is_clear(gains, weights[test], test, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
+    return 4 if _is_clear(gains - _APPROXIMATION_ERROR, weights[test], test, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
 
 
 def _is_clear(gains: FloatArray, weights: FloatArray, copy_of: IntArray, standard_errors: float) -> bool:

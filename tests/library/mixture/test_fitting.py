@@ -2,9 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
-from scipy import stats
+from scipy import linalg, stats
 
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalGraphicalLasso, NonparanormalHillClimb
+from pgmpy_npbn.correlations import pad_parents
+from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.mixture import fit_mixture
 from tests.support.copula_samples import chain, with_gaps
 from tests.support.curved_samples import parabola, students_t
 
@@ -34,6 +37,13 @@ def curve_error(model):
 def test_a_gaussian_copula_keeps_one_component(disguise):
     tables = [DISGUISES[disguise](chain(n_rows, 4, 0.8, seed=n_rows)) for n_rows in (60, 200, 500, 4000)]
     assert [fit(table).n_components for table in tables] == [1] * 4
+
+
+def test_binary_columns_that_nearly_always_agree_keep_one_component():
+    says_yes = chain(4000, 4, 0.995).to_numpy() > 0.5
+    bounds = Bounds(np.where(says_yes, 0.5, -np.inf), np.where(says_yes, np.inf, 0.5))
+    correlation = linalg.toeplitz(0.995 ** np.arange(4))
+    assert fit_mixture(bounds, pad_parents([[], [0], [1], [2]]), correlation, "auto") is None
 
 
 def test_piles_are_not_modelled_even_with_midranks():
@@ -76,6 +86,15 @@ def test_an_interaction_of_binary_columns_is_learned():
     assert predicted.to_numpy() == pytest.approx(data.groupby(["a", "b"])["c"].mean().to_numpy(), abs=0.06)
 
 
+def test_a_long_table_shows_an_interaction_that_takes_many_components():
+    z = np.random.default_rng(0).normal(size=(8000, 10))
+    z[:, 1:] += 0.7 * z[:, :-1]
+    z[:, 1:8:2] *= np.sign(z[:, :1])
+    data = pd.DataFrame(z > 0)
+    one, auto = (fit(data[:7000], n_components=count).score_samples(data[7000:]).mean() for count in (1, "auto"))
+    assert auto > one + 0.1
+
+
 def test_a_slope_may_differ_by_category():
     rng = np.random.default_rng(0)
     slopes, x = pd.Series({"up": 1.0, "flat": 0.0, "down": -1.0}), rng.normal(size=1500)
@@ -104,6 +123,13 @@ def test_values_that_are_missing_at_both_ends_of_a_curve_are_recovered():
     model = fit(data.assign(y=data["y"].mask(hidden)))
     assert model.predict(data.loc[hidden, ["x"]])["y"].mean() == pytest.approx(data["y"][hidden].mean(), rel=0.1)
     assert model.query("y").summary().loc["y", "mean"] == pytest.approx(data["y"].mean(), rel=0.1)
+
+
+def test_a_column_that_one_gaussian_predicts_well_keeps_its_margin():
+    data = students_t(1000, 2).assign(total=lambda table: table.sum(axis=1) + np.linspace(0, 0.1, 1000))
+    data["total"] = data["total"].mask(np.random.default_rng(0).random(1000) < stats.norm.cdf(data["x0"] - 1))
+    model = CopulaBayesianNetwork([("x0", "x1"), ("x0", "total"), ("x1", "total")])
+    assert model.fit(data, n_components=4).margins["total"] == model.fit(data).margins["total"]
 
 
 def test_weights_decide_whose_curve_is_fitted():
