@@ -34,7 +34,7 @@ class Objective(NamedTuple):
     """A node's scores run from its entry up to the next one."""
     max_parents: int
     max_scores: int
-    """The most scores that a category and its relatives in one family may have together."""
+    """A node's parents have fewer scores than this, also where they are categories."""
     tie: float
     least_gain: float
     hopeless_loss: float

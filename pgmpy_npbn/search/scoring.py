@@ -1,8 +1,8 @@
 """The score of a node given its parents, and what each change of one parent would gain. Both climbs use it.
 
-A node has one normal score, or several if it is a category. Adding a parent multiplies the determinant of the node's
-residual covariance by the same ratio as learning the node multiplies the determinant of that parent's. So one Cholesky
-factor, of the parents' scores followed by the node's own, gives every ratio.
+A node has one normal score, or several if it is a category. Each is regressed on the scores of the parents. Adding a
+parent multiplies its residual variance by the same ratio as knowing it multiplies the determinant of that parent's
+residual covariance. So one Cholesky factor, of the parents' scores followed by the node's own, gives every ratio.
 """
 
 import math
@@ -16,6 +16,7 @@ from pgmpy_npbn.jit import subroutine
 from pgmpy_npbn.search.objective import Objective
 
 _NO_VARIANCE = 1e-10  # scores have a variance near 1, so less than this is a constant or a perfect fit
+_HUGE = 1e200
 _CELLS_OF_FACTORS = 1 << 22
 
 
@@ -47,7 +48,7 @@ def make_workspace(objective: Objective) -> Workspace:
         precisions=np.empty((count, n_rows, n_rows)),
         remainder=np.empty((2, n_scores)),
         deletions=np.empty(n_scores),
-        block=np.empty((widest, widest)),
+        block=np.empty((widest + 1, widest)),
     )
 
 
@@ -95,17 +96,18 @@ def score_family(
     slot = node if node < len(work.n_members) else node % len(work.n_members)
     projections, inverse = work.projections[slot], work.inverse[slot]
 
-    end, cost = 0, 1.0
+    own, end, cost = 0, 0, 1.0
     for a in range(k + 1):
-        member = parents[a] if a < k else node
+        member, own = parents[a] if a < k else node, end
         if a < k:
             cost *= objective.arc_cost[node, member] * objective.size_cost[a]
         for score in range(first[member], first[member + 1]):
-            if end >= work.n_members[slot] or work.members[slot, end] != score:
-                _set_row(slot, end, score, covariance, work)
-                work.members[slot, end], work.n_members[slot] = score, end + 1
+            # A category's own scores are each regressed on the parents alone, so no later family can keep those rows.
+            n_given = end if a < k else own
+            if end >= work.n_members[slot] or work.members[slot, end] != score or n_given < end:
+                _set_row(slot, end, n_given, score, covariance, work)
+                work.members[slot, end], work.n_members[slot] = score, n_given + 1
             end += 1
-    own = end - (first[node + 1] - first[node])
     result = 0.0
     for row in range(own, end):
         result += math.log(inverse[row, row] * inverse[row, row] * (cost if row == own else 1.0))
@@ -131,26 +133,27 @@ def score_family(
 
 
 @subroutine
-def _set_row(slot: int, row: int, score: int, covariance: FloatArray, work: Workspace) -> None:
+def _set_row(slot: int, row: int, n_given: int, score: int, covariance: FloatArray, work: Workspace) -> None:
+    """Make a row of the factor: that of a score, given the first ``n_given`` members."""
     projections, inverse, variances = work.projections[slot], work.inverse[slot], work.variances[slot]
-    scale = 1.0 / math.sqrt(max(variances[row, score], _NO_VARIANCE))
+    scale = 1.0 / math.sqrt(max(variances[n_given, score], _NO_VARIANCE))
     # Two earlier rows at a time, because with few scores the loops cost more than the arithmetic.
     source = covariance[score]
-    for earlier in range(1, row, 2):
+    for earlier in range(1, n_given, 2):
         first, second = projections[earlier - 1], projections[earlier]
         a, b = first[score], second[score]
         for other in range(len(covariance)):
             work.remainder[earlier >> 1 & 1, other] = source[other] - a * first[other] - b * second[other]
         source = work.remainder[earlier >> 1 & 1]
-    last = projections[row - 1] if row & 1 else source
-    weight = last[score] if row & 1 else 0.0
+    last = projections[n_given - 1] if n_given & 1 else source
+    weight = last[score] if n_given & 1 else 0.0
     for other in range(len(covariance)):
         projection = (source[other] - weight * last[other]) * scale
         projections[row, other], variances[row + 1, other] = projection, variances[row, other] - projection**2
 
-    for column in range(row):
+    for column in range(n_given):
         total = 0.0
-        for earlier in range(column, row):
+        for earlier in range(column, n_given):
             total -= projections[earlier, score] * inverse[earlier, column]
         inverse[row, column] = total * scale
         work.precisions[slot, row, column] = work.precisions[slot, row - 1, column] + (total * scale) ** 2
@@ -171,8 +174,8 @@ def _compare_blocks(
 ) -> None:
     """Put the ratios of additions in ``factors``, and those of deletions in ``work.deletions``.
 
-    Each is a determinant without the node's own rows over the same with them: of a newcomer's residual covariance, or
-    of a parent's block of the precision matrix.
+    Each is a product over the node's own rows. It needs the Cholesky factor of a newcomer's residual covariance, or of
+    a parent's block of the precision matrix, which is extended by one own row at a time.
     """
     first, block, p = objective.first_score, work.block, len(factors)
     column = 0
@@ -180,25 +183,26 @@ def _compare_blocks(
         is_parent = item >= p
         other = parents[item - p] if is_parent else item
         width = first[other + 1] - first[other]
-        start = column if is_parent else first[other]
+        source, start = (inverse, column) if is_parent else (projections, first[other])
         ratio = 1.0
-        for stop in (own, end):
-            for a in range(width):
-                for b in range(a + 1):
+        for a in range(width + end - own):
+            row, explained = block[min(a, width)], 0.0
+            for b in range(min(a + 1, width)):
+                if a >= width:
+                    total = source[own + a - width, start + b]
+                else:
                     total = 0.0
-                    if is_parent:
-                        for row in range(start + a, stop):
-                            total += inverse[row, start + a] * inverse[row, start + b]
-                    else:
-                        total = covariance[start + a, start + b]
-                        for row in range(stop):
-                            total -= projections[row, start + a] * projections[row, start + b]
-                    for c in range(b):
-                        total -= block[a, c] * block[b, c]
-                    block[a, b] = total / block[b, b] if b < a else math.sqrt(max(total, _NO_VARIANCE))
-                ratio *= block[a, a] if stop == own else 1 / block[a, a]
+                    for given in range(start + a if is_parent else 0, own):
+                        total += source[given, start + a] * source[given, start + b]
+                    total = total if is_parent else covariance[start + a, start + b] - total
+                for c in range(b):
+                    total -= row[c] * block[b, c]
+                row[b] = total / block[b, b] if b < a else math.sqrt(max(total, _NO_VARIANCE))
+                explained += row[b] * row[b]
+            if a >= width:
+                ratio = min(ratio / (1 + explained if is_parent else max(1 - explained, _NO_VARIANCE)), _HUGE)
         if is_parent:
-            work.deletions[item - p] = ratio * ratio
+            work.deletions[item - p] = ratio
             column += width
         else:
-            factors[other] = min(ratio, 1e100) ** 2 if end + width <= objective.max_scores else 0.0
+            factors[other] = ratio if own + width < objective.max_scores else 0.0

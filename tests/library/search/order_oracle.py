@@ -19,10 +19,12 @@ class Problem:
 
     def _family(self, node, parents):
         own, given = self.nodes == node, np.isin(self.nodes, list(parents))
-        both, alone = (np.linalg.slogdet(self.covariance[np.ix_(kept, kept)])[1] for kept in (own | given, given))
+        shared = self.covariance[np.ix_(given, own)]
+        explained = shared.T @ np.linalg.solve(self.covariance[np.ix_(given, given)], shared)
+        noise = self.covariance.diagonal()[own] - explained.diagonal()
         charged = [parent for parent in parents if not self.required[parent, node]]
         n_slopes = own.sum() * np.isin(self.nodes, charged).sum()
-        return -self.n / 2 * (both - alone) - self.per_slope * n_slopes - self.per_arc * len(charged)
+        return -self.n / 2 * np.log(noise).sum() - self.per_slope * n_slopes - self.per_arc * len(charged)
 
     def score(self, families):
         return sum(self.family(node, parents) for node, parents in families.items())
