@@ -92,7 +92,7 @@ class ScoreTable:
 
     @cached_property
     def correlation(self) -> FloatArray:
-        """That of the hidden scores. The scores of one category are taken to be uncorrelated."""
+        """That of the hidden scores. The scores of one category are taken to be independent given the other columns."""
         return standardized(self.covariance)
 
     def without_ties(self, covariances: FloatArray) -> FloatArray:

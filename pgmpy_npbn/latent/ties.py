@@ -42,7 +42,8 @@ class TieCorrection:
     def latent_correlations(self, covariances: FloatArray) -> FloatArray:
         """A positive definite matrix for each in a batch. Pairs without ties keep their correlations."""
         latent = invert_mehler(standardized(covariances), self._coefficients, self._doubt)
-        latent[:, self._siblings] = 0
+        if self._siblings.any():
+            latent[:, self._siblings] = self._implied(latent)[:, self._siblings]
         # Estimates that were made pair by pair can contradict each other.
         raised = floored(latent, self._floor)
         # Only the tied scores give way: they keep their new regression on the untied ones, which go back.
@@ -50,6 +51,12 @@ class TieCorrection:
         block = raised[:, untied[:, None], untied]
         slopes = np.linalg.solve(block + 1e-12 * np.eye(len(untied)), raised[:, untied])
         return standardized(raised - slopes.mT @ (block - latent[:, untied[:, None], untied]) @ slopes)
+
+    def _implied(self, latent: FloatArray) -> FloatArray:
+        """What the other columns explain of each correlation: no row shows how a category's scores go together."""
+        others = np.flatnonzero(~self._siblings.any(axis=1))
+        among = floored(latent[:, others[:, None], others], self._floor[np.ix_(others, others)])
+        return np.asarray(latent[:, others].mT @ np.linalg.solve(among, latent[:, others])).clip(-_LIMIT, _LIMIT)
 
 
 def mehler(latent: FloatArray, coefficients: FloatArray) -> FloatArray:

@@ -58,6 +58,8 @@ def within_the_data(constraints: Constraints, table: ScoreTable, limit_parents: 
     n, most = int(table.effective_size), constraints.max_indegree
     if limit_parents:
         most = min(most, max(n // _ROWS_PER_PARENT, int(constraints.start.sum(axis=0).max())))
+    if table.weights is not None and n < MIN_ROWS:
+        raise ValueError(f"sample_weight rests on too few rows: it is worth {n}, and at least {MIN_ROWS} are needed.")
     if n < most + 3:
         rows = f"{n} rows" if table.weights is None else f"weights that are worth {n} rows"
         raise ValueError(

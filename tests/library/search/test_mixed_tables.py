@@ -110,3 +110,15 @@ def test_rows_without_weight_neither_add_arcs_nor_certainty():
 def test_a_score_that_a_category_nearly_fixes_attracts_no_noise_in_the_resamples():
     table = search(farms(2), n_bootstraps=50).arc_strength_
     assert table.query("parent in ['alone', 'region']")["strength"].max() < 0.5
+
+
+def test_a_category_with_many_levels_keeps_its_arc():
+    rng = np.random.default_rng(0)
+    level = rng.integers(60, size=2_000)
+    data = pd.DataFrame({"town": level.astype(str), "price": rng.normal(size=60)[level] + rng.normal(size=2_000)})
+    assert skeleton(search(data.assign(alone=rng.random(2_000))).causal_graph_) == pairs("town-price")
+
+
+def test_weights_that_rest_on_one_row_are_refused():
+    with pytest.raises(ValueError, match="sample_weight rests on too few rows"):
+        search(np.random.default_rng(0).random((100, 3)), np.r_[1e6, np.ones(99)])
