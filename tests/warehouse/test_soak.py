@@ -125,10 +125,11 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
         earlier, history = history, service.query("FROM player_history ORDER BY as_of, player_id")
         assert history[: len(earlier)] == earlier
 
-    service.now = OPENING_NIGHT + timedelta(days=DAYS_IN_SEASON + 60)
+    service.now = OPENING_NIGHT + timedelta(days=DAYS_IN_SEASON + 80)
     service.nba.seasons["1998-99"] = generated_season("1998-99")
     service.succeed("refresh")
     service.succeed("changes")
+    assert "up to date" in service.succeed("refresh").stdout  # whose copy drops the space of the replaced rows
     service.succeed("status", "--check")
     clean = Service(tmp_path / "clean", service.nba)
     clean.now = service.now
