@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from pgmpy.base import DAG
 
 import pgmpy_npbn
 import pgmpy_npbn.plots
@@ -16,6 +17,7 @@ from tests.warehouse.conftest import demo_db  # noqa: F401
 ROOT = Path(__file__).parents[1]
 PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PGMPYS_OWN = set(dir(DAG)) - {"get_random"}
 PUBLIC = {
     name: getattr(module, name) for module in (pgmpy_npbn, pgmpy_npbn.plots, warehouse) for name in module.__all__
 }
@@ -69,8 +71,8 @@ def test_the_reference_covers(name):
     calls = {name: public}
     if inspect.isclass(public):
         methods = inspect.getmembers(public, inspect.isroutine)
-        own = [(key, method) for key, method in methods if key in vars(public) and not key.startswith("_")]
-        calls |= {key: method for key, method in own if method.__module__.startswith("pgmpy_npbn")}
+        own = [(key, method) for key, method in methods if key not in PGMPYS_OWN and not key.startswith("_")]
+        calls |= {key: method for key, method in own if (method.__module__ or "").startswith("pgmpy_npbn")}
     if public is pgmpy_npbn.Posterior:
         del calls[name]  # only `query` makes one
     for key, call in calls.items():
