@@ -85,7 +85,7 @@ def fit_mixture(
         handicap = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
         n_components = choose_n_components(families, scores, weights, handicap, rng)
         if n_components == 1:
-            n_components = choose_on_bounds(families, gaussian, bounds, scores, weights, rng)
+            n_components = choose_on_bounds(families, bounds, scores, weights, rng)
     elif len(rows) < _ROWS_PER_COMPONENT * n_components:
         raise ValueError(
             f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "

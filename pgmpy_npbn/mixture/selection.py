@@ -3,14 +3,14 @@
 import numpy as np
 
 from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
 from pgmpy_npbn.mixture.refinement import hidden_share, refine
 
 _LEAST_ROWS = 30
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 4000
+_ENOUGH_HELD_OUT, _ENOUGH_HELD_OUT_BOUNDS = 4000, 200
 # In log-likelihood per row. A smaller gain is not worth slower answers, however certain it is.
 _LEAST_GAIN = 0.01
 # An outlier that only more components can explain should not count against them by swelling the standard error.
@@ -18,8 +18,8 @@ _MOST_GAIN_OF_A_ROW = 10.0
 _STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
 _STANDARD_ERRORS_TO_DOUBLE = 1.0
 _MOSTLY_HIDDEN, _OFTEN_FREE = 0.55, 0.15
-# Expectation propagation understates the probability of intervals that nearly always agree, and most for one Gaussian.
-_APPROXIMATION_ERROR = 0.05
+# Intervals' probabilities are approximate, and only a mixture is shrunk. Either can pass for a small gain.
+_SLACK = 0.08
 _MAX_OPERATIONS = 2e8  # for one Gaussian's probability of the rows' intervals
 
 
@@ -64,14 +64,9 @@ def choose_n_components(
 
 
 def choose_on_bounds(
-    families: Families,
-    one: Dependence,
-    bounds: Bounds,
-    scores: FloatArray,
-    weights: FloatArray,
-    rng: np.random.Generator,
+    families: Families, bounds: Bounds, scores: FloatArray, weights: FloatArray, rng: np.random.Generator
 ) -> int:
-    """A slower second look, at the probability of held-out intervals themselves. It chooses four components or one.
+    """A slower second look, at held-out rows that are not completed. It chooses four components or one.
 
     Where most scores are hidden, as those of a category with many levels are, completed rows show little of the gain.
     """
@@ -79,11 +74,18 @@ def choose_on_bounds(
     is_hidden = hidden_share(bounds) > _MOSTLY_HIDDEN and bounds.missing.mean() > _OFTEN_FREE
     if not is_hidden or weights.sum() < 2 * _LEAST_ROWS or operations > _MAX_OPERATIONS:
         return 1
-    test, train = np.split(rng.permutation(len(scores)), [len(scores) // 3])
-    fits = Fits.of(families, scores[train], weights[train], 4, rng)
-    four, _ = refine(fits, bounds.take(train), scores[train], weights[train], [], rng)
-    gains = four.copula_log_density(bounds.take(test)) - one.copula_log_density(bounds.take(test))
-    return 4 if _is_clear(gains - _APPROXIMATION_ERROR, weights[test], test, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
+    # Each fold costs two whole fits, and the gains that are sought are large: a few hundred rows show them.
+    folds = np.array_split(rng.permutation(len(scores)), 3)[: -(-3 * _ENOUGH_HELD_OUT_BOUNDS // len(scores))]
+    tested = np.concatenate(folds)
+
+    def held_out(n_components: int, test: IntArray) -> FloatArray:
+        train = np.delete(np.arange(len(scores)), test)
+        fits = Fits.of(families, scores[train], weights[train], n_components, rng)
+        dependence, _ = refine(fits, bounds.take(train), scores[train], weights[train], [], rng)
+        return dependence.copula_log_density(bounds.take(test))
+
+    gains = np.concatenate([held_out(4, test) - held_out(1, test) for test in folds]) - _SLACK
+    return 4 if _is_clear(gains, weights[tested], tested, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
 
 
 def _is_clear(gains: FloatArray, weights: FloatArray, copy_of: IntArray, standard_errors: float) -> bool:

@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray, Table, as_frame, read_table, read_weights, require_count
 from pgmpy_npbn.mixture.curvature import slopes_and_bends
+from pgmpy_npbn.progress import progress_bar
 
 if TYPE_CHECKING:
     from pgmpy_npbn.network.model import CopulaBayesianNetwork
@@ -114,7 +115,7 @@ def check_fit(
 
     columns = _Columns.of(table)
     measures = [columns.measure(table)]
-    for draw in rng.integers(2**32, size=n_simulations).tolist():
+    for draw in progress_bar("Checking the fit", rng.integers(2**32, size=n_simulations).tolist()):
         measures.append(
             columns.measure(read_table(model.simulate(len(frame), include_latents=True, seed=draw), names, types))
         )

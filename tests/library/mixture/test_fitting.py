@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import linalg, stats
+from statsmodels.datasets import grunfeld
 
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalGraphicalLasso, NonparanormalHillClimb
 from pgmpy_npbn.correlations import pad_parents
@@ -109,8 +110,16 @@ def test_the_levels_of_a_category_may_each_have_their_own_place():
     centres, town = rng.normal(size=(15, 2)), rng.integers(15, size=800)
     data = pd.DataFrame(centres[town] + rng.normal(0, 0.3, (800, 2)), columns=["a", "b"]).assign(town=town.astype(str))
     model = CopulaBayesianNetwork([("b", "a"), ("b", "town"), ("town", "a")])
-    one, auto = (model.fit(data[:300], n_components=count).score_samples(data[300:]).mean() for count in (1, "auto"))
+    one, auto = (model.fit(data[:500], n_components=count).score_samples(data[500:]).mean() for count in (1, "auto"))
     assert auto > one + 0.3
+
+
+def test_eleven_firms_of_twenty_rows_get_means_nearer_their_own():
+    data = grunfeld.load_pandas().data
+    means = data.groupby("firm", as_index=False)["invest"].mean()
+    models = (CopulaBayesianNetwork.from_data(data, n_components=count) for count in (1, "auto"))
+    one, auto = (np.log(model.predict(means[["firm"]])["invest"] / means["invest"]).abs().mean() for model in models)
+    assert auto < 0.75 * one
 
 
 def test_a_curve_survives_missing_values():
