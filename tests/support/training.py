@@ -22,9 +22,9 @@ def warehouse_of(*seasons):
     return connection
 
 
-def store(connection, *seasons):
+def store(connection, *seasons, source="nba.com"):
     for season in seasons:
-        raw = season.raw()
+        raw = season.raw(source)
         store_season(connection, CheckedSeason(raw, check_season(raw), clock.now()))
     store_index(connection, check_index(json.dumps(response(generated_index())).encode()))
     apply_index(connection)

@@ -70,7 +70,7 @@ def test_replacing_a_stored_season_takes_an_option(stocked, saved):
 
     stocked.succeed("import", *files, "--season", "2019-20", "--replace", "--force")
     assert stocked.query("SELECT source, count(position) FROM player_seasons GROUP BY ALL") == [("import", 150)]
-    assert stocked.query("SELECT DISTINCT source FROM models") == [("import",)]
+    assert stocked.query("SELECT source FROM models WHERE study = 'paper'") == [("import",)]
 
 
 @pytest.mark.parametrize("players", [250, 407])
@@ -116,15 +116,30 @@ def test_an_import_per_game_has_rates_too(service, saved):
     )
 
 
-def test_an_import_without_ids_or_totals_keeps_what_is_known_of_the_same_players_and_games(stocked, saved):
+def test_an_import_without_ids_or_totals_keeps_what_is_known_of_the_same_players_and_games(service, saved):
+    service.nba.n_players = WHOLE_LEAGUE
+    service.succeed("refresh", "--seasons", "2019-20")
     tables = ["SELECT * EXCLUDE (source, fta_rate) FROM player_stats ORDER BY ALL", "FROM base_totals ORDER BY ALL"]
-    before = list(map(stocked.query, tables))
-    files = per_game_and_without_ids(saved("2019-20"), without=["STL", "BLK"])
+    before = list(map(service.query, tables))
+    files = per_game_and_without_ids(saved("2019-20", n_players=WHOLE_LEAGUE), without=["STL", "BLK"])
 
-    stocked.succeed("import", *files, "--season", "2019-20", "--force")
+    service.succeed("import", *files, "--season", "2019-20", "--force")
 
-    assert list(map(stocked.query, tables)) == before
-    assert stocked.query("SELECT DISTINCT source FROM player_seasons") == [("import",)]
+    assert list(map(service.query, tables)) == before
+    assert service.query("SELECT DISTINCT source FROM player_seasons") == [("import",)]
+
+
+def test_a_player_has_one_name_in_every_season_whatever_a_files_code_page(service, saved):
+    service.nba.index.loc[0, ["PLAYER_FIRST_NAME", "PLAYER_LAST_NAME"]] = "Luka", "Dončić"
+    service.succeed("refresh", "--seasons", "2018-19")
+    files = per_game_and_without_ids(saved("2019-20"))
+    for file in files:
+        file.write_bytes(file.read_text().replace("Player 000", "Luka Dončić").encode("cp1250"))
+
+    service.succeed("import", *files, "--season", "2019-20")
+
+    rows = service.query("SELECT player_id, player_name FROM player_seasons WHERE player_name LIKE 'Luka%'")
+    assert rows == [(1001, "Luka Dončić")] * 2
 
 
 def test_a_refused_file_changes_nothing(stocked, tmp_path):

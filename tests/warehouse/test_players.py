@@ -9,11 +9,12 @@ import duckdb
 import pytest
 
 from benchmarks.accuracy.players import impact_coverage, mvp_ranks, projection_errors, real_warehouse
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 from tests.support.npbn import npbn, query
 from tests.support.training import column, store, train, warehouse_of
 from warehouse.answers.models import read_model, read_players
-from warehouse.answers.players import Player, find_players, read_profile, similar_players
+from warehouse.answers.names import Player, find_players
+from warehouse.answers.players import read_profile, similar_players
 from warehouse.errors import WarehouseError
 from warehouse.training import train_models
 
@@ -103,6 +104,50 @@ def test_a_file_without_steals_keeps_the_answers_and_fails_nothing():
     assert (projected(db, "2020-21"), db.sql("FROM player_impact").fetchall()) == before
 
 
+def imported(db, season, players=None):
+    """Store a season as an import, perhaps of some players alone."""
+    if players is not None:
+        season.advanced, season.base = (
+            table[table["PLAYER_ID"].isin(players)] for table in (season.advanced, season.base)
+        )
+    store(db, season, source="import")
+    train(db, "[studies.skills]")
+    return db.execute("SELECT study, status, reason FROM pending_models WHERE season = ?", [season.name]).fetchall()
+
+
+def test_part_of_the_league_has_no_impact_or_projections_and_shapes_no_others():
+    top = generated_season("2019-20", WHOLE_LEAGUE).base.nlargest(250, "PTS")["PLAYER_ID"]
+    db = league(*SEASONS[1:3], "2020-21")
+
+    pending = imported(db, generated_season("2019-20", WHOLE_LEAGUE), top)
+
+    reason = "the imported season is only part of the league"
+    assert sorted(pending) == [("projections", "waiting", reason), ("skills", "waiting", reason)]
+    assert column(db, "SELECT count(rel_net) FROM player_stats WHERE season = '2019-20'") == [0]
+    assert "2019-20" not in column(db, "SELECT season FROM player_impact UNION SELECT player_season FROM model_players")
+    assert projected(db, "2020-21") == []
+
+
+@pytest.mark.parametrize("games", [20, 82])
+def test_an_import_of_the_whole_league_has_impact_and_projections_at_any_stage(games):
+    assert imported(league(*SEASONS[1:3]), generated_season("2019-20", WHOLE_LEAGUE, games)) == []
+
+
+@pytest.mark.parametrize("games", [40, 41, 43, 82])
+def test_a_file_without_threes_steals_and_blocks_over_a_fetched_season_fails_nothing(games):
+    db = league(SEASONS[2])
+    store(db, generated_season("2019-20", WHOLE_LEAGUE, games=40))
+    train(db, "[studies.skills]")
+    before = projected(db, "2020-21"), db.sql("FROM player_impact ORDER BY ALL").fetchall()
+    season = generated_season("2019-20", WHOLE_LEAGUE, games)
+    season.base = season.base.drop(columns=["FG3A", "STL", "BLK"])
+
+    pending = imported(db, season)
+
+    assert [status for _, status, _ in pending] == ([] if games == 40 else ["waiting"] * 2)
+    assert (projected(db, "2020-21"), db.sql("FROM player_impact ORDER BY ALL").fetchall()) == before
+
+
 def test_a_night_projects_only_from_what_changed():
     db = league(*SEASONS[:3])
     assert project(db) == {"2016-17": "waiting", "2017-18": "trained", "2018-19": "trained"}
@@ -177,7 +222,7 @@ def test_percentiles_and_similar_players_agree_with_pandas(db):
     assert profile.percentiles["USG"] == pytest.approx(100 * (usage.rank()[1001] - 0.5) / len(usage))
 
     rates = ["min", "usg", "ts", "three_rate", "fta_rate", "ast", "to_ratio", "oreb", "dreb", "stl_36", "blk_36"]
-    ranks = 100 * players[rates].groupby("season").rank(method="min", pct=True)
+    ranks = 100 * (players[rates].groupby("season").rank() - 0.5) / players[rates].groupby("season").transform("count")
     apart = (((ranks - ranks.loc["2019-20", 1001]) ** 2).mean(axis=1) ** 0.5).drop(1001, level=1)
     nearest = apart.sort_values().groupby("player_id").head(1).head(8)
     found = similar_players(db, profile)

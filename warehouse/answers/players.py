@@ -1,30 +1,13 @@
-"""Finding a player by name, and what the tables say of him. It needs neither pandas nor a model."""
+"""What the tables say of one player. It needs neither pandas nor a model."""
 
-import difflib
-import unicodedata
 from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.errors import WarehouseError
+from warehouse.answers.names import Player
 
-STYLE = ["USG", "TS", "THREE_RATE", "FTA_RATE", "AST", "TO_RATIO", "OREB", "DREB", "STL_36", "BLK_36"]
-PROFILE = ["MIN", *STYLE, "EFG", "REL_NET"]
-REGULAR_SHARE = 1 / 3
-"""A regular has this share of the minutes of the season's busiest player: about 1,000 in a whole season."""
-
-_MOST_CANDIDATES = 20
-# Unicode does not take these letters apart.
-_PLAIN_LETTERS = str.maketrans({"đ": "d", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "-": " "})  # noqa: RUF001
-
-
-class Player(NamedTuple):
-    id: int
-    name: str
-    seasons: list[str]
-
-    def __str__(self) -> str:
-        return f"{self.name} ({' to '.join(dict.fromkeys([self.seasons[0], self.seasons[-1]]))}, ID {self.id})"
+STYLE = ["MIN", "USG", "TS", "THREE_RATE", "FTA_RATE", "AST", "TO_RATIO", "OREB", "DREB", "STL_36", "BLK_36"]
+PROFILE = [*STYLE, "EFG", "REL_NET"]
 
 
 class Impact(NamedTuple):
@@ -57,115 +40,59 @@ class Profile(NamedTuple):
     """Per variable, the median and the ends of the 90% range in the season after."""
 
 
-def find_players(connection: DuckDBPyConnection, wanted: list[str], season: str | None = None) -> list[Player]:
-    """The one player that each name, part of a name, or ID stands for. A season tells namesakes apart."""
-    rows = connection.execute(
-        "SELECT player_id, coalesce(arg_max(player_name, season), ''), list(season ORDER BY season) "
-        "FROM player_seasons GROUP BY player_id ORDER BY max(season) DESC, sum(gp * min) DESC"
-    ).fetchall()
-    players = [Player(*row) for row in rows]
-    # `npbn player Stephen Curry` asks for one player, although it gives two names.
-    whole = " ".join(wanted)
-    if len(wanted) > 1 and any(_words(player.name)[:2] == _words(whole) for player in players):
-        wanted = [whole]
-    return [_find(players, name, season) for name in wanted]
-
-
-def _find(players: list[Player], wanted: str, season: str | None) -> Player:
-    found = [player for player in players if str(player.id) == wanted.strip()] or _named(players, wanted)
-    if not found:
-        names = {" ".join(_words(player.name)): player.name for player in players}
-        close = difflib.get_close_matches(" ".join(_words(wanted)), names, 3, 0.7)
-        hint = f" Did you mean {' or '.join(names[name] for name in close)}?" if close else ""
-        raise WarehouseError(f"No stored player is called {wanted!r}.{hint}")
-    found = [player for player in found if season in player.seasons] or found
-    if len(found) > 1:
-        listed = "".join(f"\n  {player}" for player in found[:_MOST_CANDIDATES])
-        more = f"\n  and {len(found) - _MOST_CANDIDATES} more" if len(found) > _MOST_CANDIDATES else ""
-        raise WarehouseError(f"{len(found)} players match {wanted!r}. Give more of the name, or the ID:{listed}{more}")
-    [player] = found
-    if season is not None and season not in player.seasons:
-        raise WarehouseError(f"{player.name} has no season {season!r}. Stored: {', '.join(player.seasons)}.")
-    return player
-
-
 def read_profile(connection: DuckDBPyConnection, player: Player, season: str) -> Profile:
-    result = connection.execute("FROM player_stats WHERE season = ?", [season])
-    names = [column[0].upper() for column in result.description]
-    league = [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-    row = next(row for row in league if row["PLAYER_ID"] == player.id)
-    percentiles = {}
-    for name in PROFILE if row["QUALIFIED"] else ():
-        if row[name] is not None:
-            values = [other[name] for other in league if other["QUALIFIED"] and other[name] is not None]
-            percentiles[name] = 50 * sum((value < row[name]) + (value <= row[name]) for value in values) / len(values)
+    keys = [season, player.id]
+    result = connection.execute("FROM player_stats WHERE season = ? AND player_id = ?", keys)
+    row = {column[0].upper(): value for column, value in zip(result.description, result.fetchall()[0], strict=True)}
+    percentiles = connection.execute(
+        "SELECT variable, percentile FROM player_percentiles WHERE season = ? AND player_id = ?", keys
+    ).fetchall()
     projected = connection.execute(
         "SELECT variable, q50, q05, q95 FROM projections JOIN projection_models USING (season) "
         "WHERE last_season = ? AND player_id = ?",
-        [season, player.id],
+        keys,
     ).fetchall()
     projection = {name: (median, low, high) for name, median, low, high in projected}
-    return Profile(player, season, row, percentiles, _impact(connection, player, season), projection)
+    return Profile(player, season, row, dict(percentiles), _impact(connection, player, season), projection)
 
 
 def similar_players(connection: DuckDBPyConnection, profile: Profile, count: int = 8) -> list[Similar]:
     """The others whose rates stood most like his within their own season, each with his closest season."""
-    names = [name for name in ["MIN", *STYLE] if name in profile.percentiles]
-    if not names:
-        return []
-    percentiles = ", ".join(f"{_percentile(name)} AS {name}" for name in names)
-    squares = " + ".join(f"(other.{name} - his.{name}) ** 2" for name in names)
     rows = connection.execute(
-        f"""
-        WITH ranked AS MATERIALIZED (
-            SELECT season, player_id, player_name, team, age, {percentiles} FROM player_stats WHERE qualified
+        """
+        WITH his AS (
+            FROM player_percentiles WHERE season = $season AND player_id = $player AND list_contains($style, variable)
+        ), closest AS (
+            SELECT other.player_id, other.season, sqrt(avg((other.percentile - his.percentile) ** 2)) AS difference
+            FROM player_percentiles other JOIN his USING (variable)
+            WHERE other.player_id != $player
+            GROUP BY other.player_id, other.season HAVING count(*) = (SELECT count(*) FROM his)
+            QUALIFY row_number() OVER (PARTITION BY other.player_id ORDER BY difference) = 1
+            ORDER BY difference LIMIT $count
         )
-        SELECT other.player_name, other.season, other.team, other.age,
-            sqrt(({squares}) / {len(names)}) AS difference, impact
-        FROM ranked AS other
-        JOIN ranked AS his ON his.player_id = $player AND his.season = $season
-        LEFT JOIN player_impact i ON i.season = other.season AND i.player_id = other.player_id
-        WHERE other.player_id != $player AND difference IS NOT NULL
-        QUALIFY row_number() OVER (PARTITION BY other.player_id ORDER BY difference) = 1
-        ORDER BY difference LIMIT $count
+        SELECT p.player_name, season, team, age, difference, impact
+        FROM closest JOIN player_seasons p USING (season, player_id) LEFT JOIN player_impact USING (season, player_id)
+        ORDER BY difference
         """,
-        {"player": profile.player.id, "season": profile.season, "count": count},
+        {"player": profile.player.id, "season": profile.season, "style": STYLE, "count": count},
     ).fetchall()
     return [Similar(*row) for row in rows]
 
 
-def _percentile(name: str) -> str:
-    rank = f"rank() OVER (PARTITION BY season ORDER BY {name})"
-    return f"CASE WHEN {name} NOT NULL THEN 100 * {rank} / count({name}) OVER (PARTITION BY season) END"
+def regulars_minutes(connection: DuckDBPyConnection, season: str) -> int:
+    """The minutes that make a regular: 1,000, or early in a season half of those of its busiest player."""
+    [(most,)] = connection.execute("SELECT max(minutes) FROM player_impact WHERE season = ?", [season]).fetchall()
+    return min(1000, int((most or 0) / 20) * 10)
 
 
 def _impact(connection: DuckDBPyConnection, player: Player, season: str) -> Impact | None:
     rows = connection.execute(
-        "SELECT player_id, impact, impact_low, impact_high, minutes >= ? * max(minutes) OVER () "
-        "FROM player_impact WHERE season = ? ORDER BY impact DESC",
-        [REGULAR_SHARE, season],
+        "SELECT player_id, impact, impact_low, impact_high, minutes >= ? "
+        "FROM player_impact WHERE season = ? ORDER BY impact DESC, player_id",
+        [regulars_minutes(connection, season), season],
     ).fetchall()
     regulars = [row[0] for row in rows if row[-1]]
     for player_id, estimate, low, high, is_regular in rows:
         if player_id == player.id:
             return Impact(estimate, low, high, regulars.index(player_id) + 1 if is_regular else None, len(regulars))
     return None
-
-
-def _named(players: list[Player], wanted: str) -> list[Player]:
-    """Those with the whole name, or else with all its words, or else with names that hold it."""
-    words = _words(wanted)
-    if not words:
-        return []
-    names = [(player, _words(player.name)) for player in players]
-    return (
-        [player for player, name in names if "".join(name) == "".join(words)]
-        or [player for player, name in names if set(words) <= set(name)]
-        or [player for player, name in names if all(word in "".join(name) for word in words)]
-    )
-
-
-def _words(name: str) -> list[str]:
-    """A name's words without case, accents or punctuation."""
-    plain = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
-    return "".join(letter for letter in plain if letter.isalnum() or letter.isspace()).split()

@@ -28,17 +28,19 @@ def player(
     demo: DemoOption = False,
 ) -> None:
     """Show a player's percentiles, impact, projection and similar players, or compare two."""
-    from warehouse.answers.players import find_players, read_profile, similar_players
+    from warehouse.answers.names import find_players
+    from warehouse.answers.players import read_profile, similar_players
     from warehouse.storage.reading import open_database
-    from warehouse.storage.statistics import unfinished_note
+    from warehouse.storage.statistics import stored_seasons
 
     season = None if season is None else parse_season(season)
     with open_database(settings_for(db, demo).db) as connection:
         players = find_players(connection, [name] if other is None else [name, other], season)
         profiles = [read_profile(connection, found, season or found.seasons[-1]) for found in players]
         similar = similar_players(connection, profiles[0]) if len(profiles) == 1 else []
-        shown = sorted({row.season for row in profiles} | {row.season for row in similar})
-        notes = [note for name in shown if (note := unfinished_note(connection, name))]
+        stored = stored_seasons(connection)
+    shown = sorted({row.season for row in profiles} | {row.season for row in similar})
+    notes = [note for name in shown if (note := stored[name].note(name))]
     for profile in profiles:
         print(printable(_heading(profile)), _impact(profile), "", sep="\n")
     print(*(f"{note}\n\n" for note in notes), sep="", end="")
@@ -65,7 +67,7 @@ def _impact(profile: Profile) -> str:
     if not profile.row["QUALIFIED"]:
         return "He played too little for percentiles, an impact or a projection. --season chooses another season."
     if (impact := profile.impact) is None:
-        return "This season has no impact yet. `npbn retrain` trains it, or says why it waits."
+        return "This season has no impact. `npbn retrain` trains it, or says why it cannot."
     rank = f", number {impact.rank} of {impact.regulars} regulars" if impact.rank else ""
     return f"Impact {impact.estimate:+z.1f} (90% interval {impact.low:+z.1f} to {impact.high:+z.1f}){rank}"
 

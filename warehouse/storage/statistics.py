@@ -94,6 +94,8 @@ def store_season(connection: DuckDBPyConnection, checked: CheckedSeason) -> None
     connection.execute(
         "DELETE FROM base_averages WHERE (season, player_id) IN (SELECT season, player_id FROM base_totals)"
     )
+    connection.execute("DELETE FROM player_percentiles WHERE season = ?", [raw.season])
+    connection.execute("INSERT INTO player_percentiles BY NAME FROM npbn_percentiles WHERE season = ?", [raw.season])
     connection.execute("DELETE FROM raw_responses WHERE season = ?", [raw.season])
     connection.execute(
         "INSERT INTO raw_responses (season, source, fetched_at, advanced, base) VALUES (?, ?, ?, ?, ?)",

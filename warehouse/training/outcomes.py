@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import pandas as pd
 
+PART_OF_THE_LEAGUE = "the imported season is only part of the league"
+
 
 class ModelOutcome(NamedTuple):
     study: str

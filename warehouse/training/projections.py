@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri
 from ingest.calendar import season_name, start_year
 from warehouse import clock
 from warehouse.studies.evidence import known_bounds
-from warehouse.training.outcomes import hash_inputs, hash_rows
+from warehouse.training.outcomes import PART_OF_THE_LEAGUE, hash_inputs, hash_rows
 from warehouse.training.store import Tables
 
 VARIABLES = [
@@ -40,10 +40,13 @@ class PlayerSeasons:
         rows = connection.sql(
             f"SELECT season, player_id, {columns} FROM player_stats WHERE qualified ORDER BY ALL"
         ).df()
+        # A standing among the top scorers is not one in the league. Such a selection has no rel_net.
+        selections = connection.sql("SELECT season FROM player_stats GROUP BY season HAVING count(rel_net) = 0")
+        self.selections = {season for (season,) in selections.fetchall()}
         self.rows = {
             start_year(season): players.set_index("player_id").drop(columns="season")
             for season, players in rows.groupby("season")
-            if players.count().min() >= MIN_PLAYERS
+            if season not in self.selections and players.count().min() >= max(MIN_PLAYERS, len(players) / 2)
         }
         self.hashes = {year: hash_rows(players.reset_index()) for year, players in self.rows.items()}
         self._scores: dict[int, pd.DataFrame] = {}
@@ -96,8 +99,10 @@ class Projection:
 
     @property
     def shortage(self) -> str | None:
+        if self.season in self._seasons.selections:
+            return PART_OF_THE_LEAGUE
         if self._year not in self._years:
-            return f"fewer than {MIN_PLAYERS} players qualify and have all of {', '.join(VARIABLES)}"
+            return f"it needs {MIN_PLAYERS} qualified players, and {', '.join(VARIABLES)} for most of them"
         if (pairs := sum(map(len, self._returning.values()))) < MIN_PAIRS:
             return f"it needs {MIN_PAIRS} players who qualified in two seasons running, and has {pairs}"
         return None
@@ -160,4 +165,4 @@ def _margins(league: pd.DataFrame) -> dict[Any, Any]:
     network = CopulaBayesianNetwork()
     network.add_nodes_from(league)
     bounds = {name: known_bounds(column) for name, column in league.items()}
-    return network.fit(league.dropna(), ties="midrank", bounds=bounds).margins
+    return network.fit(league, ties="midrank", bounds=bounds).margins

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from warehouse.studies import Study
 from warehouse.studies.parsing import BUILT_IN
 from warehouse.studies.queries import read_rows
-from warehouse.training.outcomes import hash_inputs, hash_rows
+from warehouse.training.outcomes import PART_OF_THE_LEAGUE, hash_inputs, hash_rows
 
 MIN_ROWS = 40
 MIN_ROWS_PER_VARIABLE = 4
@@ -21,10 +21,13 @@ MIN_TEAMS = 10  # Intervals come from resampled teams, and fewer would make them
 class SeasonRows:
     """A study's rows of one season, with what every pool that holds them asks."""
 
-    def __init__(self, season: str, source: str, rows: pd.DataFrame, variables: list[str]) -> None:
+    def __init__(self, season: str, source: str, rows: pd.DataFrame, study: Study) -> None:
         self.season, self.source, self.rows = season, source, rows
-        self.known = rows[variables].count()
-        self.usable = int(self.known.min())
+        self.known = rows[study.variables].count()
+        # A file that lacks a column leaves the stored values of those who have not played since, who are not typical.
+        fewest = len(rows) / 2 if source == "import" and study.name in BUILT_IN else min(1, len(rows))
+        self.lacking = [name for name, count in self.known.items() if count < fewest]
+        self.usable = 0 if self.lacking else int(self.known.min())
         self.teams = set(rows["team"].dropna())
         self.hash = hash_rows(rows)
 
@@ -71,8 +74,12 @@ class TrainingSet:
             return f"{self.n_rows} {rows} qualify, and it needs {needed}{advice}"
         if (teams := len(set().union(*(part.teams for part in self.parts)))) < MIN_TEAMS:
             return f"the {rows} that qualify come from {teams} team(s), and it needs {MIN_TEAMS}"
-        if self._absent:
-            return f"the season has no values of {', '.join(self._absent)}"
+        last = self.parts[-1]
+        if "REL_NET" in last.lacking and last.source == "import":
+            return PART_OF_THE_LEAGUE
+        if last.lacking:
+            values = "too few" if last.known[last.lacking].any() else "no"
+            return f"the season has {values} values of {', '.join(last.lacking)}"
         known = sum((part.known for part in self.parts[1:]), self.parts[0].known)
         if known.min() < needed:
             return f"{known.idxmin()} is stored for {known.min()} of the {rows}, and it needs {needed}"
@@ -80,13 +87,8 @@ class TrainingSet:
 
     @property
     def may_wait(self) -> bool:
-        """Whether a shortage is nobody's mistake: an imported file need not have the columns of a built-in study."""
-        return self.study.name in BUILT_IN and bool(self._absent)
-
-    @property
-    def _absent(self) -> list[str]:
-        last = self.parts[-1]
-        return [name for name, count in last.known.items() if len(last.rows) and not count]
+        """Whether a shortage is nobody's mistake: an imported file need not have all that a built-in study uses."""
+        return self.study.name in BUILT_IN and bool(self.parts[-1].lacking)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -110,8 +112,7 @@ def read_training_sets(connection: DuckDBPyConnection, study: Study, sources: di
     if study.query is not None:  # a file of three seasons does not wait for the other twenty-seven
         seasons = [season for season in seasons if season in groups] or seasons[-1:]
     parts = {
-        season: SeasonRows(season, sources[season], groups.get(season, rows.iloc[:0]), study.variables)
-        for season in seasons
+        season: SeasonRows(season, sources[season], groups.get(season, rows.iloc[:0]), study) for season in seasons
     }
     return [_pool(study, [parts[season] for season in window]) for window in study.windows(seasons)]
 

@@ -9,9 +9,9 @@ from duckdb import DuckDBPyConnection
 
 from pgmpy_npbn.pages import Variable
 from warehouse.answers.pages.view import SeasonView, read_rows
+from warehouse.answers.players import regulars_minutes
 
 _LEADERS = 10
-_LEADERS_MINUTES = 1000
 _STANDOUTS = 6
 _MISFITS = 5
 _HISTORIES = 9
@@ -86,9 +86,7 @@ def impact(connection: DuckDBPyConnection, view: SeasonView) -> Ranking:
         """,
         [view.record.study, view.record.season],
     ).df()
-    if players["minutes"].isna().all():
-        return Ranking([], 0)
-    least = min(_LEADERS_MINUTES, int(players["minutes"].max() / 20) * 10)  # early in a season, nobody has 1,000
+    least = regulars_minutes(connection, view.record.season)
     return Ranking(list(players[players["minutes"] >= least].head(_LEADERS).itertuples()), least)
 
 

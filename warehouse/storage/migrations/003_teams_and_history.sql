@@ -59,12 +59,15 @@ LEFT JOIN player_index i USING (player_id)
 LEFT JOIN (
     SELECT season, team, sum(npbn_net * npbn_minutes) / nullif(sum(npbn_minutes), 0) AS net
     FROM rated WHERE npbn_net IS NOT NULL GROUP BY season, team
+    -- A file may hold a selection, whose mean is not the team's. Whole teams play 240 minutes a game.
+    QUALIFY NOT bool_or(source = 'import')
+        OR sum(sum(npbn_minutes) - 0.98 * 240 * max(gp)) OVER (PARTITION BY season) >= 0
 ) t ON t.season = p.season AND t.team = p.team;
 COMMENT ON VIEW player_stats IS 'All of player_seasons, with more rates, height, weight and draft position';
 COMMENT ON COLUMN player_stats.minutes IS 'Minutes in the whole season';
 COMMENT ON COLUMN player_stats.ts IS 'True shooting rate, percent';
 COMMENT ON COLUMN player_stats.three_rate IS 'Three-point attempts per field goal attempt';
-COMMENT ON COLUMN player_stats.rel_net IS 'offrtg - defrtg, less the minutes-weighted mean of that over his team''s players';
+COMMENT ON COLUMN player_stats.rel_net IS 'offrtg - defrtg, less the minutes-weighted mean of that over his team''s players; NULL if an import holds only some of them';
 COMMENT ON COLUMN player_stats.pts_36 IS 'Points per 36 minutes';
 COMMENT ON COLUMN player_stats.fga_36 IS 'Field goal attempts per 36 minutes';
 COMMENT ON COLUMN player_stats.fg3m_36 IS 'Three-pointers made per 36 minutes';

@@ -31,6 +31,20 @@ COMMENT ON TABLE pending_models IS 'The models that are behind their statistics'
 COMMENT ON COLUMN pending_models.study IS 'A study, or projections';
 COMMENT ON COLUMN pending_models.status IS 'waiting for more rows, or failed; a failed model keeps its earlier answers';
 
+CREATE VIEW npbn_percentiles AS
+SELECT season, player_id, upper(variable) AS variable,
+    50 * ((rank() OVER league - 1) / count(*) OVER (PARTITION BY season, variable) + cume_dist() OVER league) AS percentile
+FROM player_stats
+UNPIVOT (value FOR variable IN (min, usg, ts, three_rate, fta_rate, ast, to_ratio, oreb, dreb, stl_36, blk_36, efg, rel_net))
+WHERE qualified
+WINDOW league AS (PARTITION BY season, variable ORDER BY value);
+COMMENT ON VIEW npbn_percentiles IS 'What fills player_percentiles, which is quicker to read';
+
+CREATE TABLE player_percentiles AS FROM npbn_percentiles;
+COMMENT ON TABLE player_percentiles IS 'Where each qualified player stands in his season, in the statistics of npbn player';
+COMMENT ON COLUMN player_percentiles.variable IS 'A column of player_stats, in upper case';
+COMMENT ON COLUMN player_percentiles.percentile IS 'Percent of the qualified players with a lower figure; equal ones count half';
+
 CREATE TABLE player_impact (
     season VARCHAR NOT NULL,
     player_id BIGINT NOT NULL,
