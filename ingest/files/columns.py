@@ -43,15 +43,14 @@ def read_column(heading: str, cells: pd.Series, mark: str) -> pd.Series | LeftOu
         return LeftOut("an identifier" if heading else "it has no heading", cells.map(as_text))
     values = _plain_numbers(cells, mark)
     if values is None:
-        counts = Counter({cell: count for cell, count in Counter(cells.tolist()).items() if not is_blank(cell)})
-        words = Counter({cell: count for cell, count in counts.items() if not is_number(split_unit(cell)[0])})
-        if not _holds_numbers(counts, words):
+        if not holds_numbers(cells):
             labels = _read_labels(cells)
+            counts, words = _count_words(cells)
             if isinstance(labels, LeftOut) and 2 * words.total() < counts.total():
                 row = cells.isin(words).idxmax()
                 return labels._replace(reason=f"it mixes numbers with text, such as {cells[row]!r:.40} in row {row}")
             return labels
-        values = _written_numbers(heading, cells, mark)
+        values = written_numbers(heading, cells, mark)
     return _checked_numbers(heading, cells, values)
 
 
@@ -66,15 +65,23 @@ def _plain_numbers(cells: pd.Series, mark: str) -> pd.Series | None:
         return None
 
 
-def _holds_numbers(counts: Counter[Cell], words: Counter[Cell]) -> bool:
+def _count_words(cells: pd.Series) -> tuple[Counter[Cell], Counter[Cell]]:
+    """The cells that are not blank, and those of them that are no number."""
+    counts = Counter({cell: count for cell, count in Counter(cells.tolist()).items() if not is_blank(cell)})
+    return counts, Counter({cell: count for cell, count in counts.items() if not is_number(split_unit(cell)[0])})
+
+
+def holds_numbers(cells: pd.Series) -> bool:
     """Whether any words are strays among numbers. In 0, 1, 2, 3+ or in ticket codes, the numbers are labels too."""
+    counts, words = _count_words(cells)
     n_words, n_cells = words.total(), counts.total()
     if n_words <= max(_FEW_WORDS, 0.02 * n_cells):
         return 2 * n_words < n_cells or not n_words
     return len(words) <= _FEW_WORDS and len(counts) - len(words) > _FEW_NUMBERS
 
 
-def _written_numbers(heading: str, cells: pd.Series, mark: str) -> pd.Series:
+def written_numbers(heading: str, cells: pd.Series, mark: str) -> pd.Series:
+    """Floats from cells such as $1,200. A stray word or unit is an error that names its row."""
     parts = {cell: split_unit(cell) for cell in cells.unique()}
     numbers = {cell: read_number(number, mark) for cell, (number, _) in parts.items()}
     unreadable = cells.isin([cell for cell, number in numbers.items() if number is None])
@@ -105,15 +112,20 @@ def _checked_numbers(heading: str, cells: pd.Series, values: pd.Series) -> pd.Se
     return values
 
 
-def _read_labels(cells: pd.Series) -> pd.Series | LeftOut:
+def tidy_labels(cells: pd.Series) -> pd.Series:
+    """Each cell as text in its label's usual spelling, or NaN if it stands for a missing value."""
     text = cells.map({cell: as_text(cell) for cell in cells.unique()})
     # Among EU and AS, NA is a place.
     are_codes = text[~text.isin(_MISSING_LABELS)].str.fullmatch("[A-Z]{2}").all()
     text = text.mask(text.isin(_MISSING_LABELS - {"NA"} if are_codes else _MISSING_LABELS))
+    return text.map(_usual_spellings(text.value_counts()))
+
+
+def _read_labels(cells: pd.Series) -> pd.Series | LeftOut:
+    text = tidy_labels(cells)
     counts = text.value_counts()
     if counts[[bool(_DATE.fullmatch(label)) for label in counts.index]].sum() > 0.9 * counts.sum():
         return LeftOut("dates or times")
-    text = text.map(_usual_spellings(counts))
     n_labels = text.nunique()
     if n_labels < 2:
         return LeftOut("the same in every row" if n_labels else "empty")

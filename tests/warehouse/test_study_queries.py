@@ -10,7 +10,7 @@ from tests.support.npbn import npbn, query
 from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model, read_players
 from warehouse.answers.whatif import register_whatif
-from warehouse.studies import Study
+from warehouse.studies import Study, parse_studies
 from warehouse.studies.queries import read_rows
 
 KEYS = "season, player_id AS id, player_name AS name, team"
@@ -103,7 +103,7 @@ def test_a_mixture_follows_a_u_shape(db):
         (f"{KEYS}, usg, ts FROM player_stats, range(2)", "Player 000 more than once in 2018-19"),
         ("season[:4] season, player_id id, '' AS name, team, usg, ts FROM player_stats", "written as 2019-20"),
         ("season, nullif(player_id, 1001) id, '' AS name, team, usg, ts FROM player_stats", "id is NULL in 2"),
-        (f"{KEYS}, usg, if(player_id = 1003, 'n/a', gp::VARCHAR) AS x FROM player_stats", "'n/a' for Player 002"),
+        (f"{KEYS}, usg, if(player_id = 1003, 'ask', gp::VARCHAR) AS x FROM player_stats", "'ask' in row 1003 (Player"),
         (f"{KEYS}, usg, player_name::DOUBLE AS x FROM player_stats", "Could not convert"),
         (
             "'2019-20' season, range id, '' AS name, 1 team, 1 a, 2 b FROM range(1e12::BIGINT)",
@@ -118,6 +118,35 @@ def test_bad_rows_fail_the_study_with_its_key_and_keep_its_models(db, select, ca
     assert "studies.s.query" in outcome.detail
     assert cause in outcome.detail
     assert column(db, "SELECT count(*) FROM models") == [2]
+
+
+@pytest.mark.parametrize(
+    ("separator", "salaries"),
+    [
+        (",", ['"$1,250,000"', '"$950,000.50"', "n/a"]),
+        (";", ["1.250.000", "950.000,50", "-"]),
+        (";", ["1 250 000 €", "950 000,5 €", ""]),
+    ],
+)
+def test_a_files_numbers_and_labels_are_read_as_people_write_them(db, tmp_path, separator, salaries):
+    rows = [
+        ("player", "salary", "deal"),
+        *zip(["Player 000", "PLAYER\u00a0001 Jr.", "Pláyer 002"], salaries, ["max", "Max", "max"], strict=True),
+    ]
+    (tmp_path / "pay.csv").write_text("\n".join(map(separator.join, rows)), encoding="utf-8")
+    select = f"SELECT {KEYS}, salary, deal, (player_id % 2)::VARCHAR AS code FROM player_stats JOIN 'pay.csv'"
+    settings = {
+        "query": f"{select} ON name_key(player) = name_key(player_name) WHERE season = '2019-20'",
+        "folder": str(tmp_path),
+        "target": "SALARY",
+        "bounds": {"SALARY": [0, np.inf]},
+    }
+
+    read = read_rows(db, parse_studies({"pay": settings}, db)[-1])
+
+    assert read["SALARY"].tolist() == pytest.approx([1_250_000, 950_000.5, np.nan], nan_ok=True)
+    assert read["DEAL"].cat.categories.tolist() == ["max"]
+    assert read["CODE"].cat.categories.tolist() == ["0", "1"]
 
 
 def test_a_query_writes_nothing(db, tmp_path):

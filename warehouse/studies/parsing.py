@@ -172,8 +172,8 @@ def _read_target(key: str, raw: Any, variables: Variables) -> str:
     name = _read_variable(key, raw, variables)
     if variables[name].kind == "text":
         raise WarehouseError(
-            f"npbn.toml, {key}: {name} is text, and the target must be a number. A column with one stray word is "
-            f"read as text. To explain a label, select a yes/no column in a query: {name.lower()} = '...' AS chosen."
+            f"npbn.toml, {key}: {name} is text, and the target must be a number. "
+            f"To explain a label, select a yes/no column in a query: {name.lower()} = '...' AS chosen."
         )
     return name
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -24,7 +24,7 @@ Kind = Literal["number", "text"]
 KEYS = ("SEASON", "ID", "NAME", "TEAM")
 MAX_ROWS = 1_000_000
 
-_MOST_STRAY = 0.1
+_ROWS_THAT_SHOW_THE_KIND = 2_000
 _TABLES = ("player_stats", "player_seasons", "advanced_stats", "base_totals")
 _INTEGERS = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")}
 _KINDS: dict[str, Kind] = {
@@ -68,9 +68,20 @@ def stored_columns() -> dict[str, Column]:
 
 
 def query_columns(connection: DuckDBPyConnection, query: str, folder: str | None) -> dict[str, Column]:
-    """The columns that a query has beside its keys, by their names in upper case. The query is not run."""
+    """The columns that a query has beside its keys, by their names in upper case.
+
+    It is run only to see whether its text columns hold numbers.
+    """
     with _opened(connection, query, folder) as relation:
-        return {name: column for name, column in _keyed_columns(relation).items() if name not in KEYS}
+        columns = {name: column for name, column in _keyed_columns(relation).items() if name not in KEYS}
+        if texts := [name for name, column in columns.items() if column.kind == "text"]:
+            from warehouse.studies.texts import are_numbers  # loads pandas
+
+            selected = ", ".join(_as_variable(columns[name]) for name in texts)
+            with suppress(duckdb.Error):  # a bad row fails the study alone, when it is trained
+                sample = relation.project(selected).limit(_ROWS_THAT_SHOW_THE_KIND).df().set_axis(texts, axis="columns")
+                columns |= {name: columns[name]._replace(type="double") for name in texts if are_numbers(sample[name])}
+    return columns
 
 
 def read_rows(connection: DuckDBPyConnection, study: Study) -> pd.DataFrame:
@@ -78,6 +89,8 @@ def read_rows(connection: DuckDBPyConnection, study: Study) -> pd.DataFrame:
 
     What is wrong with the query or its rows is a ValueError.
     """
+    from warehouse.studies.texts import read_texts
+
     with _opened(connection, study.query or _spelled_out(study), study.folder) as relation:
         columns = _keyed_columns(relation)
         season, id_, name, team = (columns[key].sql for key in KEYS)
@@ -91,10 +104,11 @@ def read_rows(connection: DuckDBPyConnection, study: Study) -> pd.DataFrame:
         rows = relation.project(", ".join(selected)).limit(MAX_ROWS + 1).df()
     rows = rows.set_axis([*rows.columns[:4], *study.variables], axis="columns")
     _check_keys(rows)
-    texts = [name for name in study.variables if columns[name].kind == "text"]
-    for name in texts:
-        _refuse_stray_words(rows, name)
-    return rows.astype(dict.fromkeys(texts, "category")).sort_values(["player_season", "player_id"], ignore_index=True)
+    rows = rows.sort_values(["player_season", "player_id"], ignore_index=True)
+    for name in study.variables:
+        if columns[name].kind == "text":
+            rows[name] = read_texts(rows, name)
+    return rows
 
 
 def _spelled_out(study: Study) -> str:
@@ -162,16 +176,4 @@ def _check_keys(rows: pd.DataFrame) -> None:
         raise ValueError(
             f"The query gives {row.player_name} more than once in {row.player_season}. "
             "It must have one row per season and id."
-        )
-
-
-def _refuse_stray_words(rows: pd.DataFrame, name: str) -> None:
-    """One "n/a" in a file makes DuckDB read a column of numbers as text, which would then pass for a category."""
-    values = rows[name].dropna()
-    words = values[~values.str.fullmatch(r"[-+]?[\d.]+").astype(bool)]
-    if 0 < len(words) <= _MOST_STRAY * len(values):
-        row = rows.loc[words.index[0]]
-        raise ValueError(
-            f"{name} holds numbers, but also {row[name]!r} for {row['player_name']} in {row['player_season']}. "
-            f"Correct that, or select TRY_CAST({name.lower()} AS DOUBLE) to count it as missing."
         )

@@ -31,6 +31,10 @@ COMMENT ON TABLE pending_models IS 'The models that are behind their statistics'
 COMMENT ON COLUMN pending_models.study IS 'A study, or projections';
 COMMENT ON COLUMN pending_models.status IS 'waiting for more rows, or failed; a failed model keeps its earlier answers';
 
+CREATE MACRO name_key(name) AS
+    regexp_replace(lower(strip_accents(name)), '[^\pL\pN](jr|sr|ii|iii|iv)[^\pL\pN]*$|[^\pL\pN]', '', 'g');
+COMMENT ON MACRO name_key IS 'A name without case, accents, spaces, punctuation or a Jr., for joining your own files';
+
 CREATE VIEW npbn_percentiles AS
 SELECT season, player_id, upper(variable) AS variable,
     50 * ((rank() OVER league - 1) / count(*) OVER (PARTITION BY season, variable) + cume_dist() OVER league) AS percentile
