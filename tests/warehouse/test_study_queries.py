@@ -149,6 +149,12 @@ def test_a_files_numbers_and_labels_are_read_as_people_write_them(db, tmp_path, 
     assert read["CODE"].cat.categories.tolist() == ["0", "1"]
 
 
+def test_a_word_in_a_row_that_the_join_drops_does_not_make_a_category(db, tmp_path):
+    (tmp_path / "pay.csv").write_text("player_id,pay\n0,dollars\n" + "".join(f"{1001 + n},{n}\n" for n in range(50)))
+    select = f"SELECT {KEYS}, usg, pay FROM player_stats JOIN 'pay.csv' USING (player_id) WHERE season = '2019-20'"
+    assert read_rows(db, Study("s", ["USG", "PAY"], "USG", query=select, folder=str(tmp_path)))["PAY"].sum() == 1225
+
+
 def test_a_query_writes_nothing(db, tmp_path):
     db.execute("CREATE SEQUENCE counter")
     for writing in [

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 from typer import Option
 
+from ingest.calendar import parse_season
 from warehouse.cli.output import Format
 from warehouse.settings import Settings, load_settings
 
@@ -13,7 +14,10 @@ DbOption = Annotated[
     Path | None, Option("--db", dir_okay=False, help="The database file. Default: NPBN_DB, or your data folder.")
 ]
 DemoOption = Annotated[bool, Option("--demo", help="Use the database that `npbn demo` made.")]
-SeasonOption = Annotated[str | None, Option("--season", help="A season such as 2019-20. Default: the latest.")]
+SeasonOption = Annotated[
+    str | None,
+    Option("--season", parser=parse_season, metavar="SEASON", help="A season such as 2019-20. Default: the latest."),
+]
 StudyOption = Annotated[str, Option("--study", help="A study of npbn.toml.")]
 FormatOption = Annotated[Format, Option("--format", help="How to print the rows.")]
 

@@ -25,6 +25,7 @@ KEYS = ("SEASON", "ID", "NAME", "TEAM")
 MAX_ROWS = 1_000_000
 
 _ROWS_THAT_SHOW_THE_KIND = 2_000
+_HEADINGS_HINT = "\nA CSV file needs its headings in the first row, and as many cells in every other."
 _TABLES = ("player_stats", "player_seasons", "advanced_stats", "base_totals")
 _INTEGERS = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")}
 _KINDS: dict[str, Kind] = {
@@ -133,7 +134,8 @@ def _opened(connection: DuckDBPyConnection, query: str, folder: str | None) -> I
             require_query(connection, query)
             yield connection.sql(query)
     except (duckdb.Error, OSError, WarehouseError) as error:
-        raise ValueError(str(error)) from None
+        may_be_misread = isinstance(error, duckdb.BinderException) and ".csv" in query.lower()
+        raise ValueError(f"{error}{_HEADINGS_HINT * may_be_misread}") from None
     finally:
         connection.rollback()
 

@@ -6,11 +6,13 @@ from ingest.errors import IngestError
 from ingest.files.columns import holds_numbers, tidy_labels, written_numbers
 from ingest.files.numbers import decimal_mark, split_unit
 
+_MOST_CODES = 20
+
 
 def are_numbers(texts: pd.Series) -> bool:
-    """Bare digits are labels: DuckDB would have read them as numbers, so the query has cast them on purpose."""
+    """A few bare whole numbers are codes, which the query has cast to text on purpose."""
     known = texts.dropna()
-    return not known.str.isdecimal().all() and holds_numbers(known)
+    return (known.nunique() > _MOST_CODES or not known.str.isdecimal().all()) and holds_numbers(known)
 
 
 def read_texts(rows: pd.DataFrame, name: str) -> pd.Series:
