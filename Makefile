@@ -23,10 +23,14 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev .bench/installed
-	$(PIP) flopsearch
+	$(PIP) flopsearch pyvinecopulib
 	$(BIN)/python -m benchmarks.agreement
-	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.calls
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.fitting
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.interval_coverage
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'

@@ -1,4 +1,4 @@
-"""Print the speed table: ``python -m benchmarks [search] [inference] [service] [explorer]``."""
+"""Print the speed table: ``python -m benchmarks [search] [inference] [service] [answers] [explorer]``."""
 
 import importlib
 import os
@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.table import duration, figure
 
-SUITES = ["search", "inference", "service", "explorer"]
+SUITES = ["search", "inference", "service", "answers", "explorer"]
 
 
 def main(names: list[str]) -> None:

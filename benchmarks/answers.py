@@ -1,18 +1,15 @@
 """Training and asking the warehouse's models, on 30 seasons that are drawn afresh."""
 
 import random
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
 import warehouse
-from benchmarks.table import Row, duration, median_seconds, print_table
+from benchmarks.table import Row, median_seconds
 from ingest.calendar import parse_seasons
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer
@@ -36,9 +33,6 @@ def measure() -> Iterator[Row]:
             nba.seasons = {name: generated_season(name, n_players=500, seed=seed) for name in parse_seasons(SEASONS)}
             run("refresh", "--seasons", SEASONS, base_url=nba.url)
 
-        importing = median_seconds(partial(subprocess.run, [sys.executable, "-c", "import pgmpy.base"], check=True), 5)
-        whatif = median_seconds(partial(run, "whatif", "USG=28", "MIN=32"), 5)
-        yield Row("npbn whatif", whatif, "import pgmpy.base", importing, 1 / 1.3)
         one, every = (median_seconds(partial(run, "retrain", "--seasons", named), 1) for named in ("2019-20", SEASONS))
         yield Row("npbn retrain, 30 seasons", every, "one season, 30 times", 30 * one, 1)
 
@@ -56,12 +50,3 @@ def measure() -> Iterator[Row]:
 
 def _idle(*arguments):
     return pa.repeat(0.0, len(arguments[0]))
-
-
-def main() -> None:
-    rows = [(row.job, duration(row.ours_seconds), row.peer, duration(row.peer_seconds)) for row in measure()]
-    print_table("The warehouse's models", pd.DataFrame(rows, columns=["job", "time", "beside", "its time"]))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,9 @@
 """How well each network predicts the players of NBA teams that it was not trained on."""
 
 import logging
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,10 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy import stats
 from sklearn.model_selection import GroupKFold
 
-import warehouse
 from benchmarks.accuracy.gaussian import gaussian_graph
+from benchmarks.accuracy.players import real_warehouse
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
-from warehouse.errors import WarehouseError
 
 LEVELS = np.arange(1, 100) / 100
 N_FOLDS = 5
@@ -31,16 +32,12 @@ VARIABLES = [name for tier in TIERS for name in tier]
 
 def main() -> None:
     logging.getLogger("pgmpy").setLevel(logging.ERROR)
-    try:
-        with warehouse.connect() as connection:
-            players = connection.sql("FROM player_seasons WHERE qualified ORDER BY season, player_id").df()
-    except WarehouseError as error:
-        print(f"The NBA forecasts were left out. Point NPBN_DB at a warehouse. {error}\n")
+    if not (folder := os.environ.get("NPBN_TEST_DATA")):
+        print("The NBA forecasts were left out: point NPBN_TEST_DATA at the reference data.\n")
         return
+    with real_warehouse(Path(folder).resolve()) as connection:
+        players = connection.sql("FROM player_seasons WHERE qualified ORDER BY season, player_id").df()
     seasons = players["season"].unique().tolist()
-    if len(seasons) < POOLED_SEASONS:
-        print(f"The NBA forecasts were left out: they need {POOLED_SEASONS} seasons.\n")
-        return
     pooled = on_held_out_teams(players, [seasons[:POOLED_SEASONS], seasons[-POOLED_SEASONS:]])
     print_table("NBA, five seasons pooled, by variable", summary(pooled, "variable"))
     print_table("NBA, five seasons pooled", summary(pooled, "seasons"))

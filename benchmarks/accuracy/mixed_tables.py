@@ -98,11 +98,11 @@ def _hidden_cases() -> Iterator[tuple[str, pd.DataFrame, str, pd.Series]]:
         yield "normal pair, top 38%, 20 tables", pair, "y", pair["x"] > pair["x"].quantile(0.62)
     patients = diabetes()
     chance = pd.Series(stats.norm.cdf(1.5 * stats.zscore(patients["s1"]) - 0.5))
-    draws = [chance > rng.random(len(chance)) for _ in range(5)]
+    draws = [chance > rng.random(len(chance)) for _ in range(30)]
     for name, table in {"diabetes, s1 and s2": patients[["s1", "s2"]], "diabetes, all columns": patients}.items():
         yield f"{name}, top 38%", table, "s2", patients["s1"] > patients["s1"].quantile(0.62)
         for hidden in draws:
-            yield f"{name}, rising chance, 5 draws", table, "s2", hidden
+            yield f"{name}, rising chance, 30 draws", table, "s2", hidden
 
 
 def _recovered(data: pd.DataFrame, name: str, hidden: pd.Series) -> tuple[float, float, float, float]:
