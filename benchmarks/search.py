@@ -113,9 +113,8 @@ def _known_networks(rng: np.random.Generator) -> Iterator[Row]:
 
 
 def _large_jobs(rng: np.random.Generator) -> Iterator[Row]:
-    frame = skewed_network_data(445, 140)
-    ours = our_seconds(NonparanormalHillClimb.paper(n_bootstraps=50), frame, repeats=1) / 50
-    yield Row("`paper()`, 445 x 140, per resample", ours, "FLOP", flop_seconds(frame, "aic-g", 1), 10)
+    call = partial(NonparanormalHillClimb.paper(show_progress=False).fit, skewed_network_data(445, 140))
+    yield Row("`paper()`, 445 x 140", timeit(call, number=1), "limit", 20, 1)  # either peer would take hours
     frame = skewed_network_data(int(rng.integers(50_000, 100_001)), int(rng.integers(15, 26)))
     job = f"Default search, {len(frame):,} x {frame.shape[1]}"
     ours, theirs = our_seconds(NonparanormalHillClimb(), frame, repeats=1), 25 * flop_seconds(frame, "bic-g", 20)

@@ -137,16 +137,17 @@ def _set_row(slot: int, row: int, n_given: int, score: int, covariance: FloatArr
     """Make a row of the factor: that of a score, given the first ``n_given`` members."""
     projections, inverse, variances = work.projections[slot], work.inverse[slot], work.variances[slot]
     scale = 1.0 / math.sqrt(max(variances[n_given, score], _NO_VARIANCE))
-    # Two earlier rows at a time, because with few scores the loops cost more than the arithmetic.
+    # Two earlier rows at a time, because with few scores the loops cost more than the arithmetic. The remainder takes
+    # turns between two rows: a loop that might overwrite its own source is not vectorised.
     source = covariance[score]
     for earlier in range(1, n_given, 2):
         first, second = projections[earlier - 1], projections[earlier]
-        a, b = first[score], second[score]
+        a, b, remainder = first[score], second[score], work.remainder[earlier // 2 % 2]
         for other in range(len(covariance)):
-            work.remainder[earlier >> 1 & 1, other] = source[other] - a * first[other] - b * second[other]
-        source = work.remainder[earlier >> 1 & 1]
-    last = projections[n_given - 1] if n_given & 1 else source
-    weight = last[score] if n_given & 1 else 0.0
+            remainder[other] = source[other] - a * first[other] - b * second[other]
+        source = remainder
+    last = projections[n_given - 1] if n_given % 2 else source
+    weight = last[score] if n_given % 2 else 0.0
     for other in range(len(covariance)):
         projection = (source[other] - weight * last[other]) * scale
         projections[row, other], variances[row + 1, other] = projection, variances[row, other] - projection**2
