@@ -112,8 +112,8 @@ def test_a_grid_search_prefers_the_graph_that_predicts_best():
 def test_score_gives_pgmpys_metrics_on_request():
     search = NonparanormalHillClimb(n_bootstraps=0, max_indegree=0).fit(DATA)
     assert search.score(true_graph=DAG(TRUTH)) == len(TRUTH.edges)
-    gapped = DATA.mask(np.eye(*DATA.shape, dtype=bool))
-    assert search.score(gapped, metric="structure_score") == search.score(DATA[8:], metric="structure_score")
+    incomplete = DATA.mask(np.eye(*DATA.shape, dtype=bool))
+    assert search.score(incomplete, metric="structure_score") == search.score(DATA[8:], metric="structure_score")
     with pytest.raises(ValueError, match="no metric named 'best'"):
         search.score(DATA, metric="best")
 

@@ -43,9 +43,9 @@ def test_strengths_agree_with_bnlearn(reference_data, nba_players, nba_tiers):
     ours = strengths(
         NonparanormalHillClimb.paper, nba_players, unbiased=True, n_bootstraps=2_000, expert_knowledge=knowledge
     )
-    gaps = (ours.set_index(["parent", "child"]).reindex(theirs.index, fill_value=0) - theirs).abs()
-    assert gaps["strength"].max() < 0.07
-    assert gaps["direction"][theirs["strength"] > 0.7].max() < 0.08
+    differences = (ours.set_index(["parent", "child"]).reindex(theirs.index, fill_value=0) - theirs).abs()
+    assert differences["strength"].max() < 0.07
+    assert differences["direction"][theirs["strength"] > 0.7].max() < 0.08
 
 
 def test_the_papers_search_on_2019_20(nba_players, nba_tiers):
@@ -166,12 +166,12 @@ def test_the_result_does_not_depend_on_the_hash_seed():
     assert outputs[0] == outputs[1]
 
 
-@pytest.mark.parametrize("gaps", [[0.3] * 8, [0] * 7 + [0.8]])
+@pytest.mark.parametrize("missing", [[0.3] * 8, [0] * 7 + [0.8]])
 @either_search
-def test_missing_values_neither_hide_the_network_nor_invent_arcs(make, gaps):
+def test_missing_values_neither_hide_the_network_nor_invent_arcs(make, missing):
     data, truth = oracle.network_data(3, n_rows=3_000, n_columns=7)
     data["alone"] = np.random.default_rng(0).random(3_000)
-    data = data.mask(np.random.default_rng(1).random(data.shape) < gaps)
+    data = data.mask(np.random.default_rng(1).random(data.shape) < missing)
     score = "ebic-g" if make is NonparanormalHillClimb else "bic-g"
     search = make(score, n_bootstraps=40, n_restarts=5, seed=0).fit(data)
     assert skeleton(search.causal_graph_) == skeleton(truth)
@@ -190,7 +190,7 @@ def test_a_column_that_is_constant_in_a_resample_gets_no_arcs_there(make):
     data = DATA.assign(rare=(DATA["v0"] == DATA["v0"].max()))
     counts = np.ones((2, len(data)))
     counts[:, data["rare"]] = [[0], [30]]
-    without, with_it = make().climb_resamples(data, counts, seed=0)
+    without, with_it = make(ties="midrank").climb_resamples(data, counts, seed=0)
     assert not (without | without.T)[-1].any()
     assert (with_it | with_it.T)[-1].any()
     assert strengths(make, data).query("parent == 'rare'")["strength"].max() < 0.75  # 37% of resamples lack the row
