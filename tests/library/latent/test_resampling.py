@@ -4,6 +4,7 @@ import pytest
 from pgmpy_npbn.data import read_table
 from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.linearization import linearize
 from pgmpy_npbn.latent.resampling import Resampler, draw_counts, read_groups
 from tests.support.copula_samples import chain, with_gaps
 
@@ -49,6 +50,20 @@ def test_with_missing_values_a_resample_is_as_if_fitted_on_its_own(hide, correla
     # Inverses, because they magnify an error among strongly correlated columns.
     for ours, refitted in [(found, expected), np.linalg.inv([found, expected])]:
         assert ((ours - refitted).std(axis=0) < 0.3 * refitted.std(axis=0)).all()
+
+
+def every_other_column_hidden_together(frame):
+    return frame.mask((frame.index % 2 > 0)[:, None] & (np.arange(frame.shape[1]) % 2 > 0))
+
+
+@pytest.mark.parametrize("hide", [with_gaps, every_other_column_hidden_together])
+def test_a_wide_table_with_missing_values_moves_as_its_refits_do_in_one_step(hide):
+    scores = hide(chain(800, 36)).to_numpy()
+    table, counts = table_of(scores), draw_counts(np.random.default_rng(0), 3, 800, None)
+    found = linearize(scores, None, table.moments)(counts).covariance - table.covariance
+    expected = np.array([table_of(scores.repeat(row, axis=0)).covariance for row in counts]) - table.covariance
+    assert (found - expected).std() < 0.3 * expected.std()
+    assert found.std() == pytest.approx(expected.std(), rel=0.1)
 
 
 @pytest.mark.parametrize(
