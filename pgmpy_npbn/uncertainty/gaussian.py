@@ -12,7 +12,7 @@ from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.dependence.normal import shares
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.resampling import Counts, Resampler
-from pgmpy_npbn.network.evidence import Observations, joint_bounds, read_evidence
+from pgmpy_npbn.network.evidence import Observations, joint_bounds
 from pgmpy_npbn.network.interventions import cut_arcs
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.margins import ResampledOrdered, SortedColumn
@@ -35,7 +35,7 @@ class GaussianResamples:
         self.resampler = Resampler(fitted.scores)
         columns = zip(fitted.table.names, fitted.margins, fitted.table.values.T, strict=True)
         self.columns = {name: SortedColumn(margin, column, fitted.weights) for name, margin, column in columns}
-        self._observations = [read_evidence(self.parameters, {**evidence, **do}) for evidence, do in questions.distinct]
+        self._observations = questions.observations(self.parameters)
         n_values = sum(len(column.values) for column in self.columns.values())
         # The batches decide the random draws, so their size must not depend on what is asked.
         cells = self.resampler.n_rows // 8 + 8 * self.resampler.n_scores**2 + 2 * n_values
@@ -49,20 +49,7 @@ class GaussianResamples:
         targets = self.parameters.scores_of(self._questions.variables)
         conditioned = [_Conditioned(networks, seen, tuple(question.do), targets) for seen, question in asked]
         answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
-        return np.asarray(np.clip(self._estimates + (answers[1:] - answers[0]), *self._limits))
-
-    @cached_property
-    def _limits(self) -> FloatArray:
-        """``[2, question, figure]``: the least and the greatest that each figure can be."""
-        limits = []
-        for observations in self._observations:
-            row: list[tuple[float, float]] = []
-            for name in self._questions.variables:
-                margin = self.parameters.node(name).margin
-                ends = observations[name][:2] if name in observations else margin.limits
-                row += [(0.0, 1.0)] * len(unordered_levels(margin)) or [ends]
-            limits.append(row)
-        return np.moveaxis(np.array(limits), -1, 0)
+        return np.asarray(self._estimates + (answers[1:] - answers[0]))
 
 
 class _Networks:

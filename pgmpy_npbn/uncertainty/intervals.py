@@ -106,10 +106,13 @@ def scenario_intervals(
 
     rng = np.random.default_rng(seed)
     draws = _resample(fitted, questions, means, search, row_groups, n_resamples, rng)
+    # A mixture smooths its curves, so the truth can lie on the side that its resamples lean away from.
+    sides = [draws] if parameters.mixture is None else [draws, 2 * means - draws]
+    draws = np.clip(sides, *questions.limits(parameters, posteriors))
     n_units = len(fitted.frame) if row_groups is None else int(row_groups.max()) + 1
     changes = means[after] - means[before]
-    mean_low, mean_high = _interval(draws[:, after], means[after], level, n_units)
-    change_low, change_high = _interval(draws[:, after] - draws[:, before], changes, level, n_units)
+    mean_low, mean_high = _interval(draws[:, :, after], means[after], level, n_units)
+    change_low, change_high = _interval(draws[:, :, after] - draws[:, :, before], changes, level, n_units)
     flags = np.array([(bool(posterior.extrapolated), posterior.implausible) for posterior in posteriors])
     extrapolated, implausible = (flags[before] | flags[after]).repeat(len(names), axis=0).T
     columns = {
@@ -129,11 +132,14 @@ def scenario_intervals(
 
 
 def _interval(draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> tuple[FloatArray, FloatArray]:
-    """Percentiles, moved outwards as Student's t would: resamples of few units spread too little (Hesterberg, 2015)."""
+    """Percentiles, moved outwards as Student's t would: resamples of few units spread too little (Hesterberg, 2015).
+
+    ``draws`` is ``[set, resample, scenario, figure]``, and the interval holds that of each set.
+    """
     tail = ndtr(np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, (1 - level) / 2))
-    low, high = np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
+    low, high = np.quantile(draws, [tail, 1 - tail], axis=1, method="weibull")
     # The model's graph can lack an arc that nearly every resample has. Its answer is then one more that is credible.
-    return np.minimum(low, estimates), np.maximum(high, estimates)
+    return np.minimum(low.min(axis=0), estimates), np.maximum(high.max(axis=0), estimates)
 
 
 def _resample(

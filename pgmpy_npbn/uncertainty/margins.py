@@ -86,7 +86,8 @@ class ResampledOrdered:
         least, rises, places = self._rises()
         # Each case's own sd decides what is merged, so that its answer does not depend on the other cases.
         widths = _MERGED_WITHIN_SDS * 2 ** np.floor(np.log2(np.median(sds, axis=1)))
-        usual_places, moments = places.mean(axis=0), (rises, rises * places, rises * places**2)
+        usual_places, weighted_places = places.mean(axis=0), rises * places
+        moments = rises, weighted_places, weighted_places * places
         means = np.empty(locations.shape)
         for width in np.unique(widths):
             starts = np.flatnonzero(np.diff(np.floor(usual_places / width), prepend=-np.inf))

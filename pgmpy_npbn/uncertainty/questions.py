@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.evidence import parse_evidence
 from pgmpy_npbn.margins import Margin
-from pgmpy_npbn.network.evidence import Evidence
+from pgmpy_npbn.network.evidence import Evidence, Observation, Observations, observe
 from pgmpy_npbn.network.marginals import level_probabilities
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
 from pgmpy_npbn.network.parameters import Parameters
@@ -47,6 +48,30 @@ class Questions:
             ]
             rows.append(np.concatenate(row))
         return np.array(rows)
+
+    def observations(self, parameters: Parameters) -> list[Observations]:
+        """Each question's evidence and ``do`` together. What they share, such as a baseline, is read once."""
+        read: dict[tuple[Hashable, str], Observation] = {}
+
+        def once(name: Hashable, given: Any) -> Observation:
+            if (key := (name, repr(given))) not in read:
+                read[key] = observe(parameters.node(name), given)
+            return read[key]
+
+        return [{name: once(name, given) for name, given in {**seen, **do}.items()} for seen, do in self.distinct]
+
+    def limits(self, parameters: Parameters, posteriors: list[Posterior]) -> FloatArray:
+        """``[2, question, figure]``: the least and the greatest that each figure can be."""
+        margins = {name: parameters.node(name).margin for name in self.variables}
+        limits = []
+        for known in (posterior._observations for posterior in posteriors):
+            row: list[tuple[float, float]] = []
+            for name, margin in margins.items():
+                row += [(0.0, 1.0)] * len(unordered_levels(margin)) or [
+                    known[name][:2] if name in known else margin.limits
+                ]
+            limits.append(row)
+        return np.moveaxis(np.array(limits), -1, 0)
 
     def figure_names(self, parameters: Parameters) -> list[Hashable]:
         names: list[Hashable] = []
@@ -102,6 +127,8 @@ def _holds_evidence(by_name: Mapping[Any, Any]) -> bool:
 
 def _resolved(margin: Margin, name: Hashable, given: Any) -> Any:
     """Text such as "q90" is read once, so that it is the same value in every resample."""
+    if pd.isna(given) is True:  # a row's missing value
+        return None
     if not isinstance(given, str) or given in (margin.column_type.levels or ()):
         return given
     try:

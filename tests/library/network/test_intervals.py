@@ -202,6 +202,23 @@ def test_a_mixtures_intervals_are_as_wide_as_its_estimates_vary_between_samples(
     assert ((table["mean"] - table["mean_low"]) / mean_widths(table)).between(0.2, 0.8).all()
 
 
+def test_a_mixtures_intervals_reach_as_far_both_ways_but_not_past_what_is_possible():
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    data = pd.DataFrame({"x": x, "extreme": x**2 + 0.7 * noise > 1.5})
+    model = CopulaBayesianNetwork([("x", "extreme")]).fit(data, n_components=4)
+    scenarios = {"edge": {"x": 1.2}, "far": {"x": 2.5}}
+    edge, far = intervals(model, data, scenarios, baseline=None, variables=["extreme"], n_resamples=20).itertuples()
+    assert edge.mean - edge.mean_low == pytest.approx(edge.mean_high - edge.mean)
+    assert far.mean_high == 1 < 2 * far.mean - far.mean_low
+
+
+def test_a_rows_missing_value_is_no_evidence():
+    data = river_data()
+    scenarios = {"nan": {"rain": 40, "melt": np.nan}, "na": {"rain": 40, "melt": pd.NA}, "absent": {"rain": 40}}
+    table = intervals(fitted_river(), data, scenarios, variables=["flow"])
+    assert len(table.drop(columns="scenario").drop_duplicates()) == 1
+
+
 def test_an_estimate_from_a_graph_that_lacks_an_arc_still_lies_in_its_interval():
     data = river_data()
     model = CopulaBayesianNetwork([("rain", "melt"), ("flow", "damage")]).fit(data)
