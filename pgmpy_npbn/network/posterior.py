@@ -224,7 +224,7 @@ class Posterior:
         return values if known is None else np.clip(values, known.low, known.high)
 
     def _with_labels(self, figures: FloatArray) -> Any:
-        if not any(node.has_labels for node in self._nodes.values()):
+        if not any(node.has_labels and not node.is_nominal for node in self._nodes.values()):
             return figures
         rows = zip(self._nodes.values(), figures, strict=True)
         return np.array([list(row if node.is_nominal else node.shown(row)) for node, row in rows], dtype=object)

@@ -291,6 +291,8 @@ class QueryableNetwork(FittedGraph):
     def _names(self, variables: Any) -> list[Hashable] | None:
         if variables is None:
             return None
+        if isinstance(variables, dict):  # its keys would pass for the variables, and its values be lost
+            raise ValueError(f"variables is a list of names, got {variables!r}. Give values as evidence= or do=.")
         is_one_name = type(variables) is not list and (
             isinstance(variables, str) or not isinstance(variables, Iterable) or variables in self
         )

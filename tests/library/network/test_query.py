@@ -227,3 +227,15 @@ def test_a_response_curve_is_a_query_per_value():
         model.response_curve("damage", "rain", evidence={"rain": 3})
     with pytest.raises(ValueError, match="Choose two"):
         model.response_curve("rain", "rain")
+
+
+def test_evidence_in_the_place_of_the_variables_is_refused():
+    with pytest.raises(ValueError, match="Give values as evidence="):
+        river().query({"rain": 40})
+
+
+def test_an_unordered_category_leaves_the_quantiles_of_numbers_as_floats():
+    data = pd.DataFrame({"size": np.arange(30.0), "color": ["red", "green", "blue"] * 10})
+    summary = CopulaBayesianNetwork([("color", "size")]).fit(data).query().summary()
+    assert summary["q50"].dtype == float
+    assert summary.loc["size", "q50"] == pytest.approx(14.5, abs=0.5)
