@@ -58,7 +58,7 @@ class NormalScoreTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         return self
 
     def transform(self, X: Any) -> FloatArray:
-        """The normal scores of ``X``, as an array of its shape.
+        """Return the normal scores of ``X``, as an array of its shape.
 
         Examples
         --------
@@ -76,7 +76,7 @@ class NormalScoreTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimat
         return np.column_stack(scores)
 
     def inverse_transform(self, X: Any) -> FloatArray:
-        """The values at the normal scores ``X``, as an array in which a label is its position among the levels.
+        """Return the values at the normal scores ``X``, as an array in which a label is its level's position.
 
         What Winsorizing clipped does not come back.
 

@@ -63,7 +63,7 @@ class RankFisherZ:
         self._missing = [int.from_bytes(np.packbits(~column).tobytes()) for column in self._table.observed.T]
 
     def run_test(self, X: Hashable, Y: Hashable, Z: Iterable[Hashable] = ()) -> tuple[float, float]:
-        """The statistic and the p-value for the independence of ``X`` and ``Y`` given ``Z``.
+        """Return the statistic and the p-value for the independence of ``X`` and ``Y`` given ``Z``.
 
         Examples
         --------
@@ -101,7 +101,7 @@ class RankFisherZ:
     def is_independent(
         self, X: Hashable, Y: Hashable, Z: Iterable[Hashable] = (), significance_level: float = 0.05
     ) -> bool:
-        """Whether the p-value is at least ``significance_level``.
+        """Return whether the p-value is at least ``significance_level``.
 
         Examples
         --------

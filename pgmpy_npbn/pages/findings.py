@@ -12,6 +12,7 @@ from scipy.special import stdtr, stdtrit
 from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.plots.text import level_text
+from pgmpy_npbn.progress import progress_bar
 
 LEVEL = 0.9
 FALSE_DISCOVERY_RATE = 0.05
@@ -66,7 +67,7 @@ def find_associations(
     outcome: Outcome, drivers: Sequence[Variable], groups: IntArray | None, weights: FloatArray | None
 ) -> Findings:
     comparison = _Comparison(outcome, groups, weights)
-    found = {driver: comparison.strongest(driver) for driver in drivers}
+    found = {driver: comparison.strongest(driver) for driver in progress_bar("Comparing", drivers)}
     tested = sorted(filter(None, found.values()), key=lambda one: -abs(one.difference))
 
     # Among many variables, some intervals miss zero by luck. Benjamini and Hochberg's rule allows for that.

@@ -52,7 +52,14 @@ class Label:
 
 
 class Variable:
-    """A column with its label. A category's ``values`` are a pandas category, and any other column's are floats."""
+    """A column with its label. A category's ``values`` are a pandas category, and any other column's are floats.
+
+    Examples
+    --------
+    >>> wins = Variable("wins", pd.Series([30.0, 50.0, 70.0]), Label("Games won", unit="percent"))
+    >>> wins.noun
+    'games won'
+    """
 
     def __init__(self, name: Hashable, column: pd.Series, label: Label | None = None) -> None:
         self.name, self.values = name, column
@@ -83,20 +90,58 @@ class Variable:
         return decimals_for(float((numbers - numbers.median()).abs().mean()) * 1.25)
 
     def number(self, value: float) -> str:
+        """Return the value as text, with as many decimals as the column's spread calls for.
+
+        Examples
+        --------
+        >>> wins = Variable("wins", pd.Series([30.0, 50.0, 70.0]), Label("Games won", unit="percent"))
+        >>> wins.number(55.123)
+        '55.1'
+        """
         return _digits(value, self.decimals)
 
     def amount(self, value: float) -> str:
+        """Return `number`, with a percent sign if that is the unit.
+
+        Examples
+        --------
+        >>> wins = Variable("wins", pd.Series([30.0, 50.0, 70.0]), Label("Games won", unit="percent"))
+        >>> wins.amount(55.123)
+        '55.1%'
+        """
         return self.number(value) + "%" * self.is_percent
 
     def change(self, value: float) -> str:
+        """Return a difference as text, with its sign.
+
+        Examples
+        --------
+        >>> wins = Variable("wins", pd.Series([30.0, 50.0, 70.0]), Label("Games won", unit="percent"))
+        >>> wins.change(2.345)
+        '+2.3'
+        """
         return ("+" if round(value, self.decimals) > 0 else "") + self.number(value)
 
     def is_clear(self, low: float, high: float) -> bool:
-        """Whether an interval of a difference stays off zero, also as it is printed."""
+        """Return whether an interval of a difference stays off zero, also as it is printed.
+
+        Examples
+        --------
+        >>> wins = Variable("wins", pd.Series([30.0, 50.0, 70.0]), Label("Games won", unit="percent"))
+        >>> wins.is_clear(0.5, 3), wins.is_clear(0.01, 3)
+        (True, False)
+        """
         return round(low, self.decimals) > 0 or round(high, self.decimals) < 0
 
     def exact(self, value: Any) -> str:
-        """One row's value or one piece of evidence, without a mean's trailing zeros."""
+        """Return one row's value or one piece of evidence as text, without a mean's trailing zeros.
+
+        Examples
+        --------
+        >>> wins = Variable("wins", pd.Series([30.0, 50.0, 70.0]), Label("Games won", unit="percent"))
+        >>> wins.exact(55.0)
+        '55%'
+        """
         if self.levels is not None:
             return level_text(value)
         text = _digits(value, self.decimals + 1)

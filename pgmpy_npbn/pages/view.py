@@ -26,7 +26,13 @@ _TARGET_NAMES = ("target", "y", "class", "label", "outcome")
 
 
 class Wording(NamedTuple):
-    """What the pages call a table and its rows, and the sentences that go with it. All of it is plain text."""
+    """What the pages call a table and its rows, and the sentences that go with it. All of it is plain text.
+
+    Examples
+    --------
+    >>> Wording("The clinic", "patient", "patients").rows
+    'patients'
+    """
 
     title: str = ""
     row: str = "row"
@@ -43,7 +49,13 @@ class Wording(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A row that the explorer offers to load."""
+    """A row that the explorer offers to load.
+
+    Examples
+    --------
+    >>> Row("Ada", position=0).name
+    'Ada'
+    """
 
     name: str
     position: int
@@ -70,6 +82,13 @@ class ModelView:
         For each row, a whole number for its group, and its weight.
     is_simulated : bool
         Whether ``data`` was drawn from the network, for want of the real table.
+
+    Examples
+    --------
+    >>> from pgmpy_npbn import example_network
+    >>> view = ModelView.of(example_network(), target="flow")
+    >>> list(view.variables)
+    ['rain', 'flow', 'damage', 'flooded']
     """
 
     load_model: Callable[[], CopulaBayesianNetwork]
@@ -140,7 +159,16 @@ class ModelView:
         return Monitors(self.model, list(self.variables))
 
     def findings(self, target: Hashable) -> list[Findings]:
-        """Return what goes with each outcome of ``target`` in the table."""
+        """Return what goes with each outcome of ``target`` in the table.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> model = example_network()
+        >>> view = ModelView.of(model, model.simulate(100, seed=0), "flow")
+        >>> view.findings("flooded")[0].outcome.noun
+        'flooded = 1'
+        """
         outcomes = self.variables[target].outcomes
         for outcome in outcomes:
             if outcome not in self._findings:
@@ -149,13 +177,30 @@ class ModelView:
         return [self._findings[outcome] for outcome in outcomes]
 
     def estimates(self, outcome: Outcome, driver: Hashable, values: FloatArray) -> FloatArray:
-        """Return the network's mean of the outcome at these values of one other variable."""
+        """Return the network's mean of the outcome at these values of one other variable.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> view = ModelView.of(example_network(), target="flow")
+        >>> view.estimates(view.variables["flow"].outcomes[0], "rain", np.array([10.0, 40.0])).round().tolist()
+        [85.0, 171.0]
+        """
         target = outcome.variable.name
         posteriors = (self.model.query([target], {driver: value}) for value in values.tolist())
         return np.array([outcome.mean_of(self.monitors.of(posterior)[target].shown) for posterior in posteriors])
 
     def check_fit(self) -> FitCheck | None:
-        """Return the network's check against the table, or None if there is no table that the check can take."""
+        """Return the network's check against the table, or None if there is no table that the check can take.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> model = example_network()
+        >>> view = ModelView.of(model, model.simulate(100, seed=0), "flow")
+        >>> view.check_fit().n_rows
+        100
+        """
         from pgmpy_npbn.validation import model_check
 
         if self.is_simulated or not 2 <= len(self.variables) <= model_check.MAX_VARIABLES:
@@ -166,7 +211,16 @@ class ModelView:
         return model_check.check_fit(self.model, self.data, sample_weight=self.weights)
 
     def find_row(self, key: str) -> tuple[str | None, str]:
-        """Return this view's key for the row that an address names, or None if it has no such row, and its name."""
+        """Return this view's key for the row that an address names, or None if it has no such row, and its name.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> model = example_network()
+        >>> view = ModelView.of(model, model.simulate(100, seed=0), "flow")
+        >>> view.find_row("7"), view.find_row("700")
+        (('7', '#7'), (None, "Row '700'"))
+        """
         return (key, self.rows[key].name) if key in self.rows else (None, f"{self.wording.row.capitalize()} {key!r}")
 
 

@@ -69,7 +69,7 @@ def plot_network(
 
 
 def network_svg(graph: nx.DiGraph, target: Hashable | None = None, *, correlations: pd.DataFrame | None = None) -> str:
-    """The picture of `plot_network` as an ``<svg>`` element. It opens no pyplot figure.
+    """Return the picture of `plot_network` as an ``<svg>`` element. It opens no pyplot figure.
 
     Examples
     --------

@@ -10,7 +10,13 @@ from pgmpy_npbn.pages.view import ModelView
 
 
 class Picker(NamedTuple):
-    """A list to choose a model from, such as its season. ``name`` is its field in the address."""
+    """A list to choose a model from, such as its season. ``name`` is its field in the address.
+
+    Examples
+    --------
+    >>> Picker("year", ["2023", "2024"], chosen="2024").chosen
+    '2024'
+    """
 
     name: str
     options: Sequence[str]
@@ -18,7 +24,14 @@ class Picker(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The model that an address leads to, the lists that lead to others, and anything to say about the choice."""
+    """The model that an address leads to, the lists that lead to others, and anything to say about the choice.
+
+    Examples
+    --------
+    >>> from pgmpy_npbn import example_network
+    >>> Choice(ModelView.of(example_network()), [Picker("river", ["Aire"], "Aire")]).view.target
+    'flooded'
+    """
 
     view: ModelView
     pickers: Sequence[Picker] = ()
@@ -26,7 +39,13 @@ class Choice(NamedTuple):
 
 
 class NothingToShow(ValueError):
-    """No model answers to an address. The message is shown in place of the page."""
+    """No model answers to an address. The message is shown in place of the page.
+
+    Examples
+    --------
+    >>> str(NothingToShow("No model has been trained yet."))
+    'No model has been trained yet.'
+    """
 
 
 Chooser = Callable[[Mapping[str, str]], Choice]

@@ -78,6 +78,14 @@ class Explorer:
     Attributes
     ----------
     address : str
+
+    Examples
+    --------
+    >>> from pgmpy_npbn import example_network
+    >>> choice = Choice(ModelView.of(example_network()))
+    >>> with Explorer(lambda fields: choice) as explorer:
+    ...     explorer.address.startswith("http://127.0.0.1:")
+    True
     """
 
     def __init__(self, choose: Chooser, port: int = 0) -> None:
