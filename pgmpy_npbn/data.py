@@ -55,6 +55,8 @@ def read_table(
     if not frame.columns.is_unique:
         _refuse_repeats(present, names)
     if names != present:
+        if types is not None and (absent := [name for name in names if name not in frame.columns]):
+            raise ValueError(f"The data lacks the model's columns {absent}. Add them, as NaN if they are unknown.")
         require_known(names, present, "column")
         frame = frame[names]
 
@@ -95,7 +97,14 @@ def read_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
 
 
 def require_known(names: Iterable[Hashable], known: Collection[Hashable], what: str = "variable") -> None:
-    """Refuse the first of ``names`` that is not ``known``, and suggest the nearest one."""
+    """Refuse the first of ``names`` that is not ``known``, and suggest the nearest one.
+
+    Examples
+    --------
+    >>> require_known(["rian"], ["rain", "flow"])
+    Traceback (most recent call last):
+    ValueError: Unknown variable 'rian'. Did you mean 'rain'?
+    """
     for name in names:
         if name not in known:
             spellings = {str(option).casefold(): option for option in known}

@@ -122,16 +122,43 @@ class CopulaRegressor(RegressorMixin, _CopulaPredictor):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn the graph and its parameters, and return the estimator."""
+        """Learn the graph and its parameters, and return the estimator.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> regressor = CopulaRegressor(n_components=1).fit(X.iloc[:, :3], X["petal width (cm)"])
+        >>> regressor.target_
+        'petal width (cm)'
+        """
         frame = self._read(X, reset=True)
         return self._learn_target(frame, self._read_target(y).astype(np.float64))
 
     def predict(self, X: Any) -> FloatArray:
-        """Return the target's mean in each row."""
+        """Return the target's mean in each row.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> regressor = CopulaRegressor(n_components=1).fit(X.iloc[:, :3], X["petal width (cm)"])
+        >>> regressor.predict(X.iloc[[0, 100], :3]).round().tolist()
+        [0.0, 2.0]
+        """
         return self._ask("predict", X)[:, 0]
 
     def predict_quantiles(self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95)) -> FloatArray:
-        """Return the target's quantiles, with a row per row of ``X`` and a column per probability."""
+        """Return the target's quantiles, with a row per row of ``X`` and a column per probability.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> regressor = CopulaRegressor(n_components=1).fit(X.iloc[:, :3], X["petal width (cm)"])
+        >>> regressor.predict_quantiles(X.iloc[:5, :3], [0.05, 0.95]).shape
+        (5, 2)
+        """
         return self._ask("predict_quantiles", X, quantiles=quantiles)
 
 
@@ -160,7 +187,16 @@ class CopulaClassifier(ClassifierMixin, _CopulaPredictor):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn the graph and its parameters, and return the estimator."""
+        """Learn the graph and its parameters, and return the estimator.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> classifier = CopulaClassifier(n_components=1).fit(X, y)
+        >>> classifier.classes_.tolist()
+        [0, 1, 2]
+        """
         frame = self._read(X, reset=True)
         target = self._read_target(y)
         check_classification_targets(target)
@@ -168,11 +204,29 @@ class CopulaClassifier(ClassifierMixin, _CopulaPredictor):
         return self._learn_target(frame, pd.Categorical.from_codes(codes, self.classes_.tolist()))
 
     def predict_proba(self, X: Any) -> FloatArray:
-        """Return the probability of each of ``classes_`` in each row."""
+        """Return the probability of each of ``classes_`` in each row.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> classifier = CopulaClassifier(n_components=1).fit(X, y)
+        >>> classifier.predict_proba(X[:1]).round().tolist()
+        [[1.0, 0.0, 0.0]]
+        """
         return self._ask("predict_probability", X)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the most probable class of each row."""
+        """Return the most probable class of each row.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> classifier = CopulaClassifier(n_components=1).fit(X, y)
+        >>> classifier.predict(X[::50]).tolist()
+        [0, 1, 2]
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
@@ -214,7 +268,15 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         self.draw = draw
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the graph and its parameters, and return the estimator. ``y`` is ignored."""
+        """Learn the graph and its parameters, and return the estimator. ``y`` is ignored.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> len(CopulaImputer(n_components=1).fit(X).network_)
+        4
+        """
         frame = self._read(X, reset=True)
         self._learn(frame)
         left_out = {name: column.mode() for name, column in frame.items() if name not in self.network_}
@@ -224,7 +286,16 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """Return ``X`` with its missing values filled: a frame with its dtypes for a frame, and else an array."""
+        """Return ``X`` with its missing values filled: a frame with its dtypes for a frame, and else an array.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> filled = CopulaImputer(n_components=1).fit(X).transform(X.mask(X > 7))
+        >>> int(filled.isna().sum().sum())
+        0
+        """
         frame = self._read(X, reset=False)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         evidence = self._evidence(frame)

@@ -12,7 +12,6 @@ from pgmpy_npbn.dependence.gaussians import Dependence
 from pgmpy_npbn.dependence.normal import choose, diagonals, draw_between, log_sum, shares, standard_deviations
 from pgmpy_npbn.dependence.truncated import Box
 
-
 _CANDIDATES = 12
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2  # its multiples, and those of its roots, spread evenly over the unit interval
 

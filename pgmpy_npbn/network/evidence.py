@@ -23,6 +23,7 @@ Values = Evidence
 MAX_ALTERNATIVES = 256
 
 _NARROWEST_INTERVAL = 1e-9
+_NUMBER = (float, Real, Decimal, np.bool_)  # a float is Real too, but quicker to test for
 _SEVERAL = (tuple, list, set, frozenset, np.ndarray)
 
 
@@ -77,8 +78,7 @@ def read_value(node: Node, given: Any) -> float:
             raise ValueError(f"The value of {node.name!r} must be one of its labels, got {given!r}.")
         require_known([given], levels, f"level of {node.name!r},")
         return float(levels.index(given))
-    is_number = isinstance(given, float) or isinstance(given, Real | Decimal | np.bool_)  # the first is quicker
-    if not is_number or not math.isfinite(given):
+    if not isinstance(given, _NUMBER) or not math.isfinite(given):
         raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
     column_type = node.margin.column_type
     if column_type.is_narrow or isinstance(given, np.float32 | np.float16):  # 0.3, not 0.300000012

@@ -46,7 +46,16 @@ class StrictDAG(DAG):
             self.with_role(role, variables, inplace=True)
 
     def add_edge(self, u: Hashable, v: Hashable, weight: float | None = None) -> None:
-        """Add the arc ``u -> v``, unless it would close a cycle. If it was there as undecided, it is decided now."""
+        """Add the arc ``u -> v``, unless it would close a cycle. If it was there as undecided, it is decided now.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork
+        >>> model = CopulaBayesianNetwork()
+        >>> model.add_edge("rain", "flow")
+        >>> list(model.edges)
+        [('rain', 'flow')]
+        """
         if u == v or (u in self and v in self and nx.has_path(self, v, u)):
             raise ValueError(f"Cycles are not allowed in a DAG, and the arc {u!r} -> {v!r} would close one.")
         super().add_edge(u, v, weight=weight)
@@ -54,7 +63,16 @@ class StrictDAG(DAG):
             self[u][v]["undecided"] = False
 
     def add_edges_from(self, ebunch: Iterable[Sequence[Any]], weights: Sequence[float] | None = None) -> None:
-        """Add arcs, each ``(u, v)`` or with a weight or attributes third. If they would close a cycle, add none."""
+        """Add arcs, each ``(u, v)`` or with a weight or attributes third. If they would close a cycle, add none.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork
+        >>> model = CopulaBayesianNetwork()
+        >>> model.add_edges_from([("rain", "flow"), ("flow", "damage")])
+        >>> model.get_parents("damage")
+        ['flow']
+        """
         arcs = [tuple(arc) for arc in ebunch]
         if weights:
             arcs = [(*arc[:2], weight) for arc, weight in zip(arcs, weights, strict=True)]
@@ -65,7 +83,16 @@ class StrictDAG(DAG):
         nx.DiGraph.add_edges_from(self, ((u, v, _attributes(*extra)) for u, v, *extra in arcs))
 
     def add_weighted_edges_from(self, ebunch_to_add: Iterable[Sequence[Any]], weight: str = "weight") -> None:
-        """Add arcs given as ``(u, v, weight)``."""
+        """Add arcs given as ``(u, v, weight)``.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork
+        >>> model = CopulaBayesianNetwork()
+        >>> model.add_weighted_edges_from([("rain", "flow", 2.0)])
+        >>> model.edges["rain", "flow"]["weight"]
+        2.0
+        """
         self.add_edges_from((u, v, {weight: value}) for u, v, value in ebunch_to_add)
 
     def copy(self) -> Self:
@@ -74,14 +101,30 @@ class StrictDAG(DAG):
 
     @classmethod
     def from_dagitty(cls, string: str | None = None, filename: str | None = None) -> Self:
-        """The graph of a DAGitty model, without parameters. Path coefficients are refused: they are not a copula's."""
+        """Return the graph of a DAGitty model, without parameters. Path coefficients are refused: a copula has none.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork
+        >>> list(CopulaBayesianNetwork.from_dagitty("dag { rain -> flow }").edges)
+        [('rain', 'flow')]
+        """
         graph = DAG.from_dagitty(string, filename)
         if type(graph) is not DAG:
             raise ValueError("A copula network has no beta coefficients. Remove them, and use fit() or from_experts().")
         return cls(graph)
 
     def edge_strength(self, data: Any, edges: Any = None, ci_test: Any = None) -> Any:
-        """pgmpy's effect size per arc, measured on the normal scores of ``data``."""
+        """Return pgmpy's effect size per arc as a dict, measured on the normal scores of ``data``.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> model = example_network()
+        >>> strengths = model.edge_strength(model.simulate(500, seed=0), ("rain", "flow"))
+        >>> bool(strengths["rain", "flow"] > 0.4)
+        True
+        """
         frame = as_frame(data)
         table = read_table(frame, [node for node in self if node in frame or node not in self.latents])
         scores = pd.DataFrame(normal_scores(table.values), columns=labels(table.names))

@@ -92,7 +92,7 @@ def test_an_undecided_arc_has_no_arrow(write):
         ("absent/report.html", {}, "There is no folder"),
         ("report.html", {"target": "hieght"}, "Did you mean 'height'"),
         ("report.html", {"labels": {"rian": "Rain"}}, "Did you mean 'rain'"),
-        ("report.html", {"data": pd.DataFrame({"rain": [1.0]})}, "Unknown column"),
+        ("report.html", {"data": pd.DataFrame({"rain": [1.0]})}, "lacks the model's columns"),
         ("report.html", {"nouns": "plots"}, "a singular and a plural"),
         ("report.html", {"groups": [1, 2]}, "one value for each"),
     ],
