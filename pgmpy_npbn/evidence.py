@@ -60,6 +60,8 @@ def parse_evidence(text: str, column: Any = None, *, percent: bool | None = None
     labels, ordered = _labels_of(column)
     if labels is not None:
         return _read_labels(text, labels, ordered)
+    if hasattr(column, "column_type") and column.column_type.dtype.kind == "b" and text.casefold() in _TRUTH:
+        return _TRUTH[text.casefold()]
 
     def number(written: str) -> float:
         return _resolve(written, column, percent, base)

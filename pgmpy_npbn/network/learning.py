@@ -22,6 +22,8 @@ def learn(network: type[Network], data: Any, search: Any, fit_options: dict[str,
     check_n_components(options["n_components"])
     if search is None:
         search = NonparanormalHillClimb(ties=options.get("ties", "auto"), seed=options.get("seed") or 0)
+    if isinstance(search, type) or not hasattr(search, "fit"):
+        raise TypeError(f"search is an estimator such as NonparanormalHillClimb(), or None; got {search!r}.")
     weights = options.get("sample_weight")
     fitted = clone(search).fit(data, **({} if weights is None else {"sample_weight": weights}))
     if not hasattr(fitted, "causal_graph_"):

@@ -1,7 +1,7 @@
 """The questions that a network answers: public methods, which the modules beside this one carry out."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -261,7 +261,7 @@ class QueryableNetwork(FittedGraph):
         driver: Hashable,
         values: Any = None,
         evidence: Evidence | None = None,
-        do: Values | Literal[True] | None = None,
+        do: Values | bool | None = None,
     ) -> pd.DataFrame:
         """Return the target along ``values`` of the driver: ``value, mean, q05, q50, q95, extrapolated``.
 
@@ -276,7 +276,7 @@ class QueryableNetwork(FittedGraph):
         [85.0, 171.0]
         """
         parameters = self.parameters
-        others: dict[Any, Any] = {driver: None} if do is True else dict({} if do is None else do)
+        others: dict[Any, Any] = {driver: None} if do is True else dict({} if do is None or do is False else do)
         sets_driver = driver in others and others[driver] is None and others.pop(driver) is None
         seen, forced = read_evidence(parameters, evidence), read_values(parameters, others)
         undecided.require_decided(self, [*forced, *[driver] * sets_driver], [target, driver, *seen])

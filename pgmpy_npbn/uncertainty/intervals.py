@@ -92,8 +92,10 @@ def scenario_intervals(
     """
     require_count("n_resamples", n_resamples, MIN_RESAMPLES, MAX_RESAMPLES)
     require_level(level)
+    if search is not None and (isinstance(search, type) or not hasattr(search, "climb_resamples")):
+        raise TypeError(f"search is the NonparanormalHillClimb that learned the graph, or None; got {search!r}.")
     parameters = model.parameters
-    questions = read_questions(parameters, scenarios, baseline or {}, do or (), variables)
+    questions = read_questions(parameters, scenarios, baseline, do, variables)
     names, before, after = questions.figure_names(parameters), questions.before, questions.after
     if (size := n_resamples * len(questions.distinct) * len(names)) > MAX_FIGURES:
         raise ValueError(

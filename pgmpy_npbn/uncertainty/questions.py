@@ -88,20 +88,21 @@ def unordered_levels(margin: Margin) -> tuple[Any, ...]:
 def read_questions(
     parameters: Parameters,
     scenarios: Mapping[Any, Evidence],
-    baseline: Mapping[Any, Any],
-    do: Evidence | Collection[Hashable],
+    baseline: Mapping[Any, Any] | pd.Series | None,
+    do: Evidence | Collection[Hashable] | None,
     variables: Iterable[Hashable] | None,
 ) -> Questions:
     """Lay each scenario over its baseline, and both over the values in ``do``."""
     if not isinstance(scenarios, Mapping) or not _holds_evidence(scenarios):
         raise ValueError(f"scenarios maps names to evidence, such as {{'wet': {{'rain': 40}}}}; got {scenarios!r}.")
+    baseline = {} if baseline is None else baseline.to_dict() if isinstance(baseline, pd.Series) else baseline
     if not isinstance(baseline, Mapping):
         raise ValueError(f"baseline is evidence, such as {{'rain': 20}}, or one per scenario; got {baseline!r}.")
     if _holds_evidence(baseline) and baseline.keys() != scenarios.keys():
         raise ValueError(f"There are baselines for {list(baseline)}, but the scenarios are {list(scenarios)}.")
     if isinstance(do, str) or isinstance(variables, str):
         raise ValueError("Give do and variables as lists of variables, even if there is one: ['rain'].")
-    set_values = dict(do) if isinstance(do, Mapping) else dict.fromkeys(do)
+    set_values = dict(do.items()) if isinstance(do, Mapping | pd.Series) else dict.fromkeys(() if do is None else do)
     numbers: dict[str, int] = {}
     distinct: list[Question] = []
 

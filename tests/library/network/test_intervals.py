@@ -212,6 +212,19 @@ def test_a_mixtures_intervals_reach_as_far_both_ways_but_not_past_what_is_possib
     assert far.mean_high == 1 < 2 * far.mean - far.mean_low
 
 
+def test_a_baseline_may_be_a_series_and_do_an_index():
+    plain = intervals(baseline={"rain": 20.0}, do=["rain"])
+    pd.testing.assert_frame_equal(intervals(baseline=pd.Series({"rain": 20.0}), do=pd.Index(["rain"])), plain)
+
+
+@pytest.mark.parametrize("search", [True, "flow", NonparanormalHillClimb])
+def test_a_search_that_is_no_estimator_is_refused(search):
+    with pytest.raises(TypeError, match="search is the NonparanormalHillClimb"):
+        intervals(search=search)
+    with pytest.raises(TypeError, match="search is an estimator"):
+        CopulaBayesianNetwork.from_data(river_data(), search)
+
+
 def test_a_rows_missing_value_is_no_evidence():
     data = river_data()
     scenarios = {"nan": {"rain": 40, "melt": np.nan}, "na": {"rain": 40, "melt": pd.NA}, "absent": {"rain": 40}}

@@ -146,3 +146,8 @@ def test_the_likelihood_is_finite_far_from_the_sample(draw):
     rng = np.random.default_rng(0)
     model = CopulaBayesianNetwork([("x", "y")]).fit(tied_to_a_driver(draw(rng, 200), rng))
     assert np.isfinite(model.log_likelihood(pd.DataFrame({"x": [0, 1e12, -40], "y": [-1e15, 0.5, 1e15]})))
+
+
+def test_a_likelihood_names_the_columns_that_the_frame_lacks():
+    with pytest.raises(ValueError, match=r"lacks the model's columns \['melt', 'flow'\]"):
+        river().score_samples(river().simulate(3, seed=0).drop(columns=["melt", "flow"]))

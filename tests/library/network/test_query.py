@@ -239,3 +239,15 @@ def test_an_unordered_category_leaves_the_quantiles_of_numbers_as_floats():
     summary = CopulaBayesianNetwork([("color", "size")]).fit(data).query().summary()
     assert summary["q50"].dtype == float
     assert summary.loc["size", "q50"] == pytest.approx(14.5, abs=0.5)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "boolean", "bool[pyarrow]"])
+@pytest.mark.parametrize(("text", "value"), [("True", True), ("yes", True), ("no", False), ("1", True)])
+def test_a_boolean_takes_its_value_as_text(dtype, text, value):
+    data = river_data().assign(wet=lambda rows: (rows["rain"] > 20).astype(dtype))
+    model = CopulaBayesianNetwork([("wet", "flow")]).fit(data)
+    assert model.query(["flow"], {"wet": text}).summary().equals(model.query(["flow"], {"wet": value}).summary())
+
+
+def test_a_response_curve_without_do_may_say_so():
+    assert river().response_curve("rain", "flow", do=False).equals(river().response_curve("rain", "flow"))
