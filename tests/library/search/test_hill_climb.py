@@ -193,7 +193,7 @@ def test_a_column_that_is_constant_in_a_resample_gets_no_arcs_there(make):
     without, with_it = make(ties="midrank").climb_resamples(data, counts, seed=0)
     assert not (without | without.T)[-1].any()
     assert (with_it | with_it.T)[-1].any()
-    assert strengths(make, data).query("parent == 'rare'")["strength"].max() < 0.75  # 37% of resamples lack the row
+    assert strengths(make, data, ties="midrank").query("parent == 'rare'")["strength"].max() < 0.75  # 37% lack the row
 
 
 @either_search
