@@ -9,7 +9,6 @@ FIRST_YEAR = 1996  # NBA.com has no advanced statistics before 1996-97.
 
 _SEASON = re.compile(r"([0-9]{4}) ?[-–/] ?([0-9]{2}|[0-9]{4})")
 _LATE_FINISHES = {"2019-20": date(2020, 9, 1)}
-_SHORT_SEASONS = {"1998-99": 50, "2011-12": 66, "2019-20": 74, "2020-21": 72}
 # Lockouts, a cancelled game and the pandemic.
 _LEAGUE_GAMES = {"1998-99": 725, "2011-12": 990, "2012-13": 1229, "2019-20": 1059, "2020-21": 1080}
 _MINUTES_IN_A_GAME = 10 * 48
@@ -75,11 +74,6 @@ def league_teams(season: str) -> int:
 def league_games(season: str) -> int:
     """The games of the whole regular season."""
     return _LEAGUE_GAMES.get(season, league_teams(season) * 82 // 2)
-
-
-def season_length(season: str) -> int:
-    """The games of a player who missed none."""
-    return _SHORT_SEASONS.get(season, 82)
 
 
 def may_be_unstarted(season: str, now: datetime) -> bool:

@@ -156,7 +156,7 @@ STATISTICS: dict[str, Statistic] = {
     "TS": Statistic("True shooting", PERCENT, (0, 150), better="higher"),
     "THREE_RATE": Statistic("Three-point rate", "threes per shot", (0, 1)),
     "NET_RATING": Statistic("Net rating", _RATING, _ANY, better="higher", of_team=True),
-    "REL_NET": Statistic("Net rating above his team's", _RATING, _ANY, better="higher"),
+    "REL_NET": Statistic("Net rating above the team's", _RATING, _ANY, better="higher"),
     "IMPACT": Statistic("Impact", _RATING, _ANY, better="higher"),
     "POSITION": Statistic("Position", "", _ANY),
     "HEIGHT": Statistic("Height", "inches", (55, 100)),

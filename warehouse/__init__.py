@@ -5,6 +5,7 @@ Imports happen inside the functions because every `npbn` command loads this modu
 
 from __future__ import annotations
 
+import logging
 from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,7 +54,7 @@ def connect(db: str | Path | None = None) -> DuckDBPyConnection:
 
 
 def load_model(season: str, study: str = "paper", db: str | Path | None = None) -> CopulaBayesianNetwork:
-    """Load a trained network from the warehouse.
+    """Load a trained network from the warehouse. If its season is unfinished, a logged warning says so.
 
     Parameters
     ----------
@@ -77,6 +78,10 @@ def load_model(season: str, study: str = "paper", db: str | Path | None = None) 
     from warehouse.answers.models import read_model
     from warehouse.settings import load_settings
     from warehouse.storage.reading import open_database
+    from warehouse.storage.statistics import unfinished_note
 
     with open_database(load_settings(db=db).db) as connection:
-        return read_model(connection, season, study)
+        model = read_model(connection, season, study)
+        if note := unfinished_note(connection, season):
+            logging.getLogger(__name__).warning("%s", note)
+    return model

@@ -8,7 +8,6 @@ from functools import partial
 import pandas as pd
 import pytest
 
-from ingest.calendar import season_length
 from tests.support import nba_faults as faults
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer, replay
@@ -33,7 +32,7 @@ def test_real_seasons_are_stored_with_their_models(service, reference_data, nba_
     qualified = stored[stored["qualified"]].rename(columns=str.upper)[nba_table.columns].reset_index(drop=True)
     assert len(stored) == 529
     for season, most_games in service.query("SELECT season, max(gp) FROM player_seasons GROUP BY season"):
-        assert season_length(season) <= most_games <= season_length(season) + 3
+        assert 0 <= most_games - {"2011-12": 66, "2019-20": 74, "2020-21": 72}.get(season, 82) <= 3
     assert stored["position"].notna().mean() > 0.95
     pd.testing.assert_frame_equal(qualified, nba_table.sort_values("PLAYER_ID", ignore_index=True), check_dtype=False)
 

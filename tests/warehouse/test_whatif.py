@@ -59,6 +59,12 @@ print(cursor.sql("SELECT whatif('2019-20', 'WIN', map {'MIN': 26})").fetchall()[
 """
 
 
+def test_loading_a_model_of_an_unfinished_season_says_so(demo_db, caplog):
+    warehouse.load_model("2018-19", db=demo_db)
+    warehouse.load_model("2019-20", db=demo_db)
+    assert [message[:21] for message in caplog.messages] == ["2019-20 is unfinished"]
+
+
 def test_a_cursor_outlives_its_connection(demo_db):
     printed = subprocess.check_output([sys.executable, "-c", CURSOR_ALONE, demo_db], text=True)
     assert float(printed) == mean_of(warehouse.load_model("2019-20", db=demo_db), "WIN", {"MIN": 26})
@@ -238,7 +244,7 @@ def test_extrapolation_is_a_column_of_csv_and_a_warning_beside_it(demo_db):
         (["WIN=150"], "WIN is never above 100"),
         (["USG=20", "--baseline", "MIN=-5"], "MIN is never below 0"),
         (["MIN=20", "min=30"], "twice"),
-        (["MIN=20", "--season", "2001-02"], "It has: 2016-17"),
+        (["MIN=20", "--season", "2001-2002"], "season '2001-02'. It has: 2016-17"),
     ],
 )
 def test_the_command_refuses_with_the_cause(demo_db, arguments, cause):

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from ingest.variables import VARIABLES
 from warehouse.errors import WarehouseError
+from warehouse.storage.rows import fetch_dicts
 
 _Player = dict[str, Any]
 
@@ -121,10 +122,7 @@ def link_changes(connection: DuckDBPyConnection, period: Period, study: str) -> 
 
 
 def _players(connection: DuckDBPyConnection, query: str, parameters: list[object]) -> dict[int, _Player]:
-    result = connection.execute(query, parameters)
-    names = [name for name, *_ in result.description]
-    players = [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-    return {player["player_id"]: player for player in players}
+    return {player["player_id"]: player for player in fetch_dicts(connection, query, parameters)}
 
 
 def _movers(pairs: list[tuple[_Player, _Player]]) -> list[Move]:

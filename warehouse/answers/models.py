@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from warehouse.errors import WarehouseError
+from warehouse.storage.rows import fetch_dicts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,9 +78,8 @@ def choose_season(stored: dict[str, list[str]], season: str | None, study: str) 
 
 def read_record(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> Record:
     """By default the latest season's."""
-    result = connection.execute("FROM models WHERE study = ? AND season = ?", [study, season])
-    for row in result.fetchall():
-        return Record(**{column[0]: value for column, value in zip(result.description, row, strict=True)})
+    for row in fetch_dicts(connection, "FROM models WHERE study = ? AND season = ?", [study, season]):
+        return Record(**row)
     return read_record(connection, choose_season(model_seasons(connection), season, study), study)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from warehouse.answers.names import Player
+from warehouse.storage.rows import fetch_dicts
 
 STYLE = ["MIN", "USG", "TS", "THREE_RATE", "FTA_RATE", "AST", "TO_RATIO", "OREB", "DREB", "STL_36", "BLK_36"]
 PROFILE = [*STYLE, "EFG", "REL_NET"]
@@ -33,7 +34,7 @@ class Profile(NamedTuple):
     player: Player
     season: str
     row: dict[str, Any]
-    """His row of player_stats, by the columns' names in upper case."""
+    """His row of player_stats."""
     percentiles: dict[str, float]
     impact: Impact | None
     projection: dict[str, tuple[float, float, float]]
@@ -42,8 +43,7 @@ class Profile(NamedTuple):
 
 def read_profile(connection: DuckDBPyConnection, player: Player, season: str) -> Profile:
     keys = [season, player.id]
-    result = connection.execute("FROM player_stats WHERE season = ? AND player_id = ?", keys)
-    row = {column[0].upper(): value for column, value in zip(result.description, result.fetchall()[0], strict=True)}
+    [row] = fetch_dicts(connection, "FROM player_stats WHERE season = ? AND player_id = ?", keys)
     percentiles = connection.execute(
         "SELECT variable, percentile FROM player_percentiles WHERE season = ? AND player_id = ?", keys
     ).fetchall()

@@ -8,7 +8,6 @@ from typing import Annotated
 
 from typer import Option
 
-from ingest.calendar import parse_season
 from ingest.variables import VARIABLES
 from warehouse.answers.changes import Link, Move, Period, PlayerChanges, choose_period, link_changes, player_changes
 from warehouse.answers.models import choose_season, model_seasons
@@ -39,7 +38,7 @@ def changes(
     with open_database(settings_for(db, demo).db) as connection:
         if study != "paper":  # whose model is absent early in a season, with no mistake of the user's
             choose_season(model_seasons(connection), None, study)
-        period = choose_period(connection, season and parse_season(season), since.date() if since else None)
+        period = choose_period(connection, season, since.date() if since else None)
         if period is None:
             lines, players, links = [NO_HISTORY], PlayerChanges(0, [], [], [], []), None
         else:

@@ -53,18 +53,18 @@ def player(
 def _heading(profile: Profile) -> str:
     row = profile.row
     details = [
-        row["TEAM"],
-        row["POSITION"],
-        row["AGE"] and f"age {row['AGE']:g}",
-        f"{row['GP']} games",
-        row["MINUTES"] and f"{row['MINUTES']:,.0f} minutes",
+        row["team"],
+        row["position"],
+        row["age"] and f"age {row['age']:g}",
+        f"{row['gp']} games",
+        row["minutes"] and f"{row['minutes']:,.0f} minutes",
     ]
-    simulated = " (simulated data)" if row["SOURCE"] == "simulated" else ""
+    simulated = " (simulated data)" if row["source"] == "simulated" else ""
     return f"{profile.player.name}, {profile.season}{simulated}: {', '.join(filter(None, details))}"
 
 
 def _impact(profile: Profile) -> str:
-    if not profile.row["QUALIFIED"]:
+    if not profile.row["qualified"]:
         return "He played too little for percentiles, an impact or a projection. --season chooses another season."
     if (impact := profile.impact) is None:
         return "This season has no impact. `npbn retrain` trains it, or says why it cannot."
@@ -81,7 +81,7 @@ def _print_statistics(profiles: list[Profile]) -> None:
         table.append(("unit", [one.unit for one in known]))
     for profile in profiles:
         title = profile.season if len(profiles) == 1 else profile.player.name
-        table.append(_aligned(title, [_figure(name, profile.row[name]) for name in PROFILE]))
+        table.append(_aligned(title, [_figure(name, profile.row[name.lower()]) for name in PROFILE]))
         if ranks := profile.percentiles:
             table.append(_aligned("percentile", [f"{int(ranks[name])}" if name in ranks else "" for name in PROFILE]))
         if profile.projection:

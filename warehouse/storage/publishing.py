@@ -16,8 +16,8 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CannotWrite, Damaged, WarehouseError
 from warehouse.storage.files import FileVersion, Locked, beside, file_version, give_to_owner, hold_lock
-from warehouse.storage.reading import attach, literal
-from warehouse.storage.schema import identifier, migrate
+from warehouse.storage.reading import attach
+from warehouse.storage.schema import identifier, literal, migrate
 
 PATIENCE_SECONDS = 10.0
 # DuckDB 1.x clients cannot open the default format of later versions.

@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import Damaged, NameTaken, NoWarehouse, WarehouseError
 from warehouse.storage.files import beside
-from warehouse.storage.schema import identifier, is_current, migrate, schema_version
+from warehouse.storage.schema import identifier, is_current, literal, migrate, schema_version
 
 OLD_DUCKDB = duckdb.__version__.startswith("1.")
 _NO_DAMAGE = re.compile("Cannot open file|Could not set lock|newer version|Out of Memory")
@@ -122,8 +122,3 @@ def _attach_when_free(connection: DuckDBPyConnection, path: Path, deadline: floa
                     "(`duckdb -readonly`, `warehouse.connect()`), and try again."
                 ) from error
             time.sleep(0.1)
-
-
-def literal(path: Path) -> str:
-    """A path as an SQL string, for the statements that take no parameters."""
-    return "'" + str(path).replace("'", "''") + "'"

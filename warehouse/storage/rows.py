@@ -1,9 +1,9 @@
-"""Putting a season's rows into our tables."""
+"""Putting rows into our tables, and taking them out."""
 
 from __future__ import annotations
 
 import gzip
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from duckdb import DuckDBPyConnection
 
@@ -29,6 +29,13 @@ def insert_rows(connection: DuckDBPyConnection, table: str, rows: pd.DataFrame) 
     connection.register("npbn_rows", rows.astype(dict.fromkeys(rows.select_dtypes("string"), object)))
     connection.execute(f"INSERT INTO {table} BY NAME SELECT {columns} FROM npbn_rows")
     connection.unregister("npbn_rows")
+
+
+def fetch_dicts(connection: DuckDBPyConnection, query: str, parameters: list[Any]) -> list[dict[str, Any]]:
+    """Rows by their columns' names, for the commands that should not wait for pandas."""
+    result = connection.execute(query, parameters)
+    names = [name for name, *_ in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 def filled_from(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:

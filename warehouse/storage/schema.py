@@ -58,3 +58,8 @@ def migrate(connection: DuckDBPyConnection, version: int = 0) -> None:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def literal(path: Path) -> str:
+    """A path as an SQL string, for the statements that take no parameters."""
+    return "'" + str(path).replace("'", "''") + "'"

@@ -2,11 +2,9 @@
 
 import math
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any
 
 import msgspec
@@ -17,19 +15,12 @@ import pgmpy_npbn
 from ingest.calendar import parse_seasons
 from ingest.errors import IngestError
 from warehouse.errors import WarehouseError
+from warehouse.studies.built_in import BUILT_IN, PROJECTIONS, inherit
 from warehouse.studies.evidence import describe_evidence
 from warehouse.studies.queries import Column, empty_warehouse, query_columns, stored_columns
 from warehouse.studies.study import Label, Scenario, Search, Study
 
-BUILT_IN = {
-    name: tomllib.loads(files("warehouse.studies").joinpath(f"{name}.toml").read_text(encoding="utf-8"))
-    for name in ("paper", "skills")
-}
-PROJECTIONS = "projections"
-"""What the projections go by wherever studies are listed, so no study may have that name."""
-
 _KEYS = [*(field for field in Study.__struct_fields__ if field != "name"), "extends"]
-_LIBRARY_SEARCH = {"moves": "nodes", "scoring_method": "ebic-g", "threshold": None}
 _CHOICES = {
     "positions": '"G", "F" and "C"',
     "moves": '"arcs" and "nodes"',
@@ -64,7 +55,7 @@ def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> 
         _require_known([msgspec.convert(extends, str)], [*BUILT_IN, "none"], "built-in study")
     parent = BUILT_IN.get(extends, {})
     variables = _read_variables(key, table, parent, connection)
-    defaults = _inherit(parent, variables)
+    defaults = inherit(parent, variables)
     # Mid-ranks suit the built-in studies' variables, but not the yes/no variables that others may add.
     defaults["ties"] = BUILT_IN.get(name, {}).get("ties", "auto")
     if "seasons" in table:
@@ -122,30 +113,6 @@ def _read_variables(
             if columns[name].kind is None:
                 raise ValueError(f"{name} is of type {columns[name].type.upper()}. A variable is a number or text.")
     return {name: columns[name] for name in names}
-
-
-def _inherit(parent: dict[str, Any], variables: Variables) -> dict[str, Any]:
-    """As much of a built-in study as applies to these variables. Those that it lacks join its largest tier."""
-    tiers = parent.get("tiers", [])
-    added = [name for name in variables if name not in parent.get("variables", [])]
-    numbers = [name for name, column in variables.items() if column.kind == "number"]
-    return {
-        "target": parent["target"] if parent.get("target") in variables else (numbers or list(variables))[0],
-        "tiers": [
-            [name for name in tier if name in variables] + (added if tier is max(tiers, key=len) else [])
-            for tier in tiers
-        ],
-        "direct": parent.get("direct", False),
-        "window": parent.get("window", 1),
-        "unscaled": [name for name in parent.get("unscaled", []) if name in variables],
-        "search": parent.get("search", _LIBRARY_SEARCH),
-        "baseline": {name: value for name, value in parent.get("baseline", {}).items() if name in variables},
-        "scenarios": {
-            title: scenario
-            for title, scenario in parent.get("scenarios", {}).items()
-            if {*scenario["evidence"], *scenario.get("baseline", {})} <= set(variables)
-        },
-    }
 
 
 def _check_seasons(key: str, study: Study) -> None:

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from ingest.calendar import season_name, start_year
 from warehouse.studies import Study
-from warehouse.studies.parsing import BUILT_IN, PROJECTIONS
+from warehouse.studies.built_in import BUILT_IN, PROJECTIONS
 from warehouse.training import store
 from warehouse.training.outcomes import ModelOutcome
 from warehouse.training.projections import PlayerSeasons, Projection

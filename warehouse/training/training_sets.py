@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from msgspec.structs import replace
 
 from warehouse.studies import Study
-from warehouse.studies.parsing import BUILT_IN
+from warehouse.studies.built_in import BUILT_IN
 from warehouse.studies.queries import read_rows
 from warehouse.training.outcomes import PART_OF_THE_LEAGUE, hash_inputs, hash_rows
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.browsers import browser, page
 from tests.support.explorer import HOSTILE_NAME, import_seasons
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 
 __all__ = ["browser", "page"]
 
@@ -37,10 +37,15 @@ def league_db(tmp_path_factory):
     """Three generated seasons, with a year between the first two. Every name holds markup. Copy it before changing it.
 
     The first came without IDs. The second lacks the players from 140 on, and the last is unfinished.
+    Only that one is the whole league, and so has impact.
     """
     db = tmp_path_factory.mktemp("league") / "npbn.duckdb"
     db.with_name("npbn.toml").write_text(STUDIES)
-    seasons = [generated_season("2016-17"), generated_season("2018-19"), generated_season("2019-20", games=60)]
+    seasons = [
+        generated_season("2016-17"),
+        generated_season("2018-19"),
+        generated_season("2019-20", WHOLE_LEAGUE, games=60),
+    ]
     for season in seasons:
         for table in (season.advanced, season.base):
             table["PLAYER_NAME"] += HOSTILE_NAME

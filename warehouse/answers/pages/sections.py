@@ -8,7 +8,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from pgmpy_npbn.pages import Variable
-from warehouse.answers.pages.view import SeasonView, read_rows
+from warehouse.answers.pages.view import SeasonView, model_table
 from warehouse.answers.players import regulars_minutes
 
 _LEADERS = 10
@@ -20,7 +20,7 @@ _NEAR_MISS = 0.5  # the strength from which an arc outside the network is still 
 _NOT_FOR_RANKING = ("WIN", "REL_NET")
 
 
-class Scenario(NamedTuple):
+class ScenarioAnswer(NamedTuple):
     description: str
     changed: dict[str, str]
     """The evidence that differs from the baseline, as text."""
@@ -49,16 +49,16 @@ class History(NamedTuple):
     """A row per season: `season, year, threshold, strength`, and whether its network `has_arc`."""
 
 
-def scenarios(connection: DuckDBPyConnection, view: SeasonView) -> list[Scenario]:
-    answers = read_rows(connection, "scenarios", view.record)
+def scenarios(connection: DuckDBPyConnection, view: SeasonView) -> list[ScenarioAnswer]:
+    answers = model_table(connection, "scenarios", view.record)
     found = []
-    for setting in read_rows(connection, "scenario_settings", view.record).sort_values("ordinal").itertuples():
+    for setting in model_table(connection, "scenario_settings", view.record).sort_values("ordinal").itertuples():
         evidence = _as_text(setting.conditions, setting.evidence)
         baseline = _as_text(setting.baseline_conditions, setting.baseline_evidence)
         rows = answers[answers["scenario"] == setting.scenario]
         free = {row.variable: row for row in rows.itertuples() if row.variable not in evidence}
         found.append(
-            Scenario(
+            ScenarioAnswer(
                 description=setting.description or setting.scenario,
                 changed={name: text for name, text in evidence.items() if baseline.get(name) != text},
                 baseline=baseline,
@@ -136,5 +136,5 @@ def histories(connection: DuckDBPyConnection, view: SeasonView) -> list[History]
 
 def misfits(connection: DuckDBPyConnection, view: SeasonView) -> list[Any]:
     """The pairs that weigh most in the copula test."""
-    pairs = read_rows(connection, "copula_pairs", view.record)
+    pairs = model_table(connection, "copula_pairs", view.record)
     return list(pairs.sort_values("ordinal").head(_MISFITS).itertuples())

@@ -70,7 +70,7 @@ def read_view(
     players["key"] = ids + "_" + players["player_season"] if len(seasons) > 1 else ids
     are_players = study.query is None or _are_players(connection, record)
 
-    arcs = read_rows(connection, "arcs", record).sort_values(["parent", "child"])
+    arcs = model_table(connection, "arcs", record).sort_values(["parent", "child"])
     arcs["undecided"] = arcs["undecided"].astype("boolean").fillna(False).astype(bool)  # older models do not say
     if not study.search.n_bootstraps:
         arcs["strength"] = np.nan
@@ -86,12 +86,12 @@ def read_view(
         record=record,
         study=study,
         players=players,
-        curves=read_rows(connection, "response_curves", record),
+        curves=model_table(connection, "response_curves", record),
         name_of=name_of,
     )
 
 
-def read_rows(connection: DuckDBPyConnection, table: str, record: Record) -> pd.DataFrame:
+def model_table(connection: DuckDBPyConnection, table: str, record: Record) -> pd.DataFrame:
     return connection.execute(f"FROM {table} WHERE study = ? AND season = ?", [record.study, record.season]).df()
 
 
