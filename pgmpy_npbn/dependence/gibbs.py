@@ -22,7 +22,9 @@ class Gibbs:
         self._pulls, self._sds = precisions / diagonals(precisions)[:, :, None], diagonals(precisions) ** -0.5
         self._intercepts = np.einsum("kst,kt->ks", self._pulls, means)
         is_stuck = np.count_nonzero(self._sds[0, is_open.any(axis=0)] < _STUCK_SD) > 1
-        self._directions = np.linalg.eigh(covariances[0]).eigenvectors.T[-_DIRECTIONS:] if is_stuck else []
+        self._directions: list[FloatArray] = []
+        if is_stuck:
+            self._directions = list(np.linalg.eigh(covariances[0]).eigenvectors.T[-_DIRECTIONS:])
 
     def sweep(self, scores: FloatArray, components: IntArray | None, rng: np.random.Generator) -> None:
         """Draw each score in turn, given the rest of its row."""
@@ -35,7 +37,7 @@ class Gibbs:
 
     def slide(self, scores: FloatArray, turn: int, rng: np.random.Generator) -> None:
         """In one Gaussian whose scores hold each other still, move them together along a principal direction."""
-        if not len(self._directions):
+        if not self._directions:
             return
         direction = self._directions[-1 - turn % len(self._directions)] * self._is_open
         rows = np.flatnonzero(direction.any(axis=1))

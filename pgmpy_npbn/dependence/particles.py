@@ -137,7 +137,7 @@ class Sampler:
             drawn, log_weights = box.draw(means[own], components, (uniforms + shifts[1:]) % 1)
             candidates.append(Particles(log_weights - log_masses[own], drawn, components))
         log_weights, drawn, components = (np.stack(part, axis=1) for part in zip(*candidates, strict=True))
-        picked = np.arange(n), choose(shares(log_weights), np.arange(n) * _GOLDEN_RATIO % 1)
+        picked = np.arange(n), choose(shares(log_weights), np.arange(n, dtype=np.float64) * _GOLDEN_RATIO % 1)
         return Particles(np.zeros(n), drawn[picked], components[picked])
 
     def _log_densities(self, known: IntArray, points: FloatArray) -> FloatArray:

@@ -149,6 +149,8 @@ def _observe_levels(node: Node, values: list[float]) -> Observation:
         return Observation(values[0], values[-1], node.bounds(values))
     low, high = node.lowest_score(np.array(values)), node.highest_score(np.array(values))
     occurs = high > low
+    if not occurs.any() and node.has_labels:  # the category lists them, though no row has one
+        return _observe_range(node, values[0], values[-1])
     if not occurs.any():
         raise ValueError(f"{node.name!r} never takes any of the values in that set. For a range, give (low, high).")
     low, high = low[occurs], high[occurs]

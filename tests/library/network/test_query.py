@@ -251,3 +251,12 @@ def test_a_boolean_takes_its_value_as_text(dtype, text, value):
 
 def test_a_response_curve_without_do_may_say_so():
     assert river().response_curve("rain", "flow", do=False).equals(river().response_curve("rain", "flow"))
+
+
+def test_a_range_of_labels_that_no_row_has_is_extrapolated_as_text_too():
+    grades = pd.cut(river_data()["rain"], [0, 20, 1e6, np.inf], labels=["dry", "wet", "deluge"])
+    model = CopulaBayesianNetwork([("grade", "flow")]).fit(river_data().assign(grade=grades))
+    text, label = (model.query(["flow"], {"grade": given}) for given in (">wet", "deluge"))
+    assert text.extrapolated == ["grade"]
+    assert text.summary()["mean"].item() > model.query(["flow"], {"grade": "wet"}).summary()["mean"].item()
+    assert text.summary().equals(label.summary())
