@@ -40,6 +40,7 @@ class Fits:
     families: Families
     weights: FloatArray
     loadings: FloatArray
+    pooling: float = _POOLING
 
     @classmethod
     def of(
@@ -57,12 +58,30 @@ class Fits:
         start = start_responsibilities(scores, row_weights, n_starts, n_components, rng)
         return cls._maximise(families, products, start).improved(products, row_weights, _STEPS, _TEMPER)
 
+    @classmethod
+    def of_cells(
+        cls,
+        families: Families,
+        scores: FloatArray,
+        middles: FloatArray,
+        row_weights: FloatArray,
+        n_components: int,
+        rng: np.random.Generator,
+    ) -> Self:
+        """Components that start on whole cells of the discrete columns, and wait for `refine`.
+
+        Steps or pooling on these `scores` would only lead back to the one Gaussian that they were drawn under.
+        """
+        n_starts = min(_STARTS, MAX_GAUSSIANS // n_components)
+        start = start_responsibilities(middles, row_weights, n_starts, n_components, rng)
+        return cls._maximise(families, families.products(scores), start, pooling=0.0)
+
     def improved(self, products: FloatArray, row_weights: FloatArray, n_steps: int, temper: float = 1.0) -> Self:
         fits = self
         for _ in range(n_steps):
             responsibilities, _ = _normalise(fits._log_densities(products, temper))
             responsibilities *= row_weights
-            fits = self._maximise(self.families, products, responsibilities)
+            fits = self._maximise(self.families, products, responsibilities, self.pooling)
         return fits
 
     def average(self, scores: FloatArray, row_weights: FloatArray) -> Dependence:
@@ -89,7 +108,9 @@ class Fits:
         return np.asarray((power * coefficients) @ products).reshape(*self.weights.shape, -1)
 
     @classmethod
-    def _maximise(cls, families: Families, products: FloatArray, responsibilities: FloatArray) -> Self:
+    def _maximise(
+        cls, families: Families, products: FloatArray, responsibilities: FloatArray, pooling: float = _POOLING
+    ) -> Self:
         n_starts, n_components, n_rows = responsibilities.shape
         sums = (responsibilities.reshape(-1, n_rows) @ products.T).reshape(n_starts, n_components, -1)
         overall = sums[0].sum(axis=0) / sums[0, :, 0].sum()
@@ -103,16 +124,16 @@ class Fits:
         target = within + _OVERALL_SHARE * (overall - families.point_moments(overall) - within)
         prior_rows = min(families.n_scores, _MOST_PRIOR_ROWS)
         own = families.regress(moments + prior_rows / (rows + prior_rows) * (target - covariances))
-        return cls(families, weights[..., 0], _pool(families, own, families.regress(overall), rows))
+        return cls(families, weights[..., 0], _pool(families, own, families.regress(overall), rows, pooling), pooling)
 
 
-def _pool(families: Families, own: FloatArray, common: FloatArray, rows: FloatArray) -> FloatArray:
+def _pool(families: Families, own: FloatArray, common: FloatArray, rows: FloatArray, strength: float) -> FloatArray:
     """Move each node's regressions toward a common one, as far as chance explains their differences (James-Stein).
 
     So a curve between two columns does not cost the noise of fitting every other column once per component.
     """
     chi_squared = 2 * (rows * (families.log_noise(common) - families.log_noise(own))).sum(axis=1, keepdims=True)
-    by_chance = _POOLING * (own.shape[1] - 1) * families.sizes
+    by_chance = strength * (own.shape[1] - 1) * families.sizes
     pooling = by_chance / np.maximum(chi_squared, np.maximum(by_chance, 1e-9))
     return np.asarray(own + np.repeat(pooling, families.sizes, axis=-1) * (common - own))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.mixture.cells import has_interaction, middles
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
 from pgmpy_npbn.mixture.refinement import Moves, refine
@@ -21,6 +22,7 @@ _MAX_CELLS = 20_000_000
 _MAX_OPEN_CELLS = 200_000
 _ROWS_PER_COMPONENT = 3
 
+_COMPONENTS_FOR_CELLS = 8
 _FIRST_SWEEPS = 30
 _MOSTLY_UNEXPLAINED = 0.5
 
@@ -80,20 +82,28 @@ def fit_mixture(
     # too, so the choice cannot be swayed by the ties.
     gaussian = Dependence.gaussian(correlation)
     scores = with_normal_margins(gaussian.complete(bounds, rng, n_sweeps=_FIRST_SWEEPS), bounds, weights)
-    if n_components == "auto":
-        # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
-        handicap = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
-        n_components = choose_n_components(families, scores, weights, handicap, rng)
-        if n_components == 1:
-            n_components = choose_on_bounds(families, bounds, scores, weights, rng)
-    elif len(rows) < _ROWS_PER_COMPONENT * n_components:
+    if n_components != "auto" and len(rows) < _ROWS_PER_COMPONENT * n_components:
         raise ValueError(
             f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "
             f'{len(rows)}. Use n_components="auto".'
         )
+    interacts = has_interaction(bounds, weights, gaussian)
+    shown = 1
+    if n_components == "auto" or interacts:
+        # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
+        handicap = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
+        shown = choose_n_components(families, scores, weights, handicap, rng)
+    only_in_cells = interacts and shown == 1
+    if n_components == "auto" and shown > 1:
+        n_components = shown
+    elif n_components == "auto":
+        n_components = _COMPONENTS_FOR_CELLS if interacts else choose_on_bounds(families, bounds, scores, weights, rng)
     if n_components == 1:
         return None
-    fits = Fits.of(families, scores, weights, n_components, rng)
+    if only_in_cells:
+        fits = Fits.of_cells(families, scores, middles(bounds, scores), weights, n_components, rng)
+    else:
+        fits = Fits.of(families, scores, weights, n_components, rng)
     dependence, moves = refine(fits, bounds, scores, weights, _to_rank_again(bounds, correlation), rng)
     return Mixture(dependence, n_components, moves) if dependence.n_components > 1 else None
 
