@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pgmpy_npbn as npbn
-from tests.support.copula_samples import chain, with_gaps
+from tests.support.copula_samples import chain, with_missing
 
 
 def score_gain(data):
@@ -32,7 +32,7 @@ def method(request):
 @pytest.fixture
 def counts():
     """Whole numbers with many zeros and missing values."""
-    return with_gaps((3 * chain(300, 3)).round().clip(lower=0), 0.1)
+    return with_missing((3 * chain(300, 3)).round().clip(lower=0), 0.1)
 
 
 @pytest.mark.filterwarnings("error")
@@ -73,6 +73,6 @@ def test_too_few_rows_are_refused(method):
 
 
 def test_with_30_percent_missing_the_correlations_stay_within_sampling_error():
-    result = npbn.copula_test(with_gaps(np.exp(chain(4000, 3))), 50)
+    result = npbn.copula_test(with_missing(np.exp(chain(4000, 3))), 50)
     truth = 6 / np.pi * np.arcsin(np.array([1, 0.7, 0.49]) / 2)
     np.testing.assert_allclose([result.empirical["x0"], result.normal["x0"]], [truth, truth], atol=0.04)

@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pgmpy_npbn import NormalScoreTransformer
-from tests.support.copula_samples import chain, winsorized_scores, with_gaps
+from tests.support.copula_samples import chain, winsorized_scores, with_missing
 
 
 @parametrize_with_checks([NormalScoreTransformer()])
@@ -20,7 +20,7 @@ def test_training_data_gets_its_winsorized_scores():
 
 
 def test_missing_values_stay_and_get_no_rank():
-    data = with_gaps(chain(300, 2))
+    data = with_missing(chain(300, 2))
     scores = NormalScoreTransformer().fit_transform(data)
     np.testing.assert_allclose(scores[:, 1], winsorized_scores(data[["x1"]].dropna())["x1"].reindex(data.index))
 
@@ -32,7 +32,7 @@ def test_new_values_are_interpolated_and_level_beyond_the_range():
 
 
 def test_unclipped_scores_map_back_to_the_data():
-    data = with_gaps(chain(300, 3).clip(lower=0) * 1e-9)
+    data = with_missing(chain(300, 3).clip(lower=0) * 1e-9)
     transformer = NormalScoreTransformer(winsorize=False).fit(data)
     np.testing.assert_allclose(transformer.inverse_transform(transformer.transform(data)), data, atol=1e-20)
 

@@ -14,7 +14,7 @@ def chain(n_rows, n_columns, correlation=0.7, seed=0):
     return pd.DataFrame(values).add_prefix("x")
 
 
-def with_gaps(frame, share=0.3, seed=0):
+def with_missing(frame, share=0.3, seed=0):
     return frame.mask(np.random.default_rng(seed).random(frame.shape) < share)
 
 

@@ -8,7 +8,7 @@ from pgmpy.metrics import FisherC
 from scipy import stats
 
 from pgmpy_npbn import RankFisherZ
-from tests.support.copula_samples import chain, path, skeleton, tied, with_gaps
+from tests.support.copula_samples import chain, path, skeleton, tied, with_missing
 
 
 @pytest.mark.parametrize("given", [[], ["x1"], ["x3", "x1"]])
@@ -21,7 +21,7 @@ def test_it_is_pgmpys_fisher_z_on_the_normal_scores(given):
 
 @pytest.mark.parametrize("share_missing", [0, 0.3])
 def test_true_independence_is_rejected_no_more_often_than_the_level(share_missing):
-    samples = (with_gaps(np.exp(chain(300, 3, seed=seed)), share_missing, seed) for seed in range(200))
+    samples = (with_missing(np.exp(chain(300, 3, seed=seed)), share_missing, seed) for seed in range(200))
     rejections = sum(not RankFisherZ(data)("x0", "x2", ["x1"]) for data in samples)
     assert rejections <= stats.binom.ppf(0.99, 200, 0.05)
 
@@ -29,7 +29,7 @@ def test_true_independence_is_rejected_no_more_often_than_the_level(share_missin
 @pytest.mark.parametrize("options", [{}, {"variant": "stable", "orient_rule": "pvalue"}])
 @pytest.mark.parametrize("share_missing", [0, 0.3])
 def test_pc_recovers_a_skewed_chain(options, share_missing):
-    data = with_gaps(np.exp(2 * chain(1500, 5)), share_missing).add_suffix(" 3P%")
+    data = with_missing(np.exp(2 * chain(1500, 5)), share_missing).add_suffix(" 3P%")
     search = PC(ci_test=RankFisherZ(data), show_progress=False, **options).fit(data.fillna(0))
     assert skeleton(search.causal_graph_) == path(data.columns)
 

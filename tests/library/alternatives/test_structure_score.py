@@ -7,7 +7,7 @@ from pgmpy.causal_discovery import GES, HillClimbSearch
 from pgmpy.structure_score import AICGauss, BICGauss
 
 from pgmpy_npbn import NonparanormalScore
-from tests.support.copula_samples import chain, path, skeleton, tied, winsorized_scores, with_gaps
+from tests.support.copula_samples import chain, path, skeleton, tied, winsorized_scores, with_missing
 
 
 @pytest.mark.parametrize(("method", "gaussian"), [("bic-g", BICGauss), ("aic-g", AICGauss)])
@@ -21,13 +21,13 @@ def test_it_is_pgmpys_gaussian_score_of_the_winsorized_scores(method, gaussian, 
 @pytest.mark.parametrize("search", [GES, HillClimbSearch])
 @pytest.mark.parametrize("share_missing", [0, 0.3])
 def test_pgmpys_searches_recover_a_skewed_chain(search, share_missing):
-    data = with_gaps(np.exp(2 * chain(1500, 4)), share_missing).add_suffix(" 3P%")
+    data = with_missing(np.exp(2 * chain(1500, 4)), share_missing).add_suffix(" 3P%")
     graph = search(scoring_method=NonparanormalScore(data)).fit(data.fillna(0)).causal_graph_
     assert skeleton(graph) == path(data.columns)
 
 
 def test_equivalent_graphs_score_alike_with_missing_values():
-    score = NonparanormalScore(with_gaps(chain(200, 3)))
+    score = NonparanormalScore(with_missing(chain(200, 3)))
     forwards, backwards = DAG([("x0", "x1"), ("x1", "x2")]), DAG([("x2", "x1"), ("x1", "x0")])
     assert score.score(forwards) == pytest.approx(score.score(backwards))
 
@@ -45,7 +45,7 @@ def test_it_survives_pickling():
 
 @pytest.mark.parametrize("search", [GES, HillClimbSearch])
 def test_pgmpys_searches_ignore_what_fills_the_missing_values(search):
-    data = with_gaps(chain(300, 4), 0.3)
+    data = with_missing(chain(300, 4), 0.3)
     estimator = search(scoring_method=NonparanormalScore(data))
     filled, blank = (set(estimator.fit(frame).causal_graph_.edges) for frame in [data.fillna(0), data.isna() * 1.0])
     assert filled == blank != set()

@@ -6,7 +6,7 @@ from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.linearization import linearize
 from pgmpy_npbn.latent.resampling import Resampler, draw_counts, read_groups
-from tests.support.copula_samples import chain, with_gaps
+from tests.support.copula_samples import chain, with_missing
 
 
 def table_of(scores, weights=None):
@@ -39,7 +39,7 @@ def never_together(frame):
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("correlation", [0.5, 0.99])
-@pytest.mark.parametrize("hide", [with_gaps, hidden_where_low, hidden_together])
+@pytest.mark.parametrize("hide", [with_missing, hidden_where_low, hidden_together])
 def test_with_missing_values_a_resample_is_as_if_fitted_on_its_own(hide, correlation, weighted):
     rng = np.random.default_rng(0)
     scores = hide(chain(2_000, 4, correlation)).to_numpy()
@@ -56,7 +56,7 @@ def every_other_column_hidden_together(frame):
     return frame.mask((frame.index % 2 > 0)[:, None] & (np.arange(frame.shape[1]) % 2 > 0))
 
 
-@pytest.mark.parametrize("hide", [with_gaps, every_other_column_hidden_together])
+@pytest.mark.parametrize("hide", [with_missing, every_other_column_hidden_together])
 def test_a_wide_table_with_missing_values_moves_as_its_refits_do_in_one_step(hide):
     scores = hide(chain(800, 36)).to_numpy()
     table, counts = table_of(scores), draw_counts(np.random.default_rng(0), 3, 800, None)
@@ -70,10 +70,10 @@ def test_a_wide_table_with_missing_values_moves_as_its_refits_do_in_one_step(hid
     "data",
     [
         pytest.param(never_together(chain(200, 4)), id="a pair without rows"),
-        pytest.param(with_gaps(chain(40, 10), 0.4), id="few rows"),
-        pytest.param(with_gaps(chain(300, 70), 0.05), id="wide"),
+        pytest.param(with_missing(chain(40, 10), 0.4), id="few rows"),
+        pytest.param(with_missing(chain(300, 70), 0.05), id="wide"),
         pytest.param(chain(30, 40) > 0.8, id="booleans, more than rows"),
-        pytest.param(with_gaps((chain(200, 6, 0.95) > 1.5).astype(float)), id="rare and missing"),
+        pytest.param(with_missing((chain(200, 6, 0.95) > 1.5).astype(float)), id="rare and missing"),
     ],
 )
 def test_scant_information_still_gives_covariance_matrices(data):

@@ -7,7 +7,7 @@ from scipy import optimize, stats
 
 from pgmpy_npbn.data import read_table, read_weights
 from pgmpy_npbn.latent import ScoreTable
-from tests.support.copula_samples import chain, tied, winsorized_scores, with_gaps
+from tests.support.copula_samples import chain, tied, winsorized_scores, with_missing
 
 
 def table_of(data, weights=None, **options):
@@ -42,7 +42,7 @@ def test_ordinal_columns_get_their_polychoric_correlations(correlation):
 
 @pytest.mark.parametrize("share_missing", [0, 0.2])
 def test_every_kind_of_tie_gives_the_hidden_correlations_back(share_missing):
-    data, truth = with_gaps(tied(chain(20_000, 8)), share_missing), chain_matrix(8, 0.7)
+    data, truth = with_missing(tied(chain(20_000, 8)), share_missing), chain_matrix(8, 0.7)
     np.testing.assert_allclose(table_of(data).correlation, truth, atol=0.035)
     assert np.abs(table_of(data, ties="midrank").correlation - truth).max() > 0.15
 
@@ -69,7 +69,7 @@ def test_a_category_is_a_score_per_level_but_the_last():
     rng = np.random.default_rng(0)
     first, second, noise = rng.normal(size=(3, 20_000))
     kind = np.select([first > 0.5, second > -0.2], ["a", "b"], "c")
-    table = table_of(with_gaps(pd.DataFrame({"kind": kind, "y": 0.48 * first - 0.6 * second + 0.64 * noise}), 0.1))
+    table = table_of(with_missing(pd.DataFrame({"kind": kind, "y": 0.48 * first - 0.6 * second + 0.64 * noise}), 0.1))
     assert table.nodes.tolist() == [0, 0, 1]
     implied = 0.48 * -0.6  # no row shows how the two scores of the category go together
     expected = [[1, implied, 0.48], [implied, 1, -0.6], [0.48, -0.6, 1]]

@@ -9,7 +9,7 @@ from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalGraphicalLasso, Nonpa
 from pgmpy_npbn.correlations import pad_parents
 from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.mixture import fit_mixture
-from tests.support.copula_samples import chain, with_gaps
+from tests.support.copula_samples import chain, with_missing
 from tests.support.curved_samples import parabola, students_t
 
 DISGUISES = {
@@ -18,7 +18,7 @@ DISGUISES = {
     "half zeros": lambda data: data.clip(lower=0),
     "light ties": lambda data: data.clip(lower=-1.3),
     "rounded": lambda data: (3 * data).round(),
-    "missing": with_gaps,
+    "missing": with_missing,
 }
 
 
@@ -123,7 +123,7 @@ def test_eleven_firms_of_twenty_rows_get_means_nearer_their_own():
 
 
 def test_a_curve_survives_missing_values():
-    assert curve_error(fit(with_gaps(parabola(2000)))) < 0.12
+    assert curve_error(fit(with_missing(parabola(2000)))) < 0.12
 
 
 def test_values_that_are_missing_at_both_ends_of_a_curve_are_recovered():
@@ -148,7 +148,7 @@ def test_weights_decide_whose_curve_is_fitted():
 
 
 def test_a_seed_fixes_the_result_and_so_does_none():
-    data = with_gaps(parabola(200))
+    data = with_missing(parabola(200))
     assert fit(data) == fit(data)
     assert fit(data, seed=1) == fit(data, seed=1) != fit(data, seed=2)
 

@@ -5,7 +5,7 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy import integrate, stats
 
 from pgmpy_npbn import CopulaBayesianNetwork
-from tests.support.copula_samples import with_gaps
+from tests.support.copula_samples import with_missing
 from tests.support.networks import (
     AWKWARD_SAMPLES,
     RIVER_ARCS,
@@ -23,7 +23,7 @@ def test_each_row_is_answered_as_a_query_on_what_it_has(n_rows):
     truth = CopulaBayesianNetwork.get_random(12, edge_prob=0.4, seed=0)
     model = truth.copy().fit(truth.simulate(300, seed=0))
     targets = list(model)[3:5]
-    rows = with_gaps(truth.simulate(n_rows, seed=1).drop(columns=targets), 0.2)
+    rows = with_missing(truth.simulate(n_rows, seed=1).drop(columns=targets), 0.2)
     rows.iloc[0], rows.iloc[:, 0] = np.nan, np.nan
     means, quantiles, imputed = model.predict(rows), model.predict_quantiles(rows, [0.9, 0.1]), model.impute(rows)
     assert quantiles.columns.tolist() == [(target, level) for target in targets for level in [0.9, 0.1]]
@@ -56,7 +56,7 @@ def test_with_normal_margins_it_predicts_and_scores_as_pgmpys_gaussian_network()
 
 
 def test_percentiles_of_new_rows_are_uniform_and_invert_the_quantiles():
-    model, rows = river(), with_gaps(river_data(3000, seed=5))
+    model, rows = river(), with_missing(river_data(3000, seed=5))
     percentiles = model.predict_percentiles(rows, "flow")
     assert percentiles.isna().equals(rows["flow"].isna())
     assert stats.kstest(percentiles.dropna(), "uniform").pvalue > 0.01
@@ -72,7 +72,7 @@ def test_a_tied_value_has_the_middle_percentile_of_its_tie():
 
 def test_impute_changes_the_gaps_only_and_not_its_input():
     complete = river_data()
-    rows = with_gaps(complete).astype("Float64").assign(site="upstream", rain=complete["rain"].round().astype(int))
+    rows = with_missing(complete).astype("Float64").assign(site="upstream", rain=complete["rain"].round().astype(int))
     before = rows.copy()
     imputed = fitted_river().impute(rows)
     pd.testing.assert_frame_equal(rows, before)
@@ -108,8 +108,8 @@ def test_predict_probability_without_a_discrete_variable_points_to_what_works():
         river().predict_probability(river_data()[["rain"]])
 
 
-def test_the_likelihood_of_rows_with_gaps_is_that_of_their_observed_part():
-    model, rows = river(), with_gaps(river_data(300))
+def test_the_likelihood_of_rows_with_missing_is_that_of_their_observed_part():
+    model, rows = river(), with_missing(river_data(300))
     pearson, expected = pearson_matrix(model), 0
     for _, row in rows.dropna(how="all").iterrows():
         seen = row.dropna()

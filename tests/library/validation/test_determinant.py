@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from pgmpy_npbn import copula_test, pair_tests
-from tests.support.copula_samples import chain, tied, with_gaps
+from tests.support.copula_samples import chain, tied, with_missing
 
 
 def normal_rank_correlations(values):
@@ -48,7 +48,7 @@ def test_the_band_is_that_of_whole_normal_samples():
         pytest.param(lambda seed: chain(300, 25, 0.5, seed), id="wide"),
         pytest.param(lambda seed: chain(4000, 5, seed=seed).clip(lower=0), id="half zeros"),
         pytest.param(lambda seed: chain(2000, 5, seed=seed) > 0.5, id="booleans"),
-        pytest.param(lambda seed: with_gaps(chain(445, 6, seed=seed), seed=seed), id="missing"),
+        pytest.param(lambda seed: with_missing(chain(445, 6, seed=seed), seed=seed), id="missing"),
     ],
 )
 def test_true_gaussian_copulas_are_seldom_rejected(draw):
@@ -76,7 +76,7 @@ def test_the_result_depends_on_the_ranks_and_the_seed_alone():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("data", [chain(200, 4)[:6], with_gaps(chain(900, 3)).assign(flood=np.arange(900) == 7)])
+@pytest.mark.parametrize("data", [chain(200, 4)[:6], with_missing(chain(900, 3)).assign(flood=np.arange(900) == 7)])
 def test_scant_information_does_not_reject(data):
     result = copula_test(data)
     assert result.dnr_low < result.der < result.dnr_high

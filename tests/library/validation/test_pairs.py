@@ -8,7 +8,7 @@ from statsmodels.distributions.copula.api import ClaytonCopula, FrankCopula, Gum
 
 from pgmpy_npbn import pair_tests
 from pgmpy_npbn.validation.copulas import joint_counts
-from tests.support.copula_samples import chain, with_gaps
+from tests.support.copula_samples import chain, with_missing
 
 
 @pytest.mark.parametrize("correlation", [-0.6, 0.0, 0.95])
@@ -43,7 +43,7 @@ def test_joint_counts_equal_a_comparison_of_all_rows(n_rows):
         pytest.param(lambda seed: chain(3000, 2, seed=seed).clip(lower=0), id="half zeros"),
         pytest.param(lambda seed: chain(1500, 2, seed=seed).clip(lower=1.65), id="95% tied"),
         pytest.param(lambda seed: chain(200, 2, seed=seed).round(), id="integers"),
-        pytest.param(lambda seed: with_gaps(chain(300, 2, seed=seed), seed=seed), id="gaps"),
+        pytest.param(lambda seed: with_missing(chain(300, 2, seed=seed), seed=seed), id="gaps"),
     ],
 )
 def test_p_values_are_uniform_under_a_gaussian_copula(draw):
