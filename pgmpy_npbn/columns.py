@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -70,7 +71,7 @@ class ColumnType:
         """How many normal scores stand for a value: one, or one fewer than an unordered category's levels."""
         return 1 if self.levels is None or self.ordered else max(len(self.levels) - 1, 1)
 
-    @property
+    @cached_property
     def is_narrow(self) -> bool:
         """Whether the column is float32 or float16, whose values `encode` reads as the decimals that were typed."""
         return is_narrow_float(_numpy_dtype(self.dtype))

@@ -113,6 +113,8 @@ def as_bounds(low: FloatArray, high: FloatArray) -> tuple[FloatArray, FloatArray
     if low is high and not np.isnan(low).any():
         points = low[:, None]
         return points, points  # one array tells later steps that every score is exact
+    if high is low and not np.isnan(low).any():  # one array for both ends says that all are exact, without a look
+        return (points := low[:, None]), points
     return np.fmax(low, -np.inf)[:, None], np.fmin(high, np.inf)[:, None]
 
 

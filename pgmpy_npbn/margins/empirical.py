@@ -35,7 +35,7 @@ class EmpiricalMargin(Margin):
         held = f"from {self.range[0]:g} to {self.range[1]:g}" if labels is None else f"in {list(labels)}"
         return f"<EmpiricalMargin of {self.steps.n:,} values {held}>"
 
-    @property
+    @cached_property
     def range(self) -> tuple[float, float]:
         return float(self.steps.values[0]), float(self.steps.values[-1])
 
@@ -68,6 +68,8 @@ class EmpiricalMargin(Margin):
     def score_bounds(self, x: ArrayLike) -> tuple[FloatArray, FloatArray]:
         x = np.asarray(x, dtype=np.float64).ravel()
         if not self._atoms.size:
+            if x.size == 1 and self.range[0] <= x.item() <= self.range[1]:  # a tenth of a small query's time
+                return (point := np.interp(x[None], *self._points)), point
             points = self.score(x)
             return as_bounds(points, points)
         step, is_atom = self._find_atoms(x)

@@ -77,8 +77,8 @@ def interpolate_scores(x: ArrayLike, values: FloatArray, mid_scores: FloatArray)
         position = np.interp(x, values, np.arange(len(values)))
         left = np.fmin(position, len(values) - 2).astype(np.int64)
         scores = mid_scores[:, left] + (position - left) * (mid_scores[:, left + 1] - mid_scores[:, left])
-    excess = x - np.minimum(np.maximum(x, values[0]), values[-1])
-    if np.count_nonzero(np.abs(excess) > 0):
+    if np.count_nonzero((x < values[0]) | (x > values[-1])):
+        excess = x - np.minimum(np.maximum(x, values[0]), values[-1])
         span = values[-1] - values[0]
         growth = np.sign(excess) * (np.log(np.abs(excess) + span) - np.log(span))
         scores = scores + np.multiply.outer(mid_scores[..., -1] - mid_scores[..., 0], growth)

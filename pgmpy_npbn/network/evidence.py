@@ -24,6 +24,7 @@ MAX_ALTERNATIVES = 256
 
 _NARROWEST_INTERVAL = 1e-9
 _NUMBER = (float, Real, Decimal, np.bool_)  # a float is Real too, but quicker to test for
+_NARROW_FLOAT = (np.float32, np.float16)
 _SEVERAL = (tuple, list, set, frozenset, np.ndarray)
 
 
@@ -81,7 +82,7 @@ def read_value(node: Node, given: Any) -> float:
     if not isinstance(given, _NUMBER) or not math.isfinite(given):
         raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
     column_type = node.margin.column_type
-    if column_type.is_narrow or isinstance(given, np.float32 | np.float16):  # 0.3, not 0.300000012
+    if column_type.is_narrow or isinstance(given, _NARROW_FLOAT):  # 0.3, not 0.300000012
         return float(column_type.encode(np.array([given]))[0])
     return float(given)
 
