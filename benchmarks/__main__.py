@@ -1,4 +1,4 @@
-"""Print the speed table: ``python -m benchmarks [search] [inference] [service] [answers] [explorer]``."""
+"""Print the speed table: ``python -m benchmarks [service] [search] [inference] [answers] [explorer]``."""
 
 import importlib
 import os
@@ -6,7 +6,8 @@ import sys
 
 from benchmarks.table import duration, figure
 
-SUITES = ["search", "inference", "service", "answers", "explorer"]
+# A child's peak memory starts at its parent's, so the service goes before this process has grown.
+SUITES = ["service", "search", "inference", "answers", "explorer"]
 
 
 def main(names: list[str]) -> None:

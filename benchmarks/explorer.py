@@ -44,9 +44,9 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder, page = Path(name), browser.new_page(viewport={"width": 1366, "height": 768})
         db = folder / "npbn.duckdb"
-        db.with_name("npbn.toml").write_text("[studies.other]")  # the explorer reads only the paper's in advance
+        db.with_name("npbn.toml").touch()
         import_seasons(db, *(generated_season(name, n_players=500, seed=secrets.randbits(32)) for name in SEASONS))
-        for arguments, jobs in [([], _season_jobs(page)), (_save_wines(folder), _wine_jobs(page))]:
+        for arguments, jobs in [([], _season_jobs(page, db)), (_save_wines(folder), _wine_jobs(page))]:
             with running_explorer(db, *arguments) as address:
                 for job, query, act, repeats in jobs:
                     page.goto(address + query, wait_until="networkidle")
@@ -54,15 +54,21 @@ def measure() -> Iterator[Row]:
                     yield Row(f"Explorer, to drawn: {job}", seconds, "limit", LIMIT_SECONDS, 1)
 
 
-def _season_jobs(page: Page) -> list[Job]:
+def _season_jobs(page: Page, db: Path) -> list[Job]:
     next_season = _pressing_down(page, "#pick-season")
+
+    def after_a_change(number: int) -> None:
+        db.touch()  # the explorer forgets the models that it has read
+        next_season(number)
+
     return [
         ("click a slider", "", _clicking(page, "#slider-OFFRTG"), REPEATS),
         ("enter a third range", "?MIN=20..30&AGE=..28", _entering_a_range(page, "#field-OFFRTG"), REPEATS),
         ("load a player", "", _pressing_down(page, "#pick-row"), REPEATS),
         ("edit a player", f"?row={FIRST_ID}", _clicking(page, "#slider-USG"), REPEATS),
         ("switch the season", "?MIN=26", next_season, len(SEASONS) - 1),
-        ("switch to a season not yet in memory", "?study=other&MIN=26", next_season, len(SEASONS) - 1),
+        ("switch the season of the skills study", "?study=skills&USG=26", next_season, len(SEASONS) - 1),
+        ("the first update after a retrain", "?MIN=26", after_a_change, len(SEASONS) - 1),
     ]
 
 

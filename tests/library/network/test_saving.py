@@ -1,4 +1,5 @@
 import io
+import json
 import os
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from pgmpy_npbn import CopulaBayesianNetwork
 from tests.support.networks import fitted_river, river, river_data
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
+FORMAT_2 = Path(__file__).with_name("format_2.json")
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -69,6 +71,38 @@ def test_format_1_keeps_its_meaning():
     assert [cost["mean"], cost["sd"]] == pytest.approx([10 + 2 * 0.6 * stats.norm.ppf(3 / 8), 2 * 0.8])
     assert model.margins["size"].quantile([0.25, 0.5, 0.75]) == pytest.approx([2, 2, 7])
     assert CopulaBayesianNetwork.from_json(model.to_json()) == model
+
+
+def test_format_2_keeps_its_meaning():
+    """The file holds a mixture fitted to 60 rows. The means are the matching rows' in a long simulation."""
+    model = CopulaBayesianNetwork.load(FORMAT_2)
+    assert (model.n_components, model.margins["size"].limits) == (2, (0, 50))
+    assert model.edges["region", "sold"] == {"strength": 0.9, "undecided": True}
+    assert model.simulate(1).dtypes[["grade", "sold"]].astype(str).tolist() == ["category", "bool"]
+    prior = model.query()
+    assert prior.probabilities("region").to_dict() == pytest.approx(
+        {"east": 19 / 60, "north": 21 / 60, "west": 20 / 60}, abs=0.002
+    )
+    assert prior.probability("claims", 0, 0) == pytest.approx(31 / 60, abs=0.01)
+    means = model.query(["sold", "size", "claims"], {"region": "north", "grade": "good"}).summary()["mean"]
+    assert means.tolist() == pytest.approx([0.899, 3.716, 0.839], rel=0.005)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda saved: saved["mixture"]["weights"].pop(),
+        lambda saved: saved["mixture"]["means"][0].pop(),
+        lambda saved: saved["mixture"]["covariances"][0].__setitem__(0, -1.0),
+        lambda saved: saved["nodes"][1]["undecided"].append(True),
+        lambda saved: saved.update(reach=[0, 1.0]),
+    ],
+)
+def test_a_damaged_mixture_or_mark_is_refused(damage):
+    saved = json.loads(FORMAT_2.read_text())
+    damage(saved)
+    with pytest.raises(ValueError, match="it is damaged"):
+        CopulaBayesianNetwork.from_json(json.dumps(saved))
 
 
 def test_a_newer_format_is_refused():

@@ -41,9 +41,11 @@ class ModelCache:
         return Choice(view, pickers, [notice] * (season != asked))
 
     def read_ahead(self) -> None:
-        """Read the study's other seasons, so that switching to one is as quick as any click."""
-        for season in self.choose({}).pickers[1].options:
-            view = self.choose({"season": season}).view
+        """Read the other seasons and then the other studies, so that switching to one is as quick as any click."""
+        studies = dict.fromkeys([self._study, *self.choose({}).pickers[0].options])
+        models = [(study, season) for study in studies for season in self.choose({"study": study}).pickers[1].options]
+        for study, season in models[: _KEPT - len(studies)]:
+            view = self.choose({"study": study, "season": season}).view
             view.findings(view.target)
             view.monitors.given()
 
