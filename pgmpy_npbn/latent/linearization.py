@@ -130,7 +130,7 @@ def _inverse(hessian: FloatArray, of_complete_row: FloatArray) -> FloatArray | N
         linalg.cho_factor(hessian - _LEAST_INFORMATION * np.diag(of_complete_row))
     except linalg.LinAlgError:
         return None
-    return np.asarray(linalg.inv(hessian, assume_a="pos") * of_complete_row)
+    return np.asarray(linalg.cho_solve(linalg.cho_factor(hessian), np.diag(of_complete_row)))
 
 
 def _hessian(curvature: FloatArray, size: int) -> FloatArray:

@@ -64,7 +64,8 @@ def equivalent_parameters(graph: nx.DiGraph, parameters: Parameters, arcs: list[
 
 
 def _colliders(dag: nx.DiGraph) -> set[tuple[frozenset[Hashable], Hashable]]:
-    return {(frozenset((first, second)), child) for first, child, second in nx.dag.v_structures(dag)}
+    pairs = ((pair, child) for child in dag for pair in itertools.combinations(dag.pred[child], 2))
+    return {(frozenset(pair), child) for pair, child in pairs if not (dag.has_edge(*pair) or dag.has_edge(*pair[::-1]))}
 
 
 def _extension(decided: nx.DiGraph, open_arcs: list[Arc]) -> nx.DiGraph | None:
