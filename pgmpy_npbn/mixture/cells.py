@@ -1,8 +1,8 @@
-"""Interactions among discrete columns, which show in the counts of their combinations and hardly in drawn scores."""
+"""What discrete columns show in their counts and hardly in drawn scores: interactions, and rare levels."""
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.dependence import Bounds, Dependence
 from pgmpy_npbn.dependence.normal import draw_between
 
@@ -12,6 +12,9 @@ _LEAST_SCORES = 3
 _LEAST_GAIN = 0.01  # in log-likelihood per row
 _MOST_TOTAL_PROBABILITY = 1.1
 _JITTER = 1e-3
+_RARE_SHARE = 0.05
+_LEAST_RARE_ROWS = 50
+_MOST_RARE_LEVELS = 4
 
 
 def has_interaction(bounds: Bounds, weights: FloatArray, gaussian: Dependence) -> bool:
@@ -41,3 +44,16 @@ def has_interaction(bounds: Bounds, weights: FloatArray, gaussian: Dependence) -
 def middles(bounds: Bounds, scores: FloatArray) -> FloatArray:
     """Each interval's middle, so that clusters keep the rows of a cell together."""
     return np.where(bounds.exact, scores, draw_between(*bounds, 0.5)[0] + _JITTER * scores)
+
+
+def rare_levels(bounds: Bounds, weights: FloatArray) -> BoolArray:
+    """``[level, row]``: the rarest answers of yes/no scores that still have rows enough for a component."""
+    found = []
+    for low, high in zip(bounds.low.T, bounds.high.T, strict=True):
+        ends = np.concatenate([low[np.isfinite(low)], high[np.isfinite(high)]])
+        if len(ends) and ends.min() == ends.max():
+            found += [np.isfinite(low), np.isfinite(high)]
+    levels = np.array(found, dtype=bool).reshape(-1, len(weights))
+    sizes = levels @ weights
+    rare = np.flatnonzero((sizes >= _LEAST_RARE_ROWS) & (sizes <= _RARE_SHARE * weights.sum()))
+    return np.asarray(levels[rare[sizes[rare].argsort(kind="stable")[:_MOST_RARE_LEVELS]]])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.dependence import Dependence
 from pgmpy_npbn.mixture.families import Families
 from pgmpy_npbn.mixture.starts import start_responsibilities
@@ -75,6 +75,15 @@ class Fits:
         n_starts = min(_STARTS, MAX_GAUSSIANS // n_components)
         start = start_responsibilities(middles, row_weights, n_starts, n_components, rng)
         return cls._maximise(families, families.products(scores), start, pooling=0.0)
+
+    def with_groups(self, groups: BoolArray, scores: FloatArray, row_weights: FloatArray) -> Self:
+        """With a further component on the rows of each group. EM spends none on so few, and flattens their effect."""
+        if not len(groups):
+            return self
+        products = self.families.products(scores)
+        shared = _normalise(self._log_densities(products))[0] * ~groups.any(axis=0)
+        own = np.broadcast_to(groups / groups.sum(axis=0).clip(1), (len(shared), *groups.shape))
+        return self._maximise(self.families, products, np.hstack([shared, own]) * row_weights, self.pooling)
 
     def improved(self, products: FloatArray, row_weights: FloatArray, n_steps: int, temper: float = 1.0) -> Self:
         fits = self

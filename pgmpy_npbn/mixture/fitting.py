@@ -7,7 +7,7 @@ import numpy as np
 
 from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.dependence import Bounds, Dependence
-from pgmpy_npbn.mixture.cells import has_interaction, middles
+from pgmpy_npbn.mixture.cells import has_interaction, middles, rare_levels
 from pgmpy_npbn.mixture.em import Fits
 from pgmpy_npbn.mixture.families import Families
 from pgmpy_npbn.mixture.refinement import Moves, refine
@@ -104,6 +104,7 @@ def fit_mixture(
         fits = Fits.of_cells(families, scores, middles(bounds, scores), weights, n_components, rng)
     else:
         fits = Fits.of(families, scores, weights, n_components, rng)
+    fits = fits.with_groups(rare_levels(bounds, weights), scores, weights)
     dependence, moves = refine(fits, bounds, scores, weights, _to_rank_again(bounds, correlation), rng)
     return Mixture(dependence, n_components, moves) if dependence.n_components > 1 else None
 

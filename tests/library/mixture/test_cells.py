@@ -1,10 +1,11 @@
-"""Interactions among discrete columns."""
+"""Interactions among discrete columns, and rare levels."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.datasets import randhie
 
-from pgmpy_npbn import CopulaBayesianNetwork
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
 from tests.support.copula_samples import chain
 
 CHANCES = pd.DataFrame(
@@ -29,3 +30,11 @@ def test_the_cells_of_a_gaussian_copula_need_one_component(correlation, seed):
     data = chain(3000, 5, correlation, seed) > 0.3
     arcs = [(f"x{at}", f"x{at + 1}") for at in range(4)]
     assert CopulaBayesianNetwork(arcs).fit(data, n_components="auto").n_components == 1
+
+
+def test_a_rare_level_keeps_most_of_its_effect_in_a_table_that_uses_up_the_components():
+    data = randhie.load_pandas().data  # 1.5% are in poor health
+    model = CopulaBayesianNetwork.from_data(data, NonparanormalHillClimb(n_bootstraps=0, seed=0))
+    means = model.predict(pd.DataFrame({"hlthp": [0, 1]}), ["mdvis", "disea", "physlm"])
+    kept = means.diff().iloc[1] / data.groupby("hlthp")[means.columns].mean().diff().iloc[1]
+    assert kept.between(0.6, 1.2).all()
