@@ -147,7 +147,9 @@ def test_influence_compares_the_levels_of_a_rare_yes_or_no():
     assert row.change == pytest.approx(2 * np.sin(0.6 * np.pi / 6) * tail / 0.98, abs=1e-4)
 
 
-@pytest.mark.parametrize("evidence", [{"flag": False, "size": "<1.5"}, {"grade": {"poor", "great"}}], ids=str)
+@pytest.mark.parametrize(
+    "evidence", [{"flag": False, "size": "<1.5"}, {"grade": {"poor", "great"}}], ids=["range", "set"]
+)
 def test_sweeps_take_any_evidence_and_categories_at_either_end(model, evidence):
     ranking = model.influence("score", evidence).set_index("variable")
     curve = model.response_curve("score", "region", evidence=evidence).set_index("value")
