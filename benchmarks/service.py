@@ -21,7 +21,7 @@ from benchmarks.table import Row, median_seconds
 from ingest.calendar import parse_seasons
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer, replay
-from warehouse.answers.models import read_players, read_study
+from warehouse.answers.models import read_record
 from warehouse.storage.reading import open_database
 
 SEASONS = "2000-01:2023-24"
@@ -91,6 +91,7 @@ def _server() -> Iterator[tuple[str, str]]:
 
 def _bnlearn_on(db: Path, season: str) -> float:
     with open_database(db) as connection:
-        study, players = read_study(connection, season, "paper"), read_players(connection, season, "paper")
+        record = read_record(connection, season, "paper")
+        study, players = record.as_study(), record.players(connection)
     search = study.search
     return bnlearn_seconds(players[study.variables], search.scoring_method, search.n_bootstraps, study.tiers)

@@ -77,16 +77,16 @@ def fit_mixture(
     rng = np.random.default_rng(0 if seed is None else seed)
     all_weights = np.ones(len(bounds.low)) if weights is None else weights
     rows, weights = sample_rows(all_weights, _affordable_rows(bounds, families), rng)
-    bounds = widen_repeats(bounds.take(rows), weights)
-    # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
-    # too, so the choice cannot be swayed by the ties.
-    gaussian = Dependence.gaussian(correlation)
-    scores = with_normal_margins(gaussian.complete(bounds, rng, n_sweeps=_FIRST_SWEEPS), bounds, weights)
     if n_components != "auto" and len(rows) < _ROWS_PER_COMPONENT * n_components:
         raise ValueError(
             f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "
             f'{len(rows)}. Use n_components="auto".'
         )
+    bounds = widen_repeats(bounds.take(rows), weights)
+    # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
+    # too, so the choice cannot be swayed by the ties.
+    gaussian = Dependence.gaussian(correlation)
+    scores = with_normal_margins(gaussian.complete(bounds, rng, n_sweeps=_FIRST_SWEEPS), bounds, weights)
     interacts = has_interaction(bounds, weights, gaussian)
     shown = 1
     if n_components == "auto" or interacts:

@@ -35,8 +35,7 @@ def plan(parameters: Parameters, do: Observations, observed: Collection[Hashable
         with_parents = [name for name in do if parameters.parent_names[name]]
         stepped = [name for name in with_parents if not do[name].bounds.all_exact]
         if cut := [name for name in with_parents if name not in stepped]:
-            effects, noise = cut_arcs(parameters, parameters.scores_of(cut))
-            dependence = Dependence.gaussian((effects * noise) @ effects.T)
+            dependence = Dependence.gaussian(cut_covariance(parameters, parameters.scores_of(cut)))
     if not stepped:
         return Plan(dependence, [])
 
@@ -51,6 +50,12 @@ def plan(parameters: Parameters, do: Observations, observed: Collection[Hashable
         steps.append(Intervention(parameters.scores_of(earlier), parameters.scores_of([name])))
         placed |= {name, *earlier}
     return Plan(dependence, steps)
+
+
+def cut_covariance(parameters: Parameters, scores: IntArray) -> FloatArray:
+    """The covariance of all the scores, with these made roots."""
+    effects, noise = cut_arcs(parameters, scores)
+    return (effects * noise) @ effects.T
 
 
 def cut_arcs(parameters: Parameters, scores: IntArray) -> tuple[FloatArray, FloatArray]:

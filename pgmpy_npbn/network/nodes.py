@@ -42,6 +42,11 @@ class Node:
             raise ValueError(f"{self.name!r} is not discrete, so it has no levels. Ask for a range or for quantiles.")
         return self.margin.levels
 
+    @property
+    def level_columns(self) -> list[str]:
+        """The names of the columns that hold its levels' probabilities."""
+        return [f"{self.name}_{level}" for level in self.decode(self.levels)]
+
     def require_order(self, wanted: str) -> None:
         if self.is_nominal:
             raise ValueError(f"The levels of {self.name!r} have no order, so it has no {wanted}.")

@@ -62,7 +62,7 @@ class Prediction(NamedTuple):
 
     def probabilities(self) -> pd.DataFrame:
         found = self._each_target(lambda answers, node: answers.probabilities(node.name))
-        names = [f"{node.name}_{level}" for node in found for level in node.decode(node.levels)]
+        names = [name for node in found for name in node.level_columns]
         return self._frame([column for values in found.values() for column in values.T], pd.Index(names))
 
     def keeping(self, has_answer: Any, otherwise: str) -> "Prediction":

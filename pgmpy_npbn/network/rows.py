@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pgmpy_npbn.correlations import NO_PARENT
 from pgmpy_npbn.data import FloatArray, Table
 from pgmpy_npbn.dependence import Bounds
 from pgmpy_npbn.dependence.normal import shares
@@ -67,12 +68,17 @@ class QueryPerRow:
     """As `RowPosteriors`, for the questions that need particles: a query for each distinct row."""
 
     def __init__(
-        self, parameters: Parameters, table: Table, targets: list[Hashable], evidence: Observations, do: Observations
+        self,
+        parameters: Parameters,
+        table: Table,
+        targets: list[Hashable],
+        evidence: Observations,
+        do: Observations,
+        plan: interventions.Plan,
     ) -> None:
         distinct, self._inverse = np.unique(np.nan_to_num(table.values, nan=np.inf), axis=0, return_inverse=True)
         nodes = [parameters.node(name) for name in table.names]
         bounds = [node.bounds(np.where(np.isinf(x), np.nan, x)) for node, x in zip(nodes, distinct.T, strict=True)]
-        plan = interventions.plan(parameters, do, [*table.names, *evidence])
         options = {"points_log2": _FEWER_POINTS_LOG2} if len(distinct) > _QUERIES_IN_FULL else {}
         self._parameters, self._marginals = parameters, []
         for at, row in enumerate(progress_bar("Rows", distinct.tolist())):
@@ -108,14 +114,13 @@ def answer_rows(
     if plan.steps:  # where all that comes before is known exactly, setting a value is the same as seeing it
         known = parameters.scores_of(table.names)[parameters.bounds(table).exact.all(axis=0)].tolist()
         known += np.flatnonzero(joint_bounds(parameters, shared).exact.all(axis=0)).tolist()
-        deciding = [step.earlier for step in plan.steps]
         if parameters.mixture is None:
             deciding = [parameters.parents[step.scores[0]] for step in plan.steps]
         else:
-            deciding += [step.scores for step in plan.steps[:-1]]
-        needs_particles |= not {*np.concatenate(deciding).tolist()} <= {*known, -1}
+            deciding = [step.earlier for step in plan.steps] + [step.scores for step in plan.steps[:-1]]
+        needs_particles |= not {*np.concatenate(deciding).tolist()} <= {*known, NO_PARENT}
     if needs_particles and len(table.values):
-        return QueryPerRow(parameters, table, targets, evidence, do)
+        return QueryPerRow(parameters, table, targets, evidence, do, plan)
     return RowPosteriors(parameters, table, targets, shared, plan)
 
 

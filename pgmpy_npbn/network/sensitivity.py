@@ -77,8 +77,7 @@ def _figures(answers: rows.Answers, node: Node) -> pd.DataFrame:
         columns["mean"] = rows.means(answers, node.name)
         columns |= {name: node.shown(column) for name, column in zip(SUMMARY_QUANTILES, quantiles.T, strict=True)}
     if node.has_labels:
-        names = [f"{node.name}_{level}" for level in node.decode(node.levels)]
-        columns |= dict(zip(names, answers.probabilities(node.name).T, strict=True))
+        columns |= dict(zip(node.level_columns, answers.probabilities(node.name).T, strict=True))
     return pd.DataFrame(columns, copy=False)
 
 

@@ -13,7 +13,7 @@ from pgmpy_npbn.dependence.normal import shares
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.resampling import Counts, Resampler
 from pgmpy_npbn.network.evidence import Observations, joint_bounds
-from pgmpy_npbn.network.interventions import cut_arcs
+from pgmpy_npbn.network.interventions import cut_covariance
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.margins import ResampledOrdered, SortedColumn
 from pgmpy_npbn.uncertainty.questions import Questions, unordered_levels
@@ -75,8 +75,7 @@ class _Networks:
             if do:
                 each = zip(self._parents, self._partials, strict=True)
                 networks = (replace(self.parameters, parents=parents, partials=partials) for parents, partials in each)
-                cuts = (cut_arcs(network, self.parameters.scores_of(do)) for network in networks)
-                covariances = np.array([(effects * noise) @ effects.T for effects, noise in cuts])
+                covariances = np.array([cut_covariance(network, self.parameters.scores_of(do)) for network in networks])
             else:
                 covariances = network_correlation(self._parents, self._partials)
             scales = self._sds[:, :, None] * self._sds[:, None, :]

@@ -10,7 +10,7 @@ import pandas as pd
 from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.evidence import parse_evidence
 from pgmpy_npbn.margins import Margin
-from pgmpy_npbn.network.evidence import Evidence, Observation, Observations, observe
+from pgmpy_npbn.network.evidence import Evidence, Observations, read_evidence
 from pgmpy_npbn.network.marginals import level_probabilities
 from pgmpy_npbn.network.model import CopulaBayesianNetwork
 from pgmpy_npbn.network.parameters import Parameters
@@ -50,15 +50,8 @@ class Questions:
         return np.array(rows)
 
     def observations(self, parameters: Parameters) -> list[Observations]:
-        """Each question's evidence and ``do`` together. What they share, such as a baseline, is read once."""
-        read: dict[tuple[Hashable, str], Observation] = {}
-
-        def once(name: Hashable, given: Any) -> Observation:
-            if (key := (name, repr(given))) not in read:
-                read[key] = observe(parameters.node(name), given)
-            return read[key]
-
-        return [{name: once(name, given) for name, given in {**seen, **do}.items()} for seen, do in self.distinct]
+        """Each question's evidence and ``do`` together."""
+        return [read_evidence(parameters, {**seen, **do}) for seen, do in self.distinct]
 
     def limits(self, parameters: Parameters, posteriors: list[Posterior]) -> FloatArray:
         """``[2, question, figure]``: the least and the greatest that each figure can be."""

@@ -87,9 +87,5 @@ def read_model(connection: DuckDBPyConnection, season: str | None, study: str = 
     return read_record(connection, season, study).as_network()
 
 
-def read_study(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> Study:
-    return read_record(connection, season, study).as_study()
-
-
 def read_players(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> pd.DataFrame:
     return read_record(connection, season, study).players(connection)
