@@ -19,7 +19,7 @@ from warehouse.storage.reading import open_database
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.support.warm_imports"])
 
-_BOOKKEEPING = {"runs", "arc_history", "player_history"}
+_BOOKKEEPING = {"runs", "arc_history", "player_history", "dropped_players"}
 _TIMES = {"fetched_at", "trained_at"}
 
 

@@ -109,6 +109,24 @@ def test_changes_names_who_moved_and_who_changed_team(played):
     ]
 
 
+def test_a_player_who_drops_out_is_named_and_absent_from_those_days_alone(played):
+    season = generated_season(SEASON, games=31)
+    gone = season.advanced.iloc[0]
+    season.advanced, season.base = (t[t["PLAYER_ID"] != gone["PLAYER_ID"]] for t in (season.advanced, season.base))
+    name, team = gone["PLAYER_NAME"], gone["TEAM_ABBREVIATION"]
+
+    assert f"No longer listed in 2019-20: {name}." in play_night(played, date(2019, 12, 22), season).stderr
+    assert f"No longer listed: {name} ({team})" in played.succeed("changes").stdout
+    assert ("no longer listed", name, team, "GP", gone["GP"], None) in [tuple(row.values()) for row in changes(played)]
+
+    play_night(played, date(2019, 12, 24), generated_season(SEASON, games=31))
+    assert [row for row in changes(played) if not row["change"].startswith("link")] == []
+    everyone = set(served(31).index)
+    for day, expected in {21: everyone, 22: everyone - {gone["PLAYER_ID"]}, 24: everyone}.items():
+        listed = played.query(f"SELECT player_id FROM league_on('{SEASON}', '2019-12-{day}')")
+        assert sorted(player_id for (player_id,) in listed) == sorted(expected)
+
+
 def test_a_night_without_games_has_no_changes(played):
     play_night(played, date(2019, 12, 22), generated_season(SEASON, games=31))
     play_night(played, date(2019, 12, 23), generated_season(SEASON, games=31))

@@ -71,6 +71,17 @@ def test_an_older_warehouse_is_read_as_it_is_and_migrates_with_everything_in_it(
         assert connection.execute("SELECT count(*) FROM duckdb_indexes()").fetchall() == [(2,)]
 
 
+def test_players_who_dropped_out_under_an_earlier_release_are_absent_from_its_last_day(service):
+    unpack(RELEASED[1], service.db)
+    with duckdb.connect(service.db) as connection:
+        connection.execute("""
+            DELETE FROM player_seasons WHERE season = '2019-20' AND player_id % 7 = 0;
+            DELETE FROM player_history WHERE as_of = '2020-01-20' AND player_id % 7 = 0
+        """)
+    count = "SELECT count(*) FILTER (player_id % 7 = 0) FROM league_on('2019-20', '2020-01-{}')"
+    assert service.query(count.format(10)) > service.query(count.format(20)) == [(0,)]
+
+
 def test_a_users_table_that_has_one_of_our_new_names_is_named_and_stays_readable(service):
     unpack(RELEASED[0], service.db)
     with duckdb.connect(service.db) as connection:

@@ -45,6 +45,8 @@ class PlayerChanges(NamedTuple):
     trades: list[Move]
     debuts: list[Move]
     newly_qualified: list[Move]
+    dropped: list[Move]
+    """Those who were listed at the start, and are not now."""
 
 
 def choose_period(connection: DuckDBPyConnection, season: str | None, since: date | None) -> Period | None:
@@ -75,14 +77,15 @@ def choose_period(connection: DuckDBPyConnection, season: str | None, since: dat
 
 
 def player_changes(connection: DuckDBPyConnection, period: Period) -> PlayerChanges:
+    season, start = period.season, period.start
+    listed = _players(connection, "FROM league_on(?, ?)", [season, start])
+    # A player who had dropped out, and is back, is compared with his last figures. It is not his first game.
     before = _players(
         connection,
         "FROM player_history WHERE season = ? AND as_of <= ? QUALIFY as_of = max(as_of) OVER (PARTITION BY player_id)",
-        [period.season, period.start],
+        [season, start],
     )
-    after = _players(
-        connection, "FROM player_seasons WHERE season = ? ORDER BY gp * min DESC, player_id", [period.season]
-    )
+    after = _players(connection, "FROM player_seasons WHERE season = ?", [season])
     pairs = [(before[key], player) for key, player in after.items() if key in before]
     debuts = [_move({"gp": 0}, player, "GP") for key, player in after.items() if key not in before]
     return PlayerChanges(
@@ -91,6 +94,7 @@ def player_changes(connection: DuckDBPyConnection, period: Period) -> PlayerChan
         trades=[_move(old, new, "TEAM") for old, new in pairs if old["team"] != new["team"]],
         debuts=debuts,
         newly_qualified=[_move(old, new, "GP") for old, new in pairs if new["qualified"] and not old["qualified"]],
+        dropped=[_move(old, old | {"gp": None}, "GP") for key, old in listed.items() if key not in after],
     )
 
 
@@ -122,7 +126,9 @@ def link_changes(connection: DuckDBPyConnection, period: Period, study: str) -> 
 
 
 def _players(connection: DuckDBPyConnection, query: str, parameters: list[object]) -> dict[int, _Player]:
-    return {player["player_id"]: player for player in fetch_dicts(connection, query, parameters)}
+    """The query's players by ID, the most minutes first."""
+    players = fetch_dicts(connection, f"{query} ORDER BY gp * min DESC, player_id", parameters)
+    return {player["player_id"]: player for player in players}
 
 
 def _movers(pairs: list[tuple[_Player, _Player]]) -> list[Move]:

@@ -40,7 +40,7 @@ def changes(
             choose_season(model_seasons(connection), None, study)
         period = choose_period(connection, season, since.date() if since else None)
         if period is None:
-            lines, players, links = [NO_HISTORY], PlayerChanges(0, [], [], [], []), None
+            lines, players, links = [NO_HISTORY], PlayerChanges(0, [], [], [], [], []), None
         else:
             players, links = player_changes(connection, period), link_changes(connection, period, study)
             lines = [unfinished_note(connection, period.season) or "", *_describe(period, since, players.played)]
@@ -68,6 +68,7 @@ def _rows(players: PlayerChanges, links: list[Link], top: int) -> list[Row]:
         "new team": players.trades,
         "first game": players.debuts,
         "now qualifies": players.newly_qualified,
+        "no longer listed": players.dropped,
     }
     rows: list[Row] = [(kind, *move) for kind, moves in kinds.items() for move in moves]
     return rows + [(f"link {_verb(link)}", _arrow(link), None, "strength", link.before, link.after) for link in links]
@@ -81,6 +82,7 @@ def _print_players(players: PlayerChanges, top: int) -> None:
         "New team": [f"{move.player} ({move.before} to {move.after})" for move in players.trades],
         "First game of the season": [f"{move.player} ({move.team})" for move in players.debuts],
         "Now qualified": [f"{move.player} ({move.team})" for move in players.newly_qualified],
+        "No longer listed": [f"{move.player} ({move.team})" for move in players.dropped],
     }
     for title, names in lists.items():
         if names:

@@ -20,7 +20,7 @@ from warehouse.storage.attempts import Attempt
 from warehouse.storage.history import record_history
 from warehouse.storage.players import apply_index, store_index
 from warehouse.storage.publishing import Draft
-from warehouse.storage.statistics import CheckedSeason, StoredSeason, store_season, stored_seasons
+from warehouse.storage.statistics import CheckedSeason, StoredSeason, store_season, stored_players, stored_seasons
 from warehouse.storage.studies import store_studies
 from warehouse.storage.supplements import CheckedSupplement, Kind, RawSupplement, StoredSupplement, store_supplement
 from warehouse.studies import Study
@@ -28,6 +28,7 @@ from warehouse.training import ModelOutcome, train_models
 
 # A season only grows. The slack allows for NBA.com's corrections.
 LEAST_SHARE_OF_STORED = 0.9
+MOST_NAMES = 10
 
 logger = logging.getLogger(__name__)
 
@@ -122,6 +123,7 @@ class Run:
     def _store(self, connection: DuckDBPyConnection, is_news: bool) -> None:
         if len(self.accepted) > 1:
             logger.info("Storing %d seasons", len(self.accepted))
+        before = {season: stored_players(connection, season) for season in sorted(self.stored.keys() & self.accepted)}
         for season in sorted(self.accepted):
             store_season(connection, self.accepted[season])
         for supplement in sorted(self.supplements, key=lambda checked: checked.raw.season):
@@ -129,10 +131,18 @@ class Run:
         if self.index is not None:
             store_index(connection, self.index)
         apply_index(connection)
+        for season, players in before.items():
+            self._warn_of_dropped(season, players, stored_players(connection, season))
         if is_news:
             for checked in self.accepted.values():
                 record_history(connection, checked)
         store_studies(connection, self.study_settings)
+
+    def _warn_of_dropped(self, season: str, before: dict[int, str], after: dict[int, str]) -> None:
+        names = set(after.values())  # a player who was imported without an ID may only have got his real one
+        if dropped := [name for player_id, name in before.items() if player_id not in after and name not in names]:
+            more = f", and {len(dropped) - MOST_NAMES} more" if len(dropped) > MOST_NAMES else ""
+            self.warnings.append(f"No longer listed in {season}: {', '.join(dropped[:MOST_NAMES])}{more}.")
 
     def _record(self, connection: DuckDBPyConnection) -> Attempt:
         """Add this attempt to `runs`, as it will stand once it is published."""

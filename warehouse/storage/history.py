@@ -9,24 +9,33 @@ from warehouse.storage.statistics import CheckedSeason
 
 
 def record_history(connection: DuckDBPyConnection, checked: CheckedSeason) -> None:
-    """Add the stored rows that differ from their player's last one. Earlier days are never touched."""
+    """Record the stored rows that changed, and the players who dropped out. Earlier days are never touched."""
     season, day = checked.raw.season, without_zone(checked.fetched_at).date()
-    [(last_day,)] = connection.execute("SELECT max(as_of) FROM player_history WHERE season = ?", [season]).fetchall()
+    [(last_day,)] = connection.execute(
+        "SELECT max(as_of) FROM (FROM player_history UNION ALL BY NAME FROM dropped_players) WHERE season = ?", [season]
+    ).fetchall()
     # A history, once begun, goes on to the season's final figures.
     if day < last_day if last_day else is_final(season, checked.fetched_at):
         return
     figures = [identifier(name) for name in checked.tables.players if name != "player_name"]
-    unchanged = " AND ".join(f"latest.{name} IS NOT DISTINCT FROM now.{name}" for name in figures)
+    unchanged = " AND ".join(f"before.{name} IS NOT DISTINCT FROM now.{name}" for name in figures)
     key = {"season": season, "day": day}
-    connection.execute("DELETE FROM player_history WHERE season = $season AND as_of = $day", key)
+    for table in ("player_history", "dropped_players"):
+        connection.execute(f"DELETE FROM {table} WHERE season = $season AND as_of = $day", key)
     connection.execute(
         f"""
         INSERT INTO player_history BY NAME
         SELECT $day AS as_of, season, source, player_name, position, {", ".join(figures)}
-        FROM player_seasons now ANTI JOIN (
-            FROM player_history WHERE season = $season QUALIFY as_of = max(as_of) OVER (PARTITION BY player_id)
-        ) latest ON {unchanged}
+        FROM player_seasons now ANTI JOIN league_on($season, $day) before ON {unchanged}
         WHERE season = $season ORDER BY player_id
+        """,
+        key,
+    )
+    connection.execute(
+        """
+        INSERT INTO dropped_players BY NAME
+        SELECT $day AS as_of, season, player_id
+        FROM league_on($season, $day) ANTI JOIN player_seasons USING (season, player_id) ORDER BY player_id
         """,
         key,
     )

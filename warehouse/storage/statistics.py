@@ -78,6 +78,12 @@ def read_raw(connection: DuckDBPyConnection, season: str) -> RawSeason:
     return RawSeason(season, source, gzip.decompress(advanced), gzip.decompress(base))
 
 
+def stored_players(connection: DuckDBPyConnection, season: str) -> dict[int, str]:
+    """The names of a season's players by ID, the most minutes first."""
+    query = "SELECT player_id, player_name FROM player_seasons WHERE season = ? ORDER BY gp * min DESC, player_id"
+    return dict(connection.execute(query, [season]).fetchall())
+
+
 def store_season(connection: DuckDBPyConnection, checked: CheckedSeason) -> None:
     """Replace the season's statistics."""
     raw, tables, fetched_at = checked
