@@ -173,7 +173,12 @@ def named():
     names = ["Nikola Jokić", "Nikola Vučević", "Gary Payton", "Gary Payton II", "De'Aaron Fox", "Tony Ray", "Tony Ray"]
     for place, name in enumerate([*names, "Ömer Aşık", "Karl-Anthony Towns"]):  # noqa: RUF001
         db.execute("UPDATE player_seasons SET player_name = ? WHERE player_id = ?", [name, 1001 + place])
-    db.execute("DELETE FROM player_seasons WHERE player_id = 1006 AND season = '2019-20'")
+    db.execute("""
+        UPDATE player_seasons SET player_name = 'Shaquille O''Neal' WHERE player_id = 1011;
+        UPDATE player_seasons SET player_name = 'Shaq Buchanan', gp = 2, min = 5 WHERE player_id = 1012;
+        DELETE FROM player_seasons WHERE player_id IN (1006, 1011) AND season = '2019-20';
+        DELETE FROM player_seasons WHERE player_id = 1012 AND season = '2018-19'
+    """)
     return db
 
 
@@ -198,13 +203,15 @@ def test_names_match_as_people_type_them(named, wanted, ids):
 
 def test_a_season_tells_namesakes_apart(named):
     assert [player.id for player in find_players(named, ["tony ray"], "2019-20")] == [1007]
+    assert [player.id for player in find_players(named, ["shaq"], "2018-19")] == [1011]
 
 
 @pytest.mark.parametrize(
     ("wanted", "season", "cause"),
     [
         ("tony ray", None, r"Tony Ray \(2018-19 to 2019-20, ID 1007\)\n  Tony Ray \(2018-19, ID 1006\)"),
-        ("player", None, "and 121 more"),
+        ("shaq", None, r"2 players .*\n  Shaquille O'Neal .*\n  Shaq Buchanan"),
+        ("player", None, "and 119 more"),
         ("nikola jokich", None, "Did you mean Nikola Jokić"),
         ("%", None, "No stored player"),
         ("jokic", "2001-02", "Stored: 2018-19, 2019-20"),

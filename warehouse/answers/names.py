@@ -26,7 +26,7 @@ def find_players(connection: DuckDBPyConnection, wanted: list[str], season: str 
     """The one player that each name, part of a name, or ID stands for. A season tells namesakes apart."""
     rows = connection.execute(
         "SELECT player_id, coalesce(arg_max(player_name, season), ''), list(season ORDER BY season) "
-        "FROM player_seasons GROUP BY player_id ORDER BY max(season) DESC, sum(gp * min) DESC"
+        "FROM player_seasons GROUP BY player_id ORDER BY sum(gp * min) DESC, player_id"
     ).fetchall()
     players = [Player(*row) for row in rows]
     # `npbn player Stephen Curry` asks for one player, although it gives two names.
@@ -37,7 +37,7 @@ def find_players(connection: DuckDBPyConnection, wanted: list[str], season: str 
 
 
 def _find(players: list[Player], wanted: str, season: str | None) -> Player:
-    found = [player for player in players if str(player.id) == wanted.strip()] or _named(players, wanted)
+    found = _matching(players, wanted)
     if not found:
         names = {" ".join(_words(player.name)): player.name for player in players}
         close = difflib.get_close_matches(" ".join(_words(wanted)), names, 3, 0.7)
@@ -54,15 +54,15 @@ def _find(players: list[Player], wanted: str, season: str | None) -> Player:
     return player
 
 
-def _named(players: list[Player], wanted: str) -> list[Player]:
-    """Those with the whole name, or else with all its words, or else with names that hold it."""
+def _matching(players: list[Player], wanted: str) -> list[Player]:
+    """Those with the ID or the whole name, or else with words that begin so, or else with names that hold it."""
     words = _words(wanted)
     if not words:
         return []
     names = [(player, _words(player.name)) for player in players]
     return (
-        [player for player, name in names if "".join(name) == "".join(words)]
-        or [player for player, name in names if set(words) <= set(name)]
+        [player for player, name in names if wanted.strip() == str(player.id) or "".join(name) == "".join(words)]
+        or [player for player, name in names if all(any(part.startswith(word) for part in name) for word in words)]
         or [player for player, name in names if all(word in "".join(name) for word in words)]
     )
 
