@@ -58,7 +58,7 @@ def simulate_league(rng: np.random.Generator) -> pd.DataFrame:
     shape = len(TEAMS), len(MARGINS)
     noise = np.sqrt(shares) * rng.normal(size=shape)[TEAMS] + np.sqrt(1 - shares) * rng.normal(size=shape)
     # The margins are listed parents first, so this factor passes each variable's noise on to its descendants.
-    scores = noise @ np.linalg.cholesky(TRUTH.parameters.correlation).T
+    scores = noise @ np.linalg.cholesky(TRUTH.joint.correlation).T
     return pd.DataFrame({name: MARGINS[name].ppf(u) for name, u in zip(MARGINS, stats.norm.cdf(scores.T), strict=True)})
 
 

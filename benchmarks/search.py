@@ -19,7 +19,7 @@ from benchmarks.draw import known_networks, random_network, skewed_network_data
 from benchmarks.peers import rscript
 from benchmarks.table import Row, median_seconds
 from pgmpy_npbn import NonparanormalHillClimb
-from pgmpy_npbn.scores import normal_scores
+from pgmpy_npbn.tables.ranks import normal_scores
 
 Tiers = list[list[str]]
 

@@ -2,7 +2,7 @@
 
 from scipy import stats
 
-from pgmpy_npbn.network.model import CopulaBayesianNetwork
+from pgmpy_npbn.model import CopulaBayesianNetwork
 
 
 def example_network() -> CopulaBayesianNetwork:

@@ -18,7 +18,7 @@ from benchmarks.draw import BUNDLED_NETWORKS, bundled_network, known_networks, r
 from benchmarks.search import run_bnlearn
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
-from pgmpy_npbn.scores import normal_scores
+from pgmpy_npbn.tables.ranks import normal_scores
 
 
 def on_known_networks(rng: np.random.Generator) -> pd.DataFrame:

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray, require_known
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.tables import FloatArray, require_known
 
 
 class Families:

@@ -12,11 +12,11 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator
 from sklearn.covariance import graphical_lasso
 
-from pgmpy_npbn.data import FloatArray, IntArray, Table, labels, read_table
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import Ties
-from pgmpy_npbn.scores import MIN_ROWS
+from pgmpy_npbn.tables import FloatArray, IntArray, Table, labels, read_table
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 
 class NonparanormalGraphicalLasso(BaseEstimator):

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from pgmpy_npbn.alternatives.families import Families
-from pgmpy_npbn.data import read_table
-from pgmpy_npbn.dependence import Dependence
+from pgmpy_npbn.gaussians import Gaussians
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import Ties
+from pgmpy_npbn.tables import read_table
 
 _RESAMPLES = 200
 
@@ -127,11 +127,11 @@ class RankFisherZ:
         return float(-ndtri(max(chdtrc(len(z), z @ z), 1e-300) / 2)), float(np.abs(partials[0]).max())
 
     @cached_property
-    def _resamples(self) -> Dependence:
+    def _resamples(self) -> Gaussians:
         """A component for the whole sample, then one for each resample."""
         from pgmpy_npbn.latent.resampling import Resampler, draw_counts  # loads Numba
 
         table = self._table
         resampled = Resampler(table).covariances(draw_counts(np.random.default_rng(0), _RESAMPLES, table.n_rows, None))
         matrices = np.concatenate([table.correlation[None], resampled]) + 1e-9 * np.eye(table.n_scores)
-        return Dependence(np.ones(len(matrices)), np.zeros(matrices.shape[:2]), matrices)
+        return Gaussians(np.ones(len(matrices)), np.zeros(matrices.shape[:2]), matrices)

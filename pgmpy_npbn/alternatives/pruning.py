@@ -8,18 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from pgmpy_npbn.correlations import (
+from pgmpy_npbn.gaussians.correlations import (
     NO_PARENT,
     network_correlation,
     partial_correlations,
     strongest_parents_first,
     to_rank,
 )
-from pgmpy_npbn.data import BoolArray, FloatArray, require_known, require_level
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import Ties
-from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.search.base import StructureEstimator, as_dag
+from pgmpy_npbn.tables import BoolArray, FloatArray, require_known, require_level
 from pgmpy_npbn.validation.determinant import (
     central_band,
     check_n_simulations,

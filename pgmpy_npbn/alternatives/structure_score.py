@@ -9,10 +9,10 @@ import pandas as pd
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_npbn.alternatives.families import Families
-from pgmpy_npbn.data import read_table
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import Ties
-from pgmpy_npbn.scores import MIN_ROWS
+from pgmpy_npbn.tables import read_table
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 
 class NonparanormalScore(BaseStructureScore):

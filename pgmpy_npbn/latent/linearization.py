@@ -17,10 +17,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.latent.matrices import floored, square_root
 from pgmpy_npbn.latent.missing import Gaussian
 from pgmpy_npbn.latent.products import Counts, Products, counted_sums, triangle_positions
+from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _MAX_SCORES = 300  # `projections` grows with the cube
 _MAX_SCORES_OF_FULL_HESSIAN = 32

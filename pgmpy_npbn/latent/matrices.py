@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.tables import FloatArray
 
 _LEAST_VARIANCE = 1e-9
 _RIDGE = 1e-10

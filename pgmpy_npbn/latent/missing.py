@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.dependence import Bounds, Dependence
+from pgmpy_npbn.gaussians import Bounds, Gaussians
+from pgmpy_npbn.tables import FloatArray
 
 _MAX_ITERATIONS = 1_000
 _RIDGE = 1e-9  # keeps the covariance invertible where the observed rows fit perfectly
@@ -58,7 +58,7 @@ def _maximize(scores: FloatArray, weights: FloatArray, start: Gaussian, toleranc
     ridge = _RIDGE * np.eye(len(mean))
 
     for _ in range(_MAX_ITERATIONS):
-        expected = Dependence.gaussian(covariance, mean).expect(bounds, weights)
+        expected = Gaussians.gaussian(covariance, mean).expect(bounds, weights)
         prior = np.diag(prior_weight / np.linalg.inv(covariance).diagonal())
         previous = covariance
         mean = (sums + expected.sums[0]) / total

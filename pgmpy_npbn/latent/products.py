@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.jit import kernel
+from pgmpy_npbn.runtime.jit import kernel
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 Counts = NDArray[np.uint8]  # a row is drawn once on average, so 255 times never happens
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.jit import kernel
 from pgmpy_npbn.latent.linearization import linearize
 from pgmpy_npbn.latent.missing import Gaussian, refit_gaussians
 from pgmpy_npbn.latent.products import Counts, Products, centered, counted_sums
 from pgmpy_npbn.latent.table import ScoreTable
+from pgmpy_npbn.runtime.jit import kernel
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 __all__ = ["Counts", "Resampler", "draw_counts", "read_groups"]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.tables import FloatArray
 
 N_TERMS = 48
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray, Table
-from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
 from pgmpy_npbn.latent.steps import StepFunction, interval_means
 from pgmpy_npbn.margins import Ties, fit_margin, is_tied, require_ties
-from pgmpy_npbn.scores import normal_scores, refuse_unlearnable, winsorized
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
+from pgmpy_npbn.tables.ranks import normal_scores, refuse_unlearnable, winsorized
 
 if TYPE_CHECKING:
     from pgmpy_npbn.latent.ties import TieCorrection

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.jit import kernel, subroutine
 from pgmpy_npbn.latent.matrices import floored, standardized
 from pgmpy_npbn.latent.steps import N_TERMS, StepFunction
+from pgmpy_npbn.runtime.jit import kernel, subroutine
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 _LIMIT = 0.999
 _TOLERANCE = 1e-7

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.columns import NUMBER
-from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray
 from pgmpy_npbn.margins.integrals import Curve
+from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray
+from pgmpy_npbn.tables.columns import NUMBER
 
 
 class Margin(ABC):
@@ -113,8 +113,6 @@ def as_bounds(low: FloatArray, high: FloatArray) -> tuple[FloatArray, FloatArray
     if low is high and not np.isnan(low).any():
         points = low[:, None]
         return points, points  # one array tells later steps that every score is exact
-    if high is low and not np.isnan(low).any():  # one array for both ends says that all are exact, without a look
-        return (points := low[:, None]), points
     return np.fmax(low, -np.inf)[:, None], np.fmin(high, np.inf)[:, None]
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri_exp
 
-from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.margins.steps import Steps
+from pgmpy_npbn.tables import FloatArray
 
 _KERNELS_PER_BANDWIDTH = 2
 _LEAST_SHARE = 1e-12

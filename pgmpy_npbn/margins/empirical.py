@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.columns import NUMBER
-from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray, IntArray
 from pgmpy_npbn.margins.base import Margin, as_bounds
 from pgmpy_npbn.margins.density import KernelDensity
 from pgmpy_npbn.margins.integrals import Curve
 from pgmpy_npbn.margins.ranks import RankedValues, interpolate, interpolate_scores
 from pgmpy_npbn.margins.steps import MAX_KEPT_VALUES, Steps
 from pgmpy_npbn.margins.tails import lower_tail, upper_tail
+from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray, IntArray
+from pgmpy_npbn.tables.columns import NUMBER
 
 # Evidence follows a tail for this many scores. Beyond, it rises ever more slowly, so one wild value cannot rule a row.
 _TAIL_FOLLOWED = 2.001

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pgmpy_npbn.columns import NUMBER
-from pgmpy_npbn.data import ColumnType, FloatArray, Table, require_known
 from pgmpy_npbn.margins.base import Margin
 from pgmpy_npbn.margins.empirical import EmpiricalMargin
 from pgmpy_npbn.margins.nominal import NominalMargin
 from pgmpy_npbn.margins.steps import Steps, Tally
+from pgmpy_npbn.tables import ColumnType, FloatArray, Table, require_known
+from pgmpy_npbn.tables.columns import NUMBER
 
 Ties = Literal["auto", "midrank"]
 ValueBounds = tuple[float | None, float | None]

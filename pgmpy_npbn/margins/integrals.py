@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.tables import FloatArray
 
 _FAR = 1e100
 _LOG_ROOT_2PI = np.log(2 * np.pi) / 2

@@ -8,8 +8,8 @@ observed value from its rank among the first to its rank among the second.
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.margins.empirical import EmpiricalMargin
+from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _GRID_POINTS = 129
 _REACH_IN_SDS = 6.0

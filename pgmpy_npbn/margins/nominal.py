@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri
 
-from pgmpy_npbn.data import ColumnType, FloatArray
 from pgmpy_npbn.margins.base import Margin
+from pgmpy_npbn.tables import ColumnType, FloatArray
 
 
 class NominalMargin(Margin):

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import BoolArray, ColumnType, FloatArray
 from pgmpy_npbn.margins.base import Margin, as_bounds
 from pgmpy_npbn.margins.integrals import Curve
+from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray
 
 _SCORE_LIMIT = 8.0  # about where a probability near 1 stops being representable
 _MOST_LEVELS_LISTED = 10_000

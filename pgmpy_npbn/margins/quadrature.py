@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.polynomial import legendre
 
-from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.margins.integrals import Curve
+from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _END = 10.0
 _CELL = 0.5

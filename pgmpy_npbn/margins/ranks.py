@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.margins.integrals import Curve
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 _LEAST_SORTED = 1 << 10
 _SORTED_AT_ONCE = 1 << 16

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pgmpy_npbn.columns import NUMERIC_KINDS
-from pgmpy_npbn.data import ColumnType
 from pgmpy_npbn.margins.base import Margin
 from pgmpy_npbn.margins.empirical import EmpiricalMargin
 from pgmpy_npbn.margins.nominal import NominalMargin
 from pgmpy_npbn.margins.parametric import ParametricMargin
 from pgmpy_npbn.margins.ranks import RankedValues
 from pgmpy_npbn.margins.steps import Steps
+from pgmpy_npbn.tables import ColumnType
+from pgmpy_npbn.tables.columns import NUMERIC_KINDS
 
 _Number = float | Literal["inf", "-inf"]  # JSON has no infinity
 _BASES = (stats.rv_continuous, stats.rv_discrete)
@@ -99,11 +99,11 @@ def decode_margin(saved: SavedMargin | None) -> Margin:
             return _decode_ranks(saved)
         case _Nominal():
             column = _decode_column(saved.column)
-            _require(1 < column.n_scores == len(saved.thresholds), "a category's levels and thresholds do not match")
+            require(1 < column.n_scores == len(saved.thresholds), "a category's levels and thresholds do not match")
             return NominalMargin(saved.thresholds, column)
         case _Scipy():
             family: Any = getattr(stats, saved.name, None)
-            _require(isinstance(family, _BASES), f"scipy.stats has no distribution {saved.name!r}")
+            require(isinstance(family, _BASES), f"scipy.stats has no distribution {saved.name!r}")
             kwds = {key: float(value) for key, value in saved.kwds.items()}
             return ParametricMargin(family(*map(float, saved.args), **kwds))
     raise ValueError("a margin is missing")
@@ -112,24 +112,24 @@ def decode_margin(saved: SavedMargin | None) -> Margin:
 def _decode_ranks(saved: _Ranks) -> Margin:
     values = np.array(saved.values)
     first, last = np.array(saved.first_ranks, dtype=np.int64), np.array(saved.last_ranks, dtype=np.int64)
-    _require(2 <= len(values) == len(first) == len(last), "a margin's values and ranks do not match")
+    require(2 <= len(values) == len(first) == len(last), "a margin's values and ranks do not match")
     rising = (np.diff(values) > 0).all() and first[0] == 1 and (last >= first).all() and (first[1:] > last[:-1]).all()
-    _require(rising, "a margin is out of order")
+    require(rising, "a margin is out of order")
     return EmpiricalMargin(Steps.of_ranks(RankedValues(values, first, last)))
 
 
 def _decode_steps(saved: _Steps) -> Margin:
     values, start, end = np.array(saved.values), np.array(saved.start), np.array(saved.end)
-    _require(2 <= len(values) == len(start) == len(end) <= saved.n, "a margin's values and probabilities do not match")
+    require(2 <= len(values) == len(start) == len(end) <= saved.n, "a margin's values and probabilities do not match")
     is_atom, (low, high) = np.isin(np.arange(len(values)), saved.atoms), map(float, saved.limits)
     probabilities = np.concatenate([[0], np.column_stack([start, end]).ravel(), [1]])
     rising = (np.diff(values) > 0).all() and (np.diff(probabilities) >= 0).all()
-    _require(rising and low <= values[0] and values[-1] <= high, "a margin is out of order")
-    _require(np.where(is_atom, start < end, (start > 0) & (end < 1)).all(), "a margin has an impossible value")
+    require(rising and low <= values[0] and values[-1] <= high, "a margin is out of order")
+    require(np.where(is_atom, start < end, (start > 0) & (end < 1)).all(), "a margin has an impossible value")
     column = _decode_column(saved.column)
     if column.levels is not None:
         are_codes = is_atom.all() and np.isin(values, np.arange(len(column.levels))).all()
-        _require(are_codes and column.n_scores == 1, "a margin's values and levels do not match")
+        require(are_codes and column.n_scores == 1, "a margin's values and levels do not match")
     return EmpiricalMargin(Steps(values, start, end, is_atom, saved.n), (low, high), column)
 
 
@@ -148,10 +148,10 @@ def _decode_column(saved: _Column) -> ColumnType:
     else:
         dtype = pd.CategoricalDtype([_decode_label(label) for label in saved.categories], saved.ordered)
     if saved.levels is None:
-        _require(dtype.kind in NUMERIC_KINDS, f"numbers cannot have the type {saved.dtype!r}")
+        require(dtype.kind in NUMERIC_KINDS, f"numbers cannot have the type {saved.dtype!r}")
         return ColumnType(dtype=dtype, whole=saved.whole)
     levels = tuple(map(_decode_label, saved.levels))
-    _require(len(set(levels)) == len(levels), "a level is repeated")
+    require(len(set(levels)) == len(levels), "a level is repeated")
     return ColumnType(levels, saved.ordered, dtype)
 
 
@@ -179,6 +179,7 @@ def _encode_number(value: float) -> _Number:
     return float(value) if np.isfinite(value) else "inf" if value > 0 else "-inf"
 
 
-def _require(condition: Any, otherwise: str) -> None:
+def require(condition: Any, otherwise: str) -> None:
+    """Refuse a damaged file, with this cause."""
     if not condition:
         raise ValueError(otherwise)

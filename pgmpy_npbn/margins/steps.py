@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from pgmpy_npbn.columns import MAX_LEVELS
-from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.margins.ranks import RankedValues
+from pgmpy_npbn.tables import BoolArray, FloatArray
+from pgmpy_npbn.tables.columns import MAX_LEVELS
 
 MAX_KEPT_VALUES = 4096
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.tables import FloatArray
 
 # Distances from the sample's end, in normal scores. The last lies further out than evidence reaches in practice.
 _STRAIGHT = np.array([2.0, 40.0])

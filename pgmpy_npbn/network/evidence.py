@@ -1,26 +1,23 @@
 """Evidence as users give it, checked and turned into bounds on the scores."""
 
-import itertools
 import math
-from collections.abc import Hashable, Mapping, Set
+from collections.abc import Collection, Hashable, Mapping, Set
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from pgmpy_npbn.data import require_known
-from pgmpy_npbn.dependence import Bounds
-from pgmpy_npbn.evidence import parse_evidence
-from pgmpy_npbn.network.nodes import Node
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.dependence.joint import Joint, Observation
+from pgmpy_npbn.dependence.nodes import Node
+from pgmpy_npbn.gaussians import Bounds
+from pgmpy_npbn.network.evidence_text import parse_evidence
+from pgmpy_npbn.tables import require_known
 
 Evidence = Mapping[Any, Any]
 """Per variable: a number, a label, ``(low, high)``, a set of levels, or text that `parse_evidence` reads."""
 Values = Evidence
 """Evidence in which each variable has one value."""
-
-MAX_ALTERNATIVES = 256
 
 _NARROWEST_INTERVAL = 1e-9
 _NUMBER = (float, Real, Decimal, np.bool_)  # a float is Real too, but quicker to test for
@@ -28,34 +25,28 @@ _NARROW_FLOAT = (np.float32, np.float16)
 _SEVERAL = (tuple, list, set, frozenset, np.ndarray)
 
 
-class Observation(NamedTuple):
-    """What is known of one variable: its value is from ``low`` to ``high``, and its scores in a row of ``bounds``."""
-
-    low: float
-    high: float
-    bounds: Bounds
-    extrapolated: bool = False
-
-
-Observations = Mapping[Hashable, Observation]
-
-
-def read_evidence(parameters: Parameters, evidence: Evidence | None) -> dict[Hashable, Observation]:
+def read_evidence(joint: Joint, evidence: Evidence | None) -> dict[Hashable, Observation]:
     """Every question reads its evidence here."""
     if evidence is None:
         return {}
     if not hasattr(evidence, "items"):
         raise TypeError(f"Expected a mapping from variables to values, such as {{'x': 1.5}}, got {evidence!r}.")
-    return {name: observe(parameters.node(name), given) for name, given in evidence.items()}
+    return {name: observe(joint.node(name), given) for name, given in evidence.items()}
 
 
-def read_values(parameters: Parameters, values: Values | None) -> dict[Hashable, Observation]:
+def read_values(joint: Joint, values: Values | None) -> dict[Hashable, Observation]:
     """Evidence that must be one value per variable, as ``do`` is."""
-    observations = read_evidence(parameters, values)
+    observations = read_evidence(joint, values)
     for name, given in () if values is None else values.items():
         if observations[name].low != observations[name].high:
             raise ValueError(f"The value of {name!r} must be one finite number or label, got {given!r}.")
     return observations
+
+
+def refuse_both(do: Collection[Hashable], observed: Collection[Hashable]) -> None:
+    """Refuse a variable that is both set and observed."""
+    if both := [name for name in do if name in observed]:
+        raise ValueError(f"{both[0]!r} is in both evidence and do. Observe it or set it, not both.")
 
 
 def observe(node: Node, given: Any) -> Observation:
@@ -102,22 +93,6 @@ def read_range(node: Node, given: Any) -> tuple[float, float]:
     return low, high
 
 
-def joint_bounds(parameters: Parameters, observations: Observations) -> Bounds:
-    """Bounds on all the scores, with a row for each way in which the observations can hold together."""
-    several = {name: range(len(known.bounds.low)) for name, known in observations.items() if len(known.bounds.low) > 1}
-    if (n := math.prod(map(len, several.values()))) > MAX_ALTERNATIVES:
-        raise ValueError(f"The sets of levels allow {n:,} combinations, and the limit is {MAX_ALTERNATIVES}.")
-    picks = dict(zip(several, map(list, zip(*itertools.product(*several.values()), strict=True)), strict=True))
-    high = np.empty((n, len(parameters.owners)))
-    high.fill(np.inf)
-    low = -high
-    for name, known in observations.items():
-        scores = parameters.nodes[name].scores
-        place = slice(scores[0], scores[-1] + 1)
-        low[:, place], high[:, place] = known.bounds.take(picks[name]) if name in picks else known.bounds
-    return Bounds(low, high)
-
-
 def _is_label(node: Node, given: Any) -> bool:
     return node.has_labels and isinstance(given, Hashable) and given in (node.margin.column_type.levels or ())
 
@@ -147,7 +122,7 @@ def _observe_levels(node: Node, values: list[float]) -> Observation:
     if not values:
         raise ValueError(f"The set of levels of {node.name!r} is empty.")
     if node.is_nominal:
-        return Observation(values[0], values[-1], node.bounds(values))
+        return Observation(values[0], values[-1], node.bounds(values), levels=tuple(values))
     low, high = node.lowest_score(np.array(values)), node.highest_score(np.array(values))
     occurs = high > low
     if not occurs.any() and node.has_labels:  # the category lists them, though no row has one
@@ -157,4 +132,4 @@ def _observe_levels(node: Node, values: list[float]) -> Observation:
     low, high = low[occurs], high[occurs]
     apart = low[1:] > high[:-1]  # neighbours make one interval
     starts, ends = low[np.append(True, apart)], high[np.append(apart, True)]
-    return Observation(values[0], values[-1], Bounds(starts[:, None], ends[:, None]))
+    return Observation(values[0], values[-1], Bounds(starts[:, None], ends[:, None]), levels=tuple(values))

@@ -10,11 +10,12 @@ import networkx as nx
 import pandas as pd
 from pgmpy.base import DAG, PDAG
 
-from pgmpy_npbn.data import as_frame, labels, read_table
+from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.dependence.options import FitRecord
 from pgmpy_npbn.network import files, saving
-from pgmpy_npbn.network.parameters import Parameters
 from pgmpy_npbn.network.undecided import undecided_arcs
-from pgmpy_npbn.scores import normal_scores
+from pgmpy_npbn.tables import as_frame, labels, read_table
+from pgmpy_npbn.tables.ranks import normal_scores
 
 
 class StrictDAG(DAG):
@@ -134,16 +135,17 @@ class StrictDAG(DAG):
 class FittedGraph(StrictDAG):
     """Parameters remember their graph and are compared with it at each use, so no kind of edit leaves them stale."""
 
-    _stored: Parameters | None = None
+    _stored: Joint | None = None
+    _record: FitRecord | None = None
 
     @property
     def is_fitted(self) -> bool:
         """Whether the network has parameters for its present graph."""
-        return self._stored is not None and self._stored.belong_to(self._pred)
+        return self._stored is not None and self._stored.belongs_to(self._pred)
 
     @property
-    def parameters(self) -> Parameters:
-        """The parameters as plain arrays. Raises `ValueError` if there are none for the present graph."""
+    def joint(self) -> Joint:
+        """The fitted distribution, on plain arrays. Raises `ValueError` if there are none for the present graph."""
         if self._stored is None:
             raise ValueError("The network has no parameters. Call fit(data), or build it with from_experts().")
         if not self.is_fitted:
@@ -152,6 +154,13 @@ class FittedGraph(StrictDAG):
                 "For an intervention, keep the graph and pass do= to query() or simulate()."
             )
         return self._stored
+
+    @property
+    def fit_record(self) -> FitRecord:
+        """How the network was fitted: its ``options``, ``method``, whether it ``converged``, and a ``data_hash``."""
+        self.check_model()
+        assert self._record is not None
+        return self._record
 
     def check_model(self) -> bool:
         """Return True if the network can answer queries, and raise `ValueError` with the cause if not.
@@ -162,7 +171,7 @@ class FittedGraph(StrictDAG):
         >>> example_network().check_model()
         True
         """
-        return bool(self.parameters)
+        return bool(self.joint)
 
     def copy(self) -> Self:
         """Return an independent copy, with the parameters, roles and attributes.
@@ -173,7 +182,7 @@ class FittedGraph(StrictDAG):
         >>> example_network().copy() == example_network()
         True
         """
-        return super().copy()._holding(self._stored)
+        return super().copy()._holding(self._stored, self._record)
 
     def __eq__(self, other: object) -> bool:
         """Equal networks have the same graph, roles, undecided arcs, margins and dependence."""
@@ -196,7 +205,7 @@ class FittedGraph(StrictDAG):
         >>> example_network().to_json()[:22]
         '{"format":"pgmpy-npbn"'
         """
-        return saving.encode(self, self._current())
+        return saving.encode(self, self._current(), self._record)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -208,8 +217,8 @@ class FittedGraph(StrictDAG):
         >>> CopulaBayesianNetwork.from_json(example_network().to_json()) == example_network()
         True
         """
-        graph, parameters = saving.decode(text)
-        return cls(graph)._holding(parameters)
+        graph, joint, record = saving.decode(text)
+        return cls(graph)._holding(joint, record)
 
     def save(self, filename: str | os.PathLike[str]) -> None:
         """Write `to_json` to a file, and return nothing. If that fails, an existing file stays as it was.
@@ -240,11 +249,11 @@ class FittedGraph(StrictDAG):
             Path(filename).read_bytes() if isinstance(filename, str | os.PathLike) else filename.read()
         )
 
-    def _current(self) -> Parameters | None:
+    def _current(self) -> Joint | None:
         return self._stored if self.is_fitted else None
 
-    def _holding(self, parameters: Parameters | None) -> Self:
-        self._stored = parameters
+    def _holding(self, joint: Joint | None, record: FitRecord | None) -> Self:
+        self._stored, self._record = joint, record
         return self
 
 

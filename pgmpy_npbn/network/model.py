@@ -1,49 +1,27 @@
 """The non-parametric Bayesian network: how it is made and inspected. `questions` has what it answers."""
 
-import os
+import inspect
 from collections.abc import Collection, Hashable, Mapping
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
 
-from pgmpy_npbn.data import MAX_VARIABLES, read_table, read_weights, require_count
+from pgmpy_npbn.dependence.fitting import fit_joint
+from pgmpy_npbn.dependence.gaussian import experts
+from pgmpy_npbn.dependence.gaussian.copula import require_gaussian
+from pgmpy_npbn.dependence.gaussian.experts import Arc
+from pgmpy_npbn.dependence.options import Components, FitOptions, FitRecord, ParentOrder
 from pgmpy_npbn.margins import Margin, Ties, ValueBounds
-from pgmpy_npbn.network import experts, summaries
-from pgmpy_npbn.network.experts import Arc
-from pgmpy_npbn.network.fitting import ParentOrder, fit_parameters
 from pgmpy_npbn.network.questions import QueryableNetwork
+from pgmpy_npbn.tables import MAX_VARIABLES, labels, read_table, read_weights, require_count
+
+_FROM_EXPERTS = FitRecord(FitOptions("gaussian"), "experts")
 
 
-class CopulaBayesianNetwork(QueryableNetwork):
-    """A Bayesian network of numbers and categories with any distributions, joined by a Gaussian copula or several.
-
-    Each node has its own margin, and each arc a conditional rank correlation. Questions and answers are in the
-    data's units. Methods that `pgmpy.models.LinearGaussianBayesianNetwork` also has take the same arguments.
-
-    Parameters
-    ----------
-    ebunch : list of (parent, child), or a DAG, optional
-        The graph. A DAG is copied with its roles, and left unchanged.
-    latents, exposures, outcomes, roles : optional
-        As in `pgmpy.base.DAG`.
-
-    References
-    ----------
-    D'Urso, De Giovanni and Vitale (2023), Annals of Operations Research 325, 419-440, doi:10.1007/s10479-022-04871-5.
-
-    Examples
-    --------
-    >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> data = CopulaBayesianNetwork.get_random(3, edge_prob=1, node_names=["a", "b", "c"], seed=1).simulate(seed=1)
-    >>> model = CopulaBayesianNetwork([("a", "b"), ("b", "c")]).fit(data)
-    >>> model.query(["a", "b"], evidence={"c": (5, None)}).summary().shape
-    (2, 5)
-    >>> model.predict(data[["a"]]).columns.tolist()
-    ['b', 'c']
-    """
+class Network(QueryableNetwork):
+    """A `CopulaBayesianNetwork` without its pages and plots, which build on it."""
 
     def fit(
         self,
@@ -53,7 +31,8 @@ class CopulaBayesianNetwork(QueryableNetwork):
         sample_weight: Any = None,
         ties: Ties = "auto",
         bounds: Mapping[Any, ValueBounds] | None = None,
-        n_components: int | Literal["auto"] = 1,
+        dependence: str | None = None,
+        n_components: Components = None,
         seed: int | None = None,
     ) -> Self:
         """Estimate the margins and the dependence, and return the network.
@@ -86,19 +65,25 @@ class CopulaBayesianNetwork(QueryableNetwork):
         """
         if not self:
             raise ValueError("The network has no nodes. Make it from arcs, or from a search's causal_graph_.")
+        options = FitOptions(dependence, n_components, ties, {} if bounds is None else bounds, parent_order or {}, seed)
+        return self._fit(data, options, sample_weight)
+
+    def refit(self, data: Any, sample_weight: Any = None) -> Self:
+        """Return a new network with the same graph, kind of dependence and options, fitted to other rows.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> data = example_network().simulate(500, seed=0)
+        >>> model = CopulaBayesianNetwork([("rain", "flow")]).fit(data, n_components=2)
+        >>> model.refit(data.sample(frac=1, replace=True, random_state=0)).dependence
+        'mixture'
+        """
+        return self.copy()._fit(data, self.fit_record.options, sample_weight)
+
+    def _fit(self, data: Any, options: FitOptions, sample_weight: Any) -> Self:
         table = read_table(data, self)
-        weights = read_weights(sample_weight, len(table.values))
-        parameters = fit_parameters(
-            table,
-            self._pred,
-            parent_order,
-            weights=weights,
-            ties=ties,
-            bounds=bounds,
-            n_components=n_components,
-            seed=seed,
-        )
-        return self._holding(parameters)
+        return self._holding(*fit_joint(table, self._pred, options, read_weights(sample_weight, len(table.values))))
 
     @classmethod
     def from_data(cls, data: Any, search: Any = None, **fit_options: Any) -> Self:
@@ -120,9 +105,14 @@ class CopulaBayesianNetwork(QueryableNetwork):
         >>> sorted(model.to_undirected()["flow"])
         ['damage', 'flooded', 'rain']
         """
-        from pgmpy_npbn.network.learning import learn  # loads scikit-learn and Numba
+        from pgmpy_npbn.network.learning import learn_graph  # loads scikit-learn and Numba
 
-        return learn(cls, data, search, fit_options)
+        options = {"dependence": "auto", **fit_options}
+        inspect.signature(cls.fit).bind(None, data, **options)  # a wrong option should not wait for the search
+        checked = FitOptions(
+            **{key: options[key] for key in ("dependence", "n_components", "ties", "seed") if key in options}
+        )
+        return cls(learn_graph(data, search, checked, options.get("sample_weight"))).fit(data, **options)
 
     @classmethod
     def from_experts(
@@ -142,6 +132,7 @@ class CopulaBayesianNetwork(QueryableNetwork):
         Examples
         --------
         >>> from scipy import stats
+        >>> from pgmpy_npbn import CopulaBayesianNetwork
         >>> margins = {"rain": stats.gamma(2, scale=10), "flow": stats.lognorm(0.5, scale=100)}
         >>> list(CopulaBayesianNetwork.from_experts(margins, {("rain", "flow"): 0.7}).edges)
         [('rain', 'flow')]
@@ -152,7 +143,7 @@ class CopulaBayesianNetwork(QueryableNetwork):
         model.add_nodes_from(margins)
         model.add_edges_from(map(experts.read_arc, rank_correlations))
         blank = experts.independent_parameters(model, margins)
-        return model._holding(experts.overridden(blank, model, {}, rank_correlations, unconditional))
+        return model._holding(experts.overridden(blank, model, {}, rank_correlations, unconditional), _FROM_EXPERTS)
 
     def override(
         self,
@@ -169,8 +160,8 @@ class CopulaBayesianNetwork(QueryableNetwork):
         >>> round(float(weaker.rank_correlations().loc["rain", "flow"]), 2)
         0.3
         """
-        changed = experts.overridden(self.parameters, self, margins or {}, rank_correlations or {}, unconditional)
-        return self.copy()._holding(changed)
+        changed = experts.overridden(self.joint, self, margins or {}, rank_correlations or {}, unconditional)
+        return self.copy()._holding(changed, FitRecord(self.fit_record.options, "experts"))
 
     def feasible_range(self, parent: Hashable, child: Hashable) -> tuple[float, float]:
         """Return the range of unconditional rank correlations that this arc can have, given the earlier arcs.
@@ -181,7 +172,7 @@ class CopulaBayesianNetwork(QueryableNetwork):
         >>> example_network().feasible_range("rain", "flow")
         (-1.0, 1.0)
         """
-        return experts.feasible_range(self.parameters, (parent, child))
+        return experts.feasible_range(self.joint, (parent, child))
 
     @classmethod
     def get_random(
@@ -199,23 +190,29 @@ class CopulaBayesianNetwork(QueryableNetwork):
 
         Examples
         --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork
         >>> len(CopulaBayesianNetwork.get_random(4, seed=0))
         4
         """
         require_count("n_nodes", n_nodes, 1, MAX_VARIABLES)
         model = cls(DAG.get_random(n_nodes, n_edges, edge_prob, node_names, latents, seed))
-        return model._holding(experts.random_parameters(model, loc, scale, np.random.default_rng(seed)))
+        return model._holding(experts.random_parameters(model, loc, scale, np.random.default_rng(seed)), _FROM_EXPERTS)
 
     @property
     def margins(self) -> dict[Hashable, Margin]:
         """Each variable's distribution, with ``quantile(u)`` and ``cdf(x)``. To change one, use `override`."""
-        parameters = self.parameters
-        return dict(zip(parameters.names, parameters.margins, strict=True))
+        joint = self.joint
+        return dict(zip(joint.names, joint.margins, strict=True))
+
+    @property
+    def dependence(self) -> str:
+        """The kind of dependence: "gaussian", "mixture" or "boosted"."""
+        return self.joint.kind
 
     @property
     def n_components(self) -> int:
         """The number of Gaussian copulas that are mixed."""
-        return self.parameters.n_components
+        return self.joint.n_components
 
     def arc_correlations(self) -> pd.DataFrame:
         """Return a row per arc: ``parent, child, given, rank_correlation``, where ``given`` holds the earlier parents.
@@ -228,7 +225,13 @@ class CopulaBayesianNetwork(QueryableNetwork):
         >>> example_network().arc_correlations()["rank_correlation"].round(2).tolist()
         [0.7, 0.8, 0.85]
         """
-        return summaries.arc_correlations(self.parameters)
+        rows = [
+            (parents[slot], child, tuple(parents[:slot]), figure)
+            for child, figures in self.joint.arc_correlations().items()
+            for parents in [self.joint.parent_names[child]]
+            for slot, figure in enumerate(figures)
+        ]
+        return pd.DataFrame(rows, columns=["parent", "child", "given", "rank_correlation"])
 
     def rank_correlations(self) -> pd.DataFrame:
         """Return the matrix of the rank correlations that the network implies between the variables' scores.
@@ -241,34 +244,7 @@ class CopulaBayesianNetwork(QueryableNetwork):
         >>> round(float(example_network().rank_correlations().loc["rain", "damage"]), 2)
         0.56
         """
-        return summaries.rank_correlations(self.parameters)
-
-    def explore(self, data: Any = None, target: Hashable = None, **options: Any) -> Any:
-        """Open the network in the browser, and return the running explorer. See `pgmpy_npbn.pages.explore`.
-
-        Examples
-        --------
-        >>> from pgmpy_npbn import example_network
-        >>> example_network().explore(target="damage", block=False).close()
-        """
-        from pgmpy_npbn.pages import explore  # loads Flask and matplotlib
-
-        return explore(self, data, target, **options)
-
-    def report(self, path: str | os.PathLike[str], data: Any = None, target: Hashable = None, **options: Any) -> Path:
-        """Write the findings as one HTML page, and return its path. See `pgmpy_npbn.pages.report`.
-
-        Examples
-        --------
-        >>> from pgmpy_npbn import example_network
-        >>> import tempfile
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     example_network().report(f"{folder}/river.html", target="damage").name
-        'river.html'
-        """
-        from pgmpy_npbn.pages import report
-
-        return report(self, path, data, target, **options)
+        return pd.DataFrame(self.joint.rank_correlations(), labels(self.joint.names), labels(self.joint.names))
 
     def to_linear_gaussian(self) -> Any:
         """Return the `LinearGaussianBayesianNetwork` of the normal scores, for pgmpy's other tools.
@@ -282,19 +258,13 @@ class CopulaBayesianNetwork(QueryableNetwork):
         from pgmpy.factors.continuous import LinearGaussianCPD
         from pgmpy.models import LinearGaussianBayesianNetwork  # slow to import, and needed only here
 
-        parameters = self.parameters
-        parameters.require_one_gaussian("linear Gaussian form")
-        for node in parameters.nodes.values():
+        joint = require_gaussian(self.joint, "linear Gaussian form")
+        for node in joint.nodes.values():
             node.require_order("single normal score")
         gaussian = LinearGaussianBayesianNetwork()
         gaussian.add_nodes_from(self.copy().nodes(data=True))
         gaussian.add_edges_from(self.edges)
-        for position, (child, parents) in enumerate(parameters.parent_names.items()):
-            beta = [0.0, *parameters.slopes[position, parameters.scores_of(parents)]]
-            gaussian.add_cpds(LinearGaussianCPD(child, beta, float(np.sqrt(parameters.noise[position])), list(parents)))
+        for position, (child, parents) in enumerate(joint.parent_names.items()):
+            beta = [0.0, *joint.slopes[position, joint.scores_of(parents)]]
+            gaussian.add_cpds(LinearGaussianCPD(child, beta, float(np.sqrt(joint.noise[position])), list(parents)))
         return gaussian
-
-    def _repr_svg_(self) -> str | None:
-        from pgmpy_npbn.plots.network import can_draw, network_svg  # loads matplotlib
-
-        return network_svg(self) if can_draw(self) else None

@@ -1,6 +1,6 @@
 """The answer to a query."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_npbn.data import MAX_CELLS, FloatArray, labels, require_count, require_known
-from pgmpy_npbn.dependence import Bounds
-from pgmpy_npbn.dependence.conditional import POINTS_LOG2, Conditional
+from pgmpy_npbn.dependence.joint import Joint, Observations
+from pgmpy_npbn.dependence.marginals import Marginal
+from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.margins import read_probabilities
-from pgmpy_npbn.network import interventions, plausibility
-from pgmpy_npbn.network.evidence import Evidence, Observation, Observations, joint_bounds, observe, read_range
-from pgmpy_npbn.network.marginals import FreeValues, Marginal, WeightedValues, level_probabilities, summarise
-from pgmpy_npbn.network.nodes import Node
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.network.evidence import Evidence, observe, read_range, refuse_both
+from pgmpy_npbn.tables import MAX_CELLS, FloatArray, labels, require_count, require_known
+from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
 SUMMARY_QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
 
@@ -46,24 +44,13 @@ class Posterior:
     <Posterior of ['flow'] given ['rain']>
     """
 
-    def __init__(
-        self,
-        parameters: Parameters,
-        variables: list[Hashable],
-        evidence: Observations,
-        do: Observations,
-        plan: interventions.Plan | None = None,
-        points_log2: int = POINTS_LOG2,
-    ) -> None:
+    def __init__(self, joint: Joint, variables: list[Hashable], evidence: Observations, do: Observations) -> None:
+        refuse_both(do, evidence)
         self.variables = variables
-        self._parameters, self._evidence, self._do = parameters, evidence, do
-        self._nodes = {name: parameters.node(name) for name in variables}
-        self._observations = {**evidence, **do}
+        self._joint, self._observations = joint, {**evidence, **do}
+        self._nodes = {name: joint.node(name) for name in variables}
         self.extrapolated = [name for name, observation in self._observations.items() if observation.extrapolated]
-        self._plan = plan or interventions.plan(parameters, do, evidence)
-        self._bounds = joint_bounds(parameters, self._observations)
-        wanted = [score for node in self._nodes.values() for score in node.scores]
-        self._scores = Conditional(self._plan.dependence, self._bounds, wanted, self._plan.steps, points_log2)
+        self._given = joint.condition(variables, evidence, do)
         self._marginals: dict[Hashable, Marginal] = {}
 
     def __repr__(self) -> str:
@@ -79,8 +66,7 @@ class Posterior:
         >>> example_network().query(["damage"], {"rain": 3, "flow": 300}).implausible
         True
         """
-        scores = self._parameters.scores_of(self._observations)
-        return bool(plausibility.implausible(self._parameters, self._bounds.take(np.s_[:, scores]), scores).all())
+        return bool(self._joint.implausible(ONE_EMPTY_ROW, self._observations)[0])
 
     def summary(self) -> pd.DataFrame:
         """Return a row per variable, with the columns ``mean, sd, q05, q50, q95``.
@@ -95,17 +81,11 @@ class Posterior:
                mean    sd   q05    q50    q95
         flow  171.0  62.0  91.0  161.0  286.0
         """
-        figures, free, free_rows = np.empty((len(self.variables), len(_SUMMARY_COLUMNS))), [], []
-        for row, node in zip(figures, self._nodes.values(), strict=True):
-            if node.is_nominal:
-                row[:] = np.nan
-            elif self._scores.is_free(node.scores[0]):
-                free.append(node)
-                free_rows.append(row)
-            else:
-                marginal = self._marginal(node.name)
-                row[:2], row[2:] = marginal.moments(), marginal.quantiles(_SUMMARY_PROBABILITIES)
-        summarise(free, self._scores.marginals([node.scores[0] for node in free]), _SUMMARY_PROBABILITIES, free_rows)
+        ordered = {name: at for at, (name, node) in enumerate(self._nodes.items()) if not node.is_nominal}
+        figures = found = self._given.summaries(list(ordered), _SUMMARY_PROBABILITIES)
+        if len(ordered) < len(self._nodes):
+            figures = np.full((len(self._nodes), len(_SUMMARY_COLUMNS)), np.nan)
+            figures[list(ordered.values())] = found
         summary = pd.DataFrame(figures, _cached_labels(*self.variables).view(), _SUMMARY_COLUMNS.view(), copy=False)
         categories = {name: self.probabilities(name) for name, node in self._nodes.items() if node.has_labels}
         if categories:
@@ -153,7 +133,7 @@ class Posterior:
             return float(self._bins(variable, np.array(read_range(node, (low, high))))[0])
         if low is not None or high is not None:
             raise ValueError("Give either a variable with low and high, or a mapping of variables to values or ranges.")
-        return self._joint_probability({name: observe(self._node(name), given) for name, given in variable.items()})
+        return self._given.probability({name: observe(self._node(name), given) for name, given in variable.items()})
 
     def probabilities(self, variable: Hashable) -> pd.Series:
         """Return the probability of each level of a category or of a discrete number, by level.
@@ -166,7 +146,7 @@ class Posterior:
         """
         node = self._node(variable)
         levels = pd.Index(list(node.decode(node.levels)), tupleize_cols=False)
-        return pd.Series(level_probabilities(self._marginal(variable))[0], levels, name=variable)
+        return pd.Series(self._marginal(variable).probabilities()[0], levels, name=variable)
 
     def histogram(self, variable: Hashable, edges: ArrayLike) -> FloatArray:
         """Return each bin's probability. As in `numpy.histogram`, a bin holds its left edge, and the last one both.
@@ -192,7 +172,9 @@ class Posterior:
         >>> example_network().query(["flow", "damage"], {"rain": ">40"}).sample(5, seed=0).shape
         (5, 2)
         """
-        return self._to_frame(self._sample_scores(n_samples, np.random.default_rng(seed)), n_samples)
+        require_count("n_samples", n_samples, 0, MAX_CELLS // len(self.variables))
+        values = self._given.sample(n_samples, np.random.default_rng(seed))
+        return rows_frame(self._nodes.values(), values, self._observations)
 
     def _node(self, name: Hashable) -> Node:
         require_known([name], self._nodes, "queried variable")
@@ -200,28 +182,8 @@ class Posterior:
 
     def _marginal(self, name: Hashable) -> Marginal:
         if name not in self._marginals:
-            self._marginals[name] = self._find_marginal(self._nodes[name])
+            self._marginals[name] = self._given.marginal(name)
         return self._marginals[name]
-
-    def _find_marginal(self, node: Node) -> Marginal:
-        if (value := self._fixed_value(node)) is not None:
-            return WeightedValues(node, np.array([value]), np.ones(1))
-        if not self._scores.is_free(node.scores[0]):
-            values = self._values(node, self._scores.points(node.scores))
-            order = values.argsort()
-            return WeightedValues(node, values[order], self._scores.weights[order])
-        if node.is_nominal:
-            return WeightedValues(node, node.levels, self._scores.first_exceedances(node.scores, node.thresholds))
-        return FreeValues(node, self._scores.marginals(node.scores))
-
-    def _fixed_value(self, node: Node) -> float | None:
-        known = self._observations.get(node.name)
-        return known.low if known is not None and (known.low == known.high or known.bounds.all_exact) else None
-
-    def _values(self, node: Node, scores: FloatArray) -> FloatArray:
-        values = node.value(scores if node.is_nominal else scores[:, 0])
-        known = self._observations.get(node.name)
-        return values if known is None else np.clip(values, known.low, known.high)
 
     def _with_labels(self, figures: FloatArray) -> Any:
         if not any(node.has_labels and not node.is_nominal for node in self._nodes.values()):
@@ -234,49 +196,19 @@ class Posterior:
         below = np.append(marginal.below(edges[:-1], inclusive=False), marginal.below(edges[-1:], inclusive=True))
         return np.clip(np.diff(below), 0, 1)
 
-    def _joint_probability(self, event: Observations) -> float:
-        """The probability of the evidence and the event together, over that of the evidence."""
-        narrowed = {}
-        for name, wanted in event.items():
-            node, known = self._nodes[name], self._observations.get(name)
-            bounds = wanted.bounds
-            if (value := self._fixed_value(node)) is not None:
-                middle = node.bounds([value])
-                if wanted.low <= value <= wanted.high and (len(bounds.low) == 1 or len(_overlaps(bounds, middle).low)):
-                    continue
-                return 0.0
-            if not node.is_nominal and len(bounds.low) == 1:  # as evidence, an impossible range would still have scores
-                bounds = Bounds(node.lowest_score([[wanted.low]]), node.highest_score([[wanted.high]]))
-            bounds = _overlaps(bounds, bounds if known is None else known.bounds)
-            if not len(bounds.low):
-                return 0.0
-            narrowed[name] = Observation(wanted.low, wanted.high, bounds)
-        both = Posterior(self._parameters, [], {**self._evidence, **narrowed}, self._do)
-        return min(float(np.exp(both._scores.log_evidence - self._scores.log_evidence)), 1.0)
 
-    def _sample_scores(self, n_samples: int, rng: np.random.Generator) -> dict[int, FloatArray]:
-        require_count("n_samples", n_samples, 0, MAX_CELLS // len(self.variables))
-        return self._scores.sample(n_samples, rng)
-
-    def _to_frame(self, scores: dict[int, FloatArray], n_samples: int) -> pd.DataFrame:
-        columns = {}
-        for position, node in enumerate(self._nodes.values()):
-            if (value := self._fixed_value(node)) is None:
-                own = np.array([scores[at] for at in node.scores]) if node.is_nominal else scores[node.scores[0]][None]
-                columns[position] = node.decode(self._values(node, own.T))
-            else:  # as it was given, even where the column's own type cannot hold it
-                fits = node.has_labels or node.decode(np.array([value]))[0] == value
-                columns[position] = node.decode(np.full(n_samples, value)) if fits else np.full(n_samples, value)
-        return pd.DataFrame(columns, copy=False).set_axis(_cached_labels(*self.variables).view(), axis=1)
+def rows_frame(
+    nodes: Iterable[Node], values: Mapping[Hashable, FloatArray], given: Collection[Hashable]
+) -> pd.DataFrame:
+    """Rows with the dtypes that were fitted. A ``given`` value stays as it is, even where its dtype cannot hold it."""
+    columns = {}
+    for node in nodes:
+        own = values[node.name]
+        is_changed = node.name in given and not node.has_labels and (node.decode(own[:1]) != own[:1]).any()
+        columns[node.name] = own if is_changed and (own == own[0]).all() else node.decode(own)
+    return pd.DataFrame(dict(enumerate(columns.values())), copy=False).set_axis(_cached_labels(*columns).view(), axis=1)
 
 
 @lru_cache(maxsize=64, typed=True)
 def _cached_labels(*names: Hashable) -> pd.Index:
     return labels(list(names))  # a tenth of a small query's time
-
-
-def _overlaps(first: Bounds, second: Bounds) -> Bounds:
-    """The boxes that a row of each has in common, where those have room inside."""
-    low, high = np.maximum(first.low[:, None], second.low), np.minimum(first.high[:, None], second.high)
-    room = (low < high).all(axis=-1)
-    return Bounds(low[room], high[room])

@@ -1,58 +1,51 @@
 """Answers for users' frames, in which each row is evidence of its own."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import FloatArray, Table, as_frame, labels, read_table, require_known
-from pgmpy_npbn.dependence import Bounds
-from pgmpy_npbn.network import plausibility, rows
-from pgmpy_npbn.network.evidence import Observations
-from pgmpy_npbn.network.marginals import Marginal
-from pgmpy_npbn.network.nodes import Node
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.dependence.joint import Joint, Observations
+from pgmpy_npbn.dependence.marginals import Marginal
+from pgmpy_npbn.dependence.nodes import Node
+from pgmpy_npbn.tables import FloatArray, Table, as_frame, labels, read_table, require_known
 
 _MEDIAN = np.array([0.5])
-_SWEEPS_PER_IMPUTATION = 10
 _CELLS_AT_ONCE = 1 << 22
 
 
 class Prediction(NamedTuple):
     """A frame's rows, and what is asked about each."""
 
-    parameters: Parameters
+    joint: Joint
     index: pd.Index
     table: Table
     targets: list[Hashable]
     do: Observations
 
     @classmethod
-    def of(cls, parameters: Parameters, data: Any, variables: list[Hashable] | None, do: Observations) -> "Prediction":
+    def of(cls, joint: Joint, data: Any, variables: list[Hashable] | None, do: Observations) -> "Prediction":
         """By default the targets are the variables that the frame lacks. Those and ``do`` hide the frame's own."""
-        require_known(variables or (), parameters.nodes)
+        require_known(variables or (), joint.nodes)
         if both := [name for name in variables or () if name in do]:
             raise ValueError(f"{both[0]!r} is set by do, so there is nothing to predict about it.")
-        frame, table = read_rows(parameters, data, {*(variables or ()), *do})
+        frame, table = read_rows(joint, data, {*(variables or ()), *do})
         if variables is None:
-            variables = [name for name in parameters.names if name not in table.names and name not in do]
+            variables = [name for name in joint.names if name not in table.names and name not in do]
             if not variables:
                 raise ValueError(
                     "No missing variables in the data. Name those to predict with variables=, or fill missing values "
                     "with impute()."
                 )
-        return cls(parameters, frame.index, table, variables, do)
+        return cls(joint, frame.index, table, variables, do)
 
     def means(self) -> pd.DataFrame:
-        def answer(answers: rows.Answers, node: Node) -> FloatArray:
-            return rows.most_probable(answers, node) if node.has_labels else rows.means(answers, node.name)
-
-        found = self._each_target(answer)
+        found = self._each_target(lambda each: each.most_probable() if each.node.has_labels else each.means())
         return self._frame([node.shown(values) for node, values in found.items()], labels(self.targets))
 
     def quantiles(self, probabilities: FloatArray) -> pd.DataFrame:
-        found = self._each_target(lambda answers, node: rows.quantiles(answers, node.name, probabilities))
+        found = self._each_target(lambda marginal: marginal.quantiles(probabilities))
         levels, codes = np.unique(probabilities, return_inverse=True)
         pairs = [np.arange(len(found)).repeat(len(codes)), np.tile(codes, len(found))]
         axis = pd.MultiIndex(
@@ -61,23 +54,23 @@ class Prediction(NamedTuple):
         return self._frame([node.shown(column) for node, values in found.items() for column in values.T], axis)
 
     def probabilities(self) -> pd.DataFrame:
-        found = self._each_target(lambda answers, node: answers.probabilities(node.name))
+        found = self._each_target(lambda marginal: marginal.probabilities())
         names = [name for node in found for name in node.level_columns]
         return self._frame([column for values in found.values() for column in values.T], pd.Index(names))
 
     def keeping(self, has_answer: Any, otherwise: str) -> "Prediction":
         """Only the targets whose node passes the test, of which there must be one."""
-        targets = [name for name in self.targets if has_answer(self.parameters.nodes[name])]
+        targets = [name for name in self.targets if has_answer(self.joint.nodes[name])]
         if not targets:
             raise ValueError(f"None of {self.targets} {otherwise}.")
         return self._replace(targets=targets)
 
-    def _each_target(self, answer: Any) -> dict[Node, FloatArray]:
-        nodes = [self.parameters.nodes[name] for name in self.targets]
+    def _each_target(self, answer: Callable[[Marginal], FloatArray]) -> dict[Node, FloatArray]:
+        nodes = [self.joint.nodes[name] for name in self.targets]
         parts = []
-        for table in _in_blocks(self.parameters, self.table, len(nodes)):
-            answers = rows.answer_rows(self.parameters, table, self.targets, {}, self.do)
-            parts.append([answer(answers, node) for node in nodes])
+        for table in in_blocks(self.joint, self.table, len(nodes)):
+            answers = self.joint.condition_rows(table, self.targets, {}, self.do)
+            parts.append([answer(answers.marginal(name)) for name in self.targets])
         return dict(zip(nodes, map(np.concatenate, zip(*parts, strict=True)), strict=True))
 
     def _frame(self, columns: list[Any], axis: pd.Index) -> pd.DataFrame:
@@ -86,106 +79,79 @@ class Prediction(NamedTuple):
         return pd.DataFrame(dict(enumerate(columns)), self.index, copy=False).set_axis(axis, axis=1)
 
 
-def read_rows(parameters: Parameters, data: Any, hidden: Collection[Hashable] = ()) -> tuple[pd.DataFrame, Table]:
+def read_rows(joint: Joint, data: Any, hidden: Collection[Hashable] = ()) -> tuple[pd.DataFrame, Table]:
     """The data as a frame, and those of its columns that are variables of the network."""
     frame = as_frame(data)
     columns = frame.columns.tolist()
-    known = [name for name in dict.fromkeys(columns) if name in parameters.nodes]
+    known = [name for name in dict.fromkeys(columns) if name in joint.nodes]
     if not known:
-        require_known(columns, parameters.nodes)
-    return frame, _read_columns(parameters, frame, [name for name in known if name not in hidden])
+        require_known(columns, joint.nodes)
+    return frame, _read_columns(joint, frame, [name for name in known if name not in hidden])
 
 
-def percentiles(parameters: Parameters, data: Any, variable: Hashable) -> pd.Series:
+def percentiles(joint: Joint, data: Any, variable: Hashable) -> pd.Series:
     """The probability of a lower value of ``variable`` than the row's own, plus half that of an equal one."""
-    node, frame = parameters.node(variable), as_frame(data)
+    node, frame = joint.node(variable), as_frame(data)
     node.require_order("percentiles")
-    actual = _read_columns(parameters, frame, [variable]).values
-    ends = np.hstack([node.lowest_score(actual), node.highest_score(actual)])
-    ends = np.where(node.margin.extrapolates(actual), node.point(actual), ends)
-    scores = parameters.scores_of([variable])
+    actual = _read_columns(joint, frame, [variable]).values[:, 0]
     found, start = np.empty(len(frame)), 0
-    for table in _in_blocks(parameters, read_rows(parameters, frame, [variable])[1], 1):
+    for table in in_blocks(joint, read_rows(joint, frame, [variable])[1], 1):
         block = slice(start, start := start + len(table.values))
-        given = parameters.dependence.condition_rows(
-            parameters.bounds(table), parameters.scores_of(table.names), scores
-        )
-        found[block] = given.of(0).cdf(ends[block]).mean(axis=1)
+        found[block] = joint.condition_rows(table, [variable], {}, {}).marginal(variable).percentiles(actual[block])
     return pd.Series(found, frame.index, name=variable)
 
 
-def impute(parameters: Parameters, data: Any, rng: np.random.Generator | None) -> pd.DataFrame:
+def impute(joint: Joint, data: Any, rng: np.random.Generator | None) -> pd.DataFrame:
     """A copy of the data with its missing values filled: at random if there is an ``rng``, or else by best guesses."""
-    frame, table = read_rows(parameters, data)
+    frame, table = read_rows(joint, data)
     missing, imputed = np.isnan(table.values), frame.copy()
     incomplete = missing.any(axis=1)
-    blocks = _in_blocks(parameters, Table(table.names, table.values[incomplete]), len(table.names))
-    values = np.vstack(
-        [_guessed(parameters, part) if rng is None else _drawn(parameters, part, rng) for part in blocks]
-    )
+    blocks = in_blocks(joint, Table(table.names, table.values[incomplete]), len(table.names))
+    values = np.vstack([_guessed(joint, part) if rng is None else joint.complete(part, rng) for part in blocks])
     for at in np.flatnonzero(missing.any(axis=0)):
         name = table.names[at]
-        imputed[name] = _filled(frame[name], parameters.nodes[name], values[missing[incomplete, at], at])
+        imputed[name] = _filled(frame[name], joint.nodes[name], values[missing[incomplete, at], at])
     return imputed
 
 
-def extrapolates(parameters: Parameters, data: Any) -> pd.Series:
+def extrapolates(joint: Joint, data: Any) -> pd.Series:
     """Per row, whether a value is outside its observed range, or the values together are unlike any fitted row."""
-    frame, table = read_rows(parameters, data)
-    scores, parts = parameters.scores_of(table.names), _in_blocks(parameters, table, 0)
-    found = np.concatenate([plausibility.implausible(parameters, parameters.bounds(part), scores) for part in parts])
+    frame, table = read_rows(joint, data)
+    found = np.concatenate([joint.implausible(part, {}) for part in in_blocks(joint, table, 0)])
     for name, column in zip(table.names, table.values.T, strict=True):
-        found |= parameters.nodes[name].margin.extrapolates(column)
+        found |= joint.nodes[name].margin.extrapolates(column)
     return pd.Series(found, frame.index, name="extrapolates")
 
 
-def log_densities(parameters: Parameters, data: Any) -> pd.Series:
+def log_densities(joint: Joint, data: Any) -> pd.Series:
     """Per row, the log density of the observed values. A tied value counts with its probability."""
     frame = as_frame(data)
-    values = _read_columns(parameters, frame, parameters.names).values
-    total = np.zeros(len(values))
-    low, high = np.empty((2, len(parameters.owners), len(values))).mT
-    for node, column in zip(parameters.nodes.values(), values.T, strict=True):
-        own, low[:, node.scores], high[:, node.scores] = node.margin.log_density(column)
-        total += own
-    total += parameters.dependence.copula_log_density(Bounds(low, high))
-    return pd.Series(total, frame.index, name="log_likelihood")
+    values = _read_columns(joint, frame, joint.names).values
+    return pd.Series(joint.log_densities(values), frame.index, name="log_likelihood")
 
 
-def _read_columns(parameters: Parameters, frame: pd.DataFrame, names: list[Hashable]) -> Table:
-    return read_table(frame, names, [parameters.nodes[name].margin.column_type for name in names])
+def _read_columns(joint: Joint, frame: pd.DataFrame, names: list[Hashable]) -> Table:
+    return read_table(frame, names, [joint.nodes[name].margin.column_type for name in names])
 
 
-def _in_blocks(parameters: Parameters, table: Table, n_targets: int) -> list[Table]:
-    """The table in parts whose answers fit in memory, however many components there are."""
-    step = _CELLS_AT_ONCE // (parameters.dependence.n_components * n_targets + len(table.names) + 1) + 1
+def in_blocks(joint: Joint, table: Table, n_targets: int) -> list[Table]:
+    """The table in parts whose answers fit in memory."""
+    step = _CELLS_AT_ONCE // (joint.answer_size * n_targets + len(table.names) + 1) + 1
     return [Table(table.names, table.values[start : start + step]) for start in range(0, len(table.values) or 1, step)]
 
 
-def _guessed(parameters: Parameters, table: Table) -> FloatArray:
+def _guessed(joint: Joint, table: Table) -> FloatArray:
     """Means, but the median of a discrete number and the most probable level of a category: a possible value."""
     missing, values = np.isnan(table.values), table.values.copy()
     columns = np.flatnonzero(missing.any(axis=0))
-    answers = rows.answer_rows(parameters, table, [table.names[at] for at in columns], {}, {})
-
-    def guess(marginal: Marginal) -> FloatArray:
-        return marginal.means() if marginal.node.margin.levels is None else marginal.quantiles(_MEDIAN)[:, 0]
-
+    answers = joint.condition_rows(table, [table.names[at] for at in columns], {}, {})
     for at in columns:
-        node, holes = parameters.nodes[table.names[at]], missing[:, at]
-        found = rows.most_probable(answers, node, holes) if node.has_labels else answers.ask(node.name, guess, holes)
-        values[holes, at] = found
-    return values
-
-
-def _drawn(parameters: Parameters, table: Table, rng: np.random.Generator) -> FloatArray:
-    dependence = parameters.dependence.marginal(parameters.scores_of(table.names))
-    scores = dependence.complete(parameters.bounds(table), rng, n_sweeps=_SWEEPS_PER_IMPUTATION)
-    values, start = np.empty(table.values.shape), 0
-    for name, column in zip(table.names, values.T, strict=True):
-        node = parameters.nodes[name]
-        own = scores[:, start : (start := start + len(node.scores))]
-        column[:] = node.value(own if node.is_nominal else own[:, 0])
+        marginal = answers.marginal(table.names[at], holes := missing[:, at])
+        if marginal.node.has_labels:
+            values[holes, at] = marginal.most_probable()
+        else:
+            is_discrete = marginal.node.margin.levels is not None
+            values[holes, at] = marginal.quantiles(_MEDIAN)[:, 0] if is_discrete else marginal.means()
     return values
 
 

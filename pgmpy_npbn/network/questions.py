@@ -43,12 +43,12 @@ class QueryableNetwork(FittedGraph):
                mean    sd    q05    q50    q95
         flow  258.0  88.0  145.0  243.0  422.0
         """
-        parameters = self.parameters
-        names = self._names(variables) or parameters.names
-        seen, forced = read_evidence(parameters, evidence), read_values(parameters, do)
+        joint = self.joint
+        names = self._names(variables) or joint.names
+        seen, forced = read_evidence(joint, evidence), read_values(joint, do)
         if forced:
             undecided.require_decided(self, forced, [*names, *seen])
-        return Posterior(parameters, names, seen, forced)
+        return Posterior(joint, names, seen, forced)
 
     def effect_range(self, target: Hashable, do: Values) -> tuple[float, float]:
         """Return the least and the greatest mean of ``target`` under ``do``, over the directions that are undecided.
@@ -61,10 +61,10 @@ class QueryableNetwork(FittedGraph):
         >>> [round(mean) for mean in model.effect_range("flow", {"rain": 40})]
         [113, 171]
         """
-        parameters = self.parameters
-        parameters.node(target).require_order("mean")
-        forced = read_values(parameters, do)
-        rivals = undecided.equivalent_parameters(self, parameters, undecided.deciding_arcs(self, forced, [target]))
+        joint = self.joint
+        joint.node(target).require_order("mean")
+        forced = read_values(joint, do)
+        rivals = undecided.equivalent_joints(self, joint, undecided.deciding_arcs(self, forced, [target]))
         means = [Posterior(rival, [target], {}, forced).summary()["mean"].item() for rival in rivals]
         return min(means), max(means)
 
@@ -99,14 +99,14 @@ class QueryableNetwork(FittedGraph):
         >>> example_network().simulate(100, do={"flow": 200}, seed=0).shape
         (100, 4)
         """
-        parameters, rng = self.parameters, np.random.default_rng(seed)
+        joint, rng = self.joint, np.random.default_rng(seed)
         seen, forced, cpds = (
-            read_evidence(parameters, evidence),
-            read_values(parameters, do),
+            read_evidence(joint, evidence),
+            read_values(joint, do),
             virtual_intervention or (),
         )
-        undecided.require_decided(self, [*forced, *(cpd.variable for cpd in cpds)], parameters.names)
-        rows = simulation.simulate_rows(parameters, n_samples, seen, forced, cpds, rng)
+        undecided.require_decided(self, [*forced, *(cpd.variable for cpd in cpds)], joint.names)
+        rows = simulation.simulate_rows(joint, n_samples, seen, forced, cpds, rng)
         if self.latents and not include_latents:
             rows = rows.drop(columns=list(self.latents))
         if missing_prob is not None:
@@ -182,7 +182,7 @@ class QueryableNetwork(FittedGraph):
         >>> bool(model.predict_percentiles(rows, "damage").between(0, 1).all())
         True
         """
-        return prediction.percentiles(self.parameters, data, variable)
+        return prediction.percentiles(self.joint, data, variable)
 
     def impute(self, data: Any, draw: bool = False, seed: int | np.random.Generator | None = None) -> pd.DataFrame:
         """Return a copy of ``data`` with each missing value filled in from the rest of its row. Dtypes stay.
@@ -197,7 +197,7 @@ class QueryableNetwork(FittedGraph):
         >>> int(example_network().impute(rows, draw=True, seed=0).isna().sum().sum())
         0
         """
-        return prediction.impute(self.parameters, data, np.random.default_rng(seed) if draw else None)
+        return prediction.impute(self.joint, data, np.random.default_rng(seed) if draw else None)
 
     def score_samples(self, data: Any) -> pd.Series:
         """Return each row's log-likelihood, in the data's own units.
@@ -212,7 +212,7 @@ class QueryableNetwork(FittedGraph):
         >>> model.score_samples(rows).shape
         (3,)
         """
-        return prediction.log_densities(self.parameters, data)
+        return prediction.log_densities(self.joint, data)
 
     def log_likelihood(self, data: Any) -> float:
         """Return the sum of `score_samples`.
@@ -237,7 +237,7 @@ class QueryableNetwork(FittedGraph):
         >>> example_network().extrapolates(pd.DataFrame({"rain": [3, 3], "flow": [60, 400]})).tolist()
         [False, True]
         """
-        return prediction.extrapolates(self.parameters, data)
+        return prediction.extrapolates(self.joint, data)
 
     def influence(self, target: Hashable, evidence: Evidence | None = None) -> pd.DataFrame:
         """Return the other variables, ranked by how far the target's mean moves with them.
@@ -253,7 +253,7 @@ class QueryableNetwork(FittedGraph):
         >>> example_network().influence("damage")["variable"].tolist()
         ['flow', 'flooded', 'rain']
         """
-        return sensitivity.influence(self.parameters, target, read_evidence(self.parameters, evidence))
+        return sensitivity.influence(self.joint, target, read_evidence(self.joint, evidence))
 
     def response_curve(
         self,
@@ -275,15 +275,15 @@ class QueryableNetwork(FittedGraph):
         >>> example_network().response_curve("flow", "rain", [10, 40], do=True)["mean"].round().tolist()
         [85.0, 171.0]
         """
-        parameters = self.parameters
+        joint = self.joint
         others: dict[Any, Any] = {driver: None} if do is True else dict({} if do is None or do is False else do)
         sets_driver = driver in others and others[driver] is None and others.pop(driver) is None
-        seen, forced = read_evidence(parameters, evidence), read_values(parameters, others)
+        seen, forced = read_evidence(joint, evidence), read_values(joint, others)
         undecided.require_decided(self, [*forced, *[driver] * sets_driver], [target, driver, *seen])
-        return sensitivity.response_curve(parameters, target, driver, values, seen, forced, sets_driver)
+        return sensitivity.response_curve(joint, target, driver, values, seen, forced, sets_driver)
 
     def _prediction(self, data: Any, variables: Variables, do: Values | None) -> Prediction:
-        asked = Prediction.of(self.parameters, data, self._names(variables), read_values(self.parameters, do))
+        asked = Prediction.of(self.joint, data, self._names(variables), read_values(self.joint, do))
         if asked.do:
             undecided.require_decided(self, asked.do, [*asked.targets, *asked.table.names])
         return asked

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import BoolArray, FloatArray, Table, labels
-from pgmpy_npbn.network import plausibility, rows
-from pgmpy_npbn.network.evidence import Observations, joint_bounds, observe, read_value
-from pgmpy_npbn.network.marginals import Marginal
-from pgmpy_npbn.network.nodes import Node
-from pgmpy_npbn.network.parameters import Parameters
-from pgmpy_npbn.network.posterior import SUMMARY_QUANTILES, Posterior
+from pgmpy_npbn.dependence.joint import Joint, Observations
+from pgmpy_npbn.dependence.marginals import Marginal
+from pgmpy_npbn.dependence.nodes import Node
+from pgmpy_npbn.network.evidence import observe, read_value, refuse_both
+from pgmpy_npbn.network.posterior import SUMMARY_QUANTILES
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table, labels
+from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
 _LOW_AND_HIGH = np.array([0.1, 0.9])
 _CURVE_SPAN = [0.01, 0.99]
@@ -20,17 +20,17 @@ _CURVE_POINTS = 25
 _LEAST_PROBABILITY = 1e-9
 
 
-def influence(parameters: Parameters, target: Hashable, evidence: Observations) -> pd.DataFrame:
+def influence(joint: Joint, target: Hashable, evidence: Observations) -> pd.DataFrame:
     """The target's mean with each free variable low and high, largest change first."""
-    _require_free(parameters, [target], evidence)
-    node = parameters.nodes[target]
-    drivers = [driver for name, driver in parameters.nodes.items() if name != target and name not in evidence]
-    posterior = Posterior(parameters, [driver.name for driver in drivers], evidence, {})
+    _require_free(joint, [target], evidence)
+    node = joint.nodes[target]
+    drivers = [driver for name, driver in joint.nodes.items() if name != target and name not in evidence]
+    posterior = joint.condition([driver.name for driver in drivers], evidence, {})
     found = []
     for driver in drivers:
-        values = driver.levels if driver.is_nominal else _low_and_high(posterior._marginal(driver.name))
-        answers = _sweep(parameters, target, driver.name, values, evidence, {})
-        means = answers.probabilities(target) if node.is_nominal else rows.means(answers, target)[:, None]
+        values = driver.levels if driver.is_nominal else _low_and_high(posterior.marginal(driver.name))
+        answers = _sweep(joint, target, driver.name, values, evidence, {})
+        means = answers.probabilities() if node.is_nominal else answers.means()[:, None]
         level = np.ptp(means, axis=0).argmax()
         ends = [means[:, level].argmin(), means[:, level].argmax()] if driver.is_nominal else [0, 1]
         found.append([*driver.shown(values[ends]), *means[ends, level], level])
@@ -45,7 +45,7 @@ def influence(parameters: Parameters, target: Hashable, evidence: Observations) 
 
 
 def response_curve(
-    parameters: Parameters,
+    joint: Joint,
     target: Hashable,
     driver: Hashable,
     values: Any,
@@ -54,41 +54,38 @@ def response_curve(
     sets_driver: bool,
 ) -> pd.DataFrame:
     """The target's mean and quantiles along ``values`` of the driver, which are either seen or set."""
+    refuse_both(do, evidence)
     fixed = {**evidence, **do}
-    _require_free(parameters, [target, driver], fixed)
+    _require_free(joint, [target, driver], fixed)
     if driver == target:
         raise ValueError(f"The driver and the target are both {target!r}. Choose two variables.")
-    node, moved = parameters.nodes[target], parameters.nodes[driver]
+    moved = joint.nodes[driver]
     points = _curve_points(moved, values)
     if sets_driver and len(points):
         settings = ({**do, driver: observe(moved, value)} for value in moved.shown(points))
-        each = (rows.answer_rows(parameters, Table([], np.empty((1, 0))), [target], evidence, own) for own in settings)
-        figures = pd.concat([_figures(answers, node) for answers in each], ignore_index=True)
+        each = (joint.condition_rows(ONE_EMPTY_ROW, [target], evidence, own).marginal(target) for own in settings)
+        figures = pd.concat([_figures(answers) for answers in each], ignore_index=True)
     else:
-        figures = _figures(_sweep(parameters, target, driver, points, evidence, do), node)
+        figures = _figures(_sweep(joint, target, driver, points, evidence, do))
     figures.insert(0, "value", moved.shown(points))
-    return figures.assign(extrapolated=_extrapolated(parameters, moved, points, fixed))
+    return figures.assign(extrapolated=_extrapolated(joint, moved, points, fixed))
 
 
-def _figures(answers: rows.Answers, node: Node) -> pd.DataFrame:
-    columns = {}
+def _figures(answers: Marginal) -> pd.DataFrame:
+    columns, node = {}, answers.node
     if not node.is_nominal:
-        quantiles = rows.quantiles(answers, node.name, np.array(list(SUMMARY_QUANTILES.values())))
-        columns["mean"] = rows.means(answers, node.name)
+        quantiles = answers.quantiles(np.array(list(SUMMARY_QUANTILES.values())))
+        columns["mean"] = answers.means()
         columns |= {name: node.shown(column) for name, column in zip(SUMMARY_QUANTILES, quantiles.T, strict=True)}
     if node.has_labels:
-        columns |= dict(zip(node.level_columns, answers.probabilities(node.name).T, strict=True))
+        columns |= dict(zip(node.level_columns, answers.probabilities().T, strict=True))
     return pd.DataFrame(columns, copy=False)
 
 
-def _extrapolated(parameters: Parameters, driver: Node, points: FloatArray, fixed: Observations) -> BoolArray:
+def _extrapolated(joint: Joint, driver: Node, points: FloatArray, fixed: Observations) -> BoolArray:
     outside = driver.margin.extrapolates(points) | any(known.extrapolated for known in fixed.values())
     if fixed and len(points):
-        scores, given = parameters.scores_of([driver.name, *fixed]), joint_bounds(parameters, fixed)
-        bounds = given.take(np.ix_(np.tile(np.arange(len(given.low)), len(points)), scores))
-        own = driver.bounds(points.repeat(len(given.low)))
-        bounds.low[:, : len(driver.scores)], bounds.high[:, : len(driver.scores)] = own
-        outside |= plausibility.implausible(parameters, bounds, scores).reshape(len(points), -1).all(axis=1)
+        outside |= joint.implausible(Table([driver.name], points[:, None]), fixed)
     return outside
 
 
@@ -116,19 +113,19 @@ def _low_and_high(marginal: Marginal) -> FloatArray:
     return np.asarray(ends)
 
 
-def _require_free(parameters: Parameters, names: list[Hashable], fixed: Observations) -> None:
+def _require_free(joint: Joint, names: list[Hashable], fixed: Observations) -> None:
     for name in names:
-        parameters.node(name)
+        joint.node(name)
         if name in fixed:
             raise ValueError(f"{name!r} is fixed by the evidence or by do, so it cannot move. Leave it out of those.")
 
 
 def _sweep(
-    parameters: Parameters,
+    joint: Joint,
     target: Hashable,
     driver: Hashable,
     points: FloatArray,
     evidence: Observations,
     do: Observations,
-) -> rows.Answers:
-    return rows.answer_rows(parameters, Table([driver], points[:, None]), [target], evidence, do)
+) -> Marginal:
+    return joint.condition_rows(Table([driver], points[:, None]), [target], evidence, do).marginal(target)

@@ -7,19 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import require_known
-from pgmpy_npbn.dependence import Bounds
-from pgmpy_npbn.network.evidence import Observation, Observations
-from pgmpy_npbn.network.interventions import cut_arcs
-from pgmpy_npbn.network.parameters import Parameters
-from pgmpy_npbn.network.posterior import Posterior
-
-_NO_EFFECT = 1e-12
-_AT_ZERO = Observation(0.0, 0.0, Bounds.of_scores(np.zeros((1, 1))))
+from pgmpy_npbn.dependence.gaussian.copula import require_gaussian
+from pgmpy_npbn.dependence.joint import Joint, Observations
+from pgmpy_npbn.network.evidence import refuse_both
+from pgmpy_npbn.network.posterior import Posterior, rows_frame
+from pgmpy_npbn.tables import MAX_CELLS, require_count, require_known
 
 
 def simulate_rows(
-    parameters: Parameters,
+    joint: Joint,
     n_samples: int,
     evidence: Observations,
     do: Observations,
@@ -27,28 +23,21 @@ def simulate_rows(
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Rows of every variable. Each of the ``cpds`` cuts the arcs into its variable, and draws it from that normal."""
+    if not cpds:
+        return Posterior(joint, joint.names, evidence, do).sample(n_samples, rng)
     soft = {cpd.variable: cpd for cpd in cpds}
     for name, cpd in soft.items():
-        if name in do or cpd.evidence or parameters.node(name).has_labels:
+        if name in do or cpd.evidence or joint.node(name).has_labels:
             raise ValueError(
                 f"The virtual intervention on {name!r} must have no parents, be on numbers, and not be in do too."
             )
-        parameters.require_one_gaussian("virtual interventions")
-    # Sample with their scores held at 0, and then add each row's own effect.
-    held = {**do, **dict.fromkeys(soft, _AT_ZERO)}
-    posterior = Posterior(parameters, parameters.names, evidence, held)
-    scores = posterior._sample_scores(n_samples, rng)
+    require_count("n_samples", n_samples, 0, MAX_CELLS // len(joint.names))
+    refuse_both([*do, *soft], evidence)
     drawn = {name: rng.normal(cpd.beta[0], cpd.std, n_samples) for name, cpd in soft.items()}
-    for name, values in drawn.items():
-        node = parameters.nodes[name]
-        effect = cut_arcs(parameters, parameters.scores_of(held))[0][:, node.scores[0]]
-        if np.abs(effect[parameters.scores_of(evidence)]).max(initial=0) > _NO_EFFECT:
-            raise ValueError(f"Evidence downstream of the virtual intervention on {name!r} is not supported.")
-        shift = node.point(values)
-        scores = {at: score + effect[at] * shift for at, score in scores.items()}
-    rows = posterior._to_frame(scores, n_samples)
-    for name, values in drawn.items():
-        rows[name] = values
+    values = require_gaussian(joint, "virtual interventions").sample_with_settings(drawn, evidence, do, rng)
+    rows = rows_frame(joint.nodes.values(), values, [*evidence, *do])
+    for name, own in drawn.items():
+        rows[name] = own
     return rows
 
 

@@ -2,12 +2,10 @@
 
 import itertools
 from collections.abc import Collection, Hashable, Iterator
-from dataclasses import replace
 
 import networkx as nx
 
-from pgmpy_npbn.correlations import partial_correlations, score_parents
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.dependence.joint import Joint
 
 Arc = tuple[Hashable, Hashable]
 
@@ -42,14 +40,14 @@ def require_decided(graph: nx.DiGraph, do: Collection[Hashable], answered: Colle
         )
 
 
-def equivalent_parameters(graph: nx.DiGraph, parameters: Parameters, arcs: list[Arc]) -> Iterator[Parameters]:
+def equivalent_joints(graph: nx.DiGraph, joint: Joint, arcs: list[Arc]) -> Iterator[Joint]:
     """The same distribution on each equivalent graph that points ``arcs`` another way, and on this one first."""
     if len(arcs) > MAX_DIRECTIONS_TRIED:
         raise ValueError(
             f"The effect depends on {len(arcs)} undecided arcs, and the limit is {MAX_DIRECTIONS_TRIED}. "
             "Give the search what you know of their directions (expert_knowledge)."
         )
-    yield parameters
+    yield joint
     open_arcs = [arc for arc in undecided_arcs(graph) if arc not in arcs]
     colliders = _colliders(graph)
     for count in range(1, len(arcs) + 1):
@@ -60,7 +58,7 @@ def equivalent_parameters(graph: nx.DiGraph, parameters: Parameters, arcs: list[
             decided.add_edges_from((child, parent) for parent, child in turned)
             dag = _extension(decided, open_arcs)
             if dag is not None and _colliders(dag) <= colliders:
-                yield _on_graph(parameters, dag)
+                yield joint.reoriented(dag)
 
 
 def _colliders(dag: nx.DiGraph) -> set[tuple[frozenset[Hashable], Hashable]]:
@@ -89,10 +87,3 @@ def _extension(decided: nx.DiGraph, open_arcs: list[Arc]) -> nx.DiGraph | None:
         left.remove_nodes_from(last)
         undirected.remove_nodes_from(last)
     return dag
-
-
-def _on_graph(parameters: Parameters, dag: nx.DiGraph) -> Parameters:
-    index = {name: node for node, name in enumerate(parameters.names)}
-    families = [[index[parent] for parent in dag.pred[name]] for name in parameters.names]
-    parents = score_parents(families, [margin.n_scores for margin in parameters.margins])
-    return replace(parameters, parents=parents, partials=partial_correlations(parameters.correlation, parents))

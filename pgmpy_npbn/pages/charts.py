@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.pages.findings import Findings
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.pages.view import ModelView
 from pgmpy_npbn.plots.histograms import multiples, round_step
+from pgmpy_npbn.tables import FloatArray
 
 _MOST_TICKS = 5
 _TICK_LETTERS = 21

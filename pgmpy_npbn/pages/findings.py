@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.plots.text import level_text
-from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.runtime.progress import progress_bar
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 LEVEL = 0.9
 FALSE_DISCOVERY_RATE = 0.05

@@ -12,13 +12,13 @@ from pgmpy_npbn.pages.templating import render
 from pgmpy_npbn.pages.view import ModelView
 
 if TYPE_CHECKING:
-    from pgmpy_npbn import CopulaBayesianNetwork
+    from pgmpy_npbn.network.model import Network
 
 _SUFFIXES = (".html", ".htm")
 
 
 def report(
-    model: CopulaBayesianNetwork,
+    model: Network,
     path: str | os.PathLike[str],
     data: Any = None,
     target: Hashable | None = None,
@@ -59,7 +59,7 @@ def report(
     --------
     >>> import tempfile
     >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+    >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     "What goes with flow" in report(model, f"{folder}/flow.html", target="flow").read_text("utf-8")
     True

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pgmpy_npbn.evidence import format_evidence
+from pgmpy_npbn.network.evidence_text import format_evidence
 from pgmpy_npbn.pages import charts, pictures
 from pgmpy_npbn.pages.variables import percentage
 from pgmpy_npbn.plots.text import level_text, signed

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import FloatArray
 from pgmpy_npbn.plots.histograms import Histogram
 from pgmpy_npbn.plots.text import decimals_for, level_text
+from pgmpy_npbn.tables import FloatArray
 
 _MOST_OUTCOMES = 5
 

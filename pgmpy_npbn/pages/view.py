@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import FloatArray, as_frame, labels, read_table, read_weights, require_known
 from pgmpy_npbn.pages.findings import Findings, find_associations
 from pgmpy_npbn.pages.variables import Label, Outcome, Variable, page_column
 from pgmpy_npbn.plots.histograms import Monitors, category_levels
+from pgmpy_npbn.tables import FloatArray, as_frame, labels, read_table, read_weights, require_known
 
 if TYPE_CHECKING:
-    from pgmpy_npbn import CopulaBayesianNetwork
+    from pgmpy_npbn.network.model import Network
     from pgmpy_npbn.validation.model_check import FitCheck
 
 _SIMULATED_ROWS = 20_000
@@ -91,7 +91,7 @@ class ModelView:
     ['rain', 'flow', 'damage', 'flooded']
     """
 
-    load_model: Callable[[], CopulaBayesianNetwork]
+    load_model: Callable[[], Network]
     data: pd.DataFrame
     arcs: pd.DataFrame
     target: Hashable
@@ -110,7 +110,7 @@ class ModelView:
 
     @staticmethod
     def of(
-        model: CopulaBayesianNetwork,
+        model: Network,
         data: Any = None,
         target: Hashable | None = None,
         *,
@@ -127,7 +127,7 @@ class ModelView:
         Examples
         --------
         >>> from pgmpy_npbn import CopulaBayesianNetwork
-        >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+        >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
         >>> ModelView.of(model, target="flow", labels={"flow": "River flow"}).variables["flow"].noun
         'river flow'
         """
@@ -151,7 +151,7 @@ class ModelView:
         )
 
     @cached_property
-    def model(self) -> CopulaBayesianNetwork:
+    def model(self) -> Network:
         return self.load_model()
 
     @cached_property
@@ -224,7 +224,7 @@ class ModelView:
         return (key, self.rows[key].name) if key in self.rows else (None, f"{self.wording.row.capitalize()} {key!r}")
 
 
-def _page_table(model: CopulaBayesianNetwork, frame: pd.DataFrame) -> pd.DataFrame:
+def _page_table(model: Network, frame: pd.DataFrame) -> pd.DataFrame:
     margins = model.margins
     read_table(frame, list(margins), [margin.column_type for margin in margins.values()])  # names what is wrong
     if frame.empty:
@@ -236,7 +236,7 @@ def _page_table(model: CopulaBayesianNetwork, frame: pd.DataFrame) -> pd.DataFra
     return pd.concat(columns, axis="columns").set_axis(labels(names), axis="columns")
 
 
-def _arcs_of(model: CopulaBayesianNetwork) -> pd.DataFrame:
+def _arcs_of(model: Network) -> pd.DataFrame:
     arcs = model.arc_correlations()[["parent", "child", "given", "rank_correlation"]]
     attributes = [model.edges[arc] for arc in zip(arcs["parent"], arcs["child"], strict=True)]
     return arcs.assign(
@@ -245,7 +245,7 @@ def _arcs_of(model: CopulaBayesianNetwork) -> pd.DataFrame:
     )
 
 
-def _default_target(model: CopulaBayesianNetwork, names: list[Hashable]) -> Hashable:
+def _default_target(model: Network, names: list[Hashable]) -> Hashable:
     likely = [name for name in names if name in model.outcomes] or [
         name for name in names if str(name).lower() in _TARGET_NAMES
     ]

@@ -17,8 +17,8 @@ from pgmpy_npbn.plots.histograms import Histogram, Monitor, Monitors, category_l
 from pgmpy_npbn.plots.text import decimals_for, level_text, shortened, wrapped
 
 if TYPE_CHECKING:
-    from pgmpy_npbn import CopulaBayesianNetwork
     from pgmpy_npbn.network.evidence import Evidence, Values
+    from pgmpy_npbn.network.model import Network
 
 _CURVES = 8
 _MOST_BARS = 8
@@ -32,7 +32,7 @@ _LEVEL_STYLES = [
 
 
 def plot_monitors(
-    model: CopulaBayesianNetwork,
+    model: Network,
     evidence: Evidence | None = None,
     do: Values | None = None,
     *,
@@ -60,7 +60,7 @@ def plot_monitors(
     Examples
     --------
     >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+    >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
     >>> figure = plot_monitors(model, {"rain": 2}, variables=["rain", "flow"])
     >>> [ax.get_title(loc="left") for ax in figure.axes]
     ['rain (given)', 'flow']
@@ -83,7 +83,7 @@ def plot_monitors(
 
 
 def plot_response_curves(
-    model: CopulaBayesianNetwork,
+    model: Network,
     target: Hashable,
     drivers: Iterable[Hashable] | None = None,
     evidence: Values | None = None,
@@ -113,7 +113,7 @@ def plot_response_curves(
     Examples
     --------
     >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+    >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
     >>> [(ax.get_xlabel(), ax.get_ylabel()) for ax in plot_response_curves(model, "flow").axes]
     [('rain', 'flow')]
     """
@@ -149,7 +149,7 @@ def plot_response_curves(
     return panels[0].figure.figure
 
 
-def _commonest_levels(model: CopulaBayesianNetwork, target: Hashable) -> list[Hashable]:
+def _commonest_levels(model: Network, target: Hashable) -> list[Hashable]:
     shares = model.query([target]).probabilities(target)
     kept = set(shares.nlargest(len(_LEVEL_STYLES)).index)
     return [level for level in shares.index if level in kept]

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray
+from pgmpy_npbn.tables import FloatArray
 
 if TYPE_CHECKING:
-    from pgmpy_npbn import CopulaBayesianNetwork, Posterior
     from pgmpy_npbn.margins import Margin
     from pgmpy_npbn.network.evidence import Evidence, Values
+    from pgmpy_npbn.network.model import Network
+    from pgmpy_npbn.network.posterior import Posterior
 
 _SPAN = (0.002, 0.998)
 _MOST_BINS = 30
@@ -56,7 +57,7 @@ class Monitor(NamedTuple):
 class Monitors:
     """The monitors of one model. The bins and the priors are worked out once, for any number of questions."""
 
-    def __init__(self, model: CopulaBayesianNetwork, variables: Iterable[Hashable] | None = None) -> None:
+    def __init__(self, model: Network, variables: Iterable[Hashable] | None = None) -> None:
         self._model = model
         prior, margins = model.query(variables), model.margins
         self._levels = {name: category_levels(margins[name]) for name in prior.variables}

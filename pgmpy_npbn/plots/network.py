@@ -14,10 +14,10 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from pgmpy_npbn.data import require_known
 from pgmpy_npbn.plots import style
 from pgmpy_npbn.plots.layout import ARROW_LENGTH, Arc, Box, Layout, Point, Size, layered_layout
 from pgmpy_npbn.plots.text import signed, wrapped
+from pgmpy_npbn.tables import require_known
 
 MAX_NODES = 200
 MAX_ARCS = 500

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
-from pgmpy_npbn.jit import kernel, subroutine
+from pgmpy_npbn.runtime.jit import kernel, subroutine
 from pgmpy_npbn.search.objective import Objective
 from pgmpy_npbn.search.scoring import (
     Workspace,
@@ -16,6 +15,7 @@ from pgmpy_npbn.search.scoring import (
     score_family,
     toggle_parent,
 )
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _NO_MOVE, _ADD, _DELETE, _REVERSE = range(4)  # equal moves are preferred in this order
 _NOBODY, _STALE = -1, -2

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 
 class Votes(NamedTuple):

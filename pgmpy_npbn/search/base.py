@@ -11,7 +11,9 @@ from pgmpy.metrics import get_metrics
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pgmpy_npbn.data import BoolArray, Table, as_frame, labels, read_table
+from pgmpy_npbn.dependence.fitting import fit_joint
+from pgmpy_npbn.dependence.options import FitOptions
+from pgmpy_npbn.tables import BoolArray, Table, as_frame, labels, read_table, read_weights
 
 
 class StructureEstimator(BaseEstimator):
@@ -54,16 +56,15 @@ class StructureEstimator(BaseEstimator):
         return self._log_likelihood(rows)
 
     def _log_likelihood(self, rows: pd.DataFrame) -> float:
-        from pgmpy_npbn.network.model import CopulaBayesianNetwork  # whose `from_data` imports the search
-
         seen, weights = self._training
         graph = self.causal_graph_.to_dag() if isinstance(self.causal_graph_, PDAG) else self.causal_graph_
-        model = CopulaBayesianNetwork(graph).fit(seen, sample_weight=weights)
+        table = read_table(seen)
+        joint, _ = fit_joint(table, graph.pred, FitOptions("gaussian"), read_weights(weights, len(seen)))
         rows = rows.copy(deep=False)
-        for name, margin in model.margins.items():
-            if margin.column_type.levels is not None and name in rows:
+        for name, kind in zip(table.names, table.types, strict=True):
+            if kind.levels is not None and name in rows:
                 rows[name] = rows[name].where(rows[name].isin(seen[name]))
-        return float(model.score_samples(rows).mean(skipna=False))
+        return float(joint.log_densities(read_table(rows, table.names, table.types).values).mean())
 
     def _read(self, X: Any, sample_weight: Any = None) -> Table:
         table = read_table(X)

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import floored
 from pgmpy_npbn.latent.resampling import Counts, Resampler, draw_counts
@@ -17,6 +16,7 @@ from pgmpy_npbn.search.blas import one_blas_thread
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import Objective
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _LEAST_SHARE_OF_VARIANCE = 0.5
 _RESAMPLES_PER_BATCH = 64

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray
-from pgmpy_npbn.dependence import Dependence
+from pgmpy_npbn.gaussians import Gaussians
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
+from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _SWEEPS = 4
 _CELLS_PER_DRAW = 1 << 20  # a larger table gets fewer sweeps
@@ -24,7 +24,7 @@ class Completion:
 
     def draw(self, arcs: BoolArray, rng: np.random.Generator) -> FloatArray:
         """The covariance matrix of the next draw, under the graph ``arcs[parent's score, child's score]``."""
-        model = Dependence.gaussian(_on_graph(self._moments.covariance, arcs), self._moments.mean)
+        model = Gaussians.gaussian(_on_graph(self._moments.covariance, arcs), self._moments.mean)
         self._scores = model.complete(self._table.bounds, rng, self._scores, self._n_sweeps)
         self._moments = fit_gaussian(self._scores, self._table.weights)
         return self._moments.covariance

@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from pgmpy_npbn.data import BoolArray, require_known
 from pgmpy_npbn.search.base import named_arcs
+from pgmpy_npbn.tables import BoolArray, require_known
 
 
 class Constraints(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, IntArray
-from pgmpy_npbn.jit import kernel, subroutine
+from pgmpy_npbn.runtime.jit import kernel, subroutine
 from pgmpy_npbn.search.constraints import Constraints
+from pgmpy_npbn.tables import BoolArray, IntArray
 
 
 def equivalence_classes(graphs: BoolArray, constraints: Constraints) -> BoolArray:

@@ -11,11 +11,10 @@ from pgmpy.base import DAG, PDAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_npbn.data import BoolArray, IntArray, Table, read_table, read_weights
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.resampling import read_groups
 from pgmpy_npbn.margins import Ties
-from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.search.averaging import Votes, average
 from pgmpy_npbn.search.base import StructureEstimator, as_dag, as_pdag
 from pgmpy_npbn.search.bootstrap import Bootstrap
@@ -25,6 +24,7 @@ from pgmpy_npbn.search.moves import MOVES, ArcMoves
 from pgmpy_npbn.search.objective import TIE, Scoring
 from pgmpy_npbn.search.options import read_options, require_threshold, within_the_data
 from pgmpy_npbn.search.sample import SampleSearch
+from pgmpy_npbn.tables import BoolArray, IntArray, Table, read_table, read_weights
 
 Seed = int | np.random.Generator | None
 Threshold = float | Literal["auto"] | None

@@ -8,11 +8,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.search.arcs import climb_arcs
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.objective import Objective
 from pgmpy_npbn.search.orders import climb_orders
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _NODES_FREED_PER_RESTART = 3
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
-from pgmpy_npbn.scores import MIN_ROWS
 from pgmpy_npbn.search.constraints import Constraints
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 TIE = 1.49e-8
 """Gains closer than this are equal, as in bnlearn."""

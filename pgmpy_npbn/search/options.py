@@ -2,27 +2,24 @@
 
 from collections.abc import Hashable, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from pgmpy_npbn.data import require_count
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import require_ties
-from pgmpy_npbn.scores import MIN_ROWS
 from pgmpy_npbn.search.constraints import Constraints, read_constraints
 from pgmpy_npbn.search.moves import MOVES
 from pgmpy_npbn.search.objective import PENALTIES, per_pair_of_nodes
-
-if TYPE_CHECKING:
-    from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
+from pgmpy_npbn.tables import require_count
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 _ROWS_PER_PARENT = 3
 
 
-def read_options(search: "NonparanormalHillClimb", names: Sequence[Hashable]) -> Constraints:
+def read_options(search: Any, names: Sequence[Hashable]) -> Constraints:
     """Refuse any option that is wrong for data with these columns, and return the constraints."""
 
     def require(name: str, holds: bool, allowed: str) -> None:

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
-from pgmpy_npbn.jit import kernel, subroutine
+from pgmpy_npbn.runtime.jit import kernel, subroutine
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.objective import Objective
 from pgmpy_npbn.search.scoring import (
@@ -24,6 +23,7 @@ from pgmpy_npbn.search.scoring import (
     toggle_parent,
 )
 from pgmpy_npbn.search.starting_order import starting_orders
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _CELLS_REMEMBERED = 1 << 21
 _LOOK_BACK, _LOOK_AHEAD, _MOVE = range(3)

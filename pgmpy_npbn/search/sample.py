@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
-from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.search.completion import Completion, effective_rows
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import PENALTIES, Penalty, Scoring
+from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 24, 96
 _SHARE_OF_RESTARTS_PER_ROUND = 1 / 20

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.jit import subroutine
+from pgmpy_npbn.runtime.jit import subroutine
 from pgmpy_npbn.search.objective import Objective
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 _NO_VARIANCE = 1e-10  # scores have a variance near 1, so less than this is a constant or a perfect fit
 _HUGE = 1e200

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
-from pgmpy_npbn.jit import kernel
+from pgmpy_npbn.runtime.jit import kernel
 from pgmpy_npbn.search.constraints import Constraints
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _NUDGE = 1e-6
 

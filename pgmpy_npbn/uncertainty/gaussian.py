@@ -1,4 +1,4 @@
-"""A network of one Gaussian, refitted to many resamples at once. They are the components of one `Dependence`."""
+"""A network of one Gaussian, refitted to many resamples at once. They are the components of one `Gaussians`."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from pgmpy_npbn.correlations import network_correlation, partial_correlations, strongest_parents_first
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray
-from pgmpy_npbn.dependence import Bounds, Dependence
-from pgmpy_npbn.dependence.normal import shares
+from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
+from pgmpy_npbn.dependence.joint import Observations
+from pgmpy_npbn.gaussians import Bounds, Gaussians
+from pgmpy_npbn.gaussians.correlations import network_correlation, partial_correlations, strongest_parents_first
+from pgmpy_npbn.gaussians.normal import softmax
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.resampling import Counts, Resampler
-from pgmpy_npbn.network.evidence import Observations, joint_bounds
-from pgmpy_npbn.network.interventions import cut_covariance
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.margins import ResampledOrdered, SortedColumn
 from pgmpy_npbn.uncertainty.questions import Questions, unordered_levels
@@ -29,13 +29,13 @@ class GaussianResamples:
     lies from the whole sample's, which is worked out in the same way, and that is added to the model's answer.
     """
 
-    def __init__(self, fitted: FittedData, questions: Questions, estimates: FloatArray) -> None:
+    def __init__(self, copula: GaussianCopula, fitted: FittedData, questions: Questions, estimates: FloatArray) -> None:
         self.fitted, self._questions, self._estimates = fitted, questions, estimates
-        self.parameters = replace(fitted.parameters, margins=fitted.margins)
+        self.joint = copula.with_margins(fitted.margins)
         self.resampler = Resampler(fitted.scores)
         columns = zip(fitted.table.names, fitted.margins, fitted.table.values.T, strict=True)
         self.columns = {name: SortedColumn(margin, column, fitted.weights) for name, margin, column in columns}
-        self._observations = questions.observations(self.parameters)
+        self._observations = questions.observations(self.joint)
         n_values = sum(len(column.values) for column in self.columns.values())
         # The batches decide the random draws, so their size must not depend on what is asked.
         cells = self.resampler.n_rows // 8 + 8 * self.resampler.n_scores**2 + 2 * n_values
@@ -46,7 +46,7 @@ class GaussianResamples:
         counts = np.concatenate([np.ones_like(counts[:1]), counts])
         networks = _Networks(self, counts, None if graphs is None else np.concatenate([[self.fitted.graph], graphs]))
         asked = zip(self._observations, self._questions.distinct, strict=True)
-        targets = self.parameters.scores_of(self._questions.variables)
+        targets = self.joint.scores_of(self._questions.variables)
         conditioned = [_Conditioned(networks, seen, tuple(question.do), targets) for seen, question in asked]
         answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
         return np.asarray(self._estimates + (answers[1:] - answers[0]))
@@ -56,35 +56,35 @@ class _Networks:
     """Each resample's margins, graph and parameters."""
 
     def __init__(self, source: GaussianResamples, counts: Counts, graphs: BoolArray | None) -> None:
-        self.parameters, self.size = source.parameters, len(counts)
+        self.joint, self.size = source.joint, len(counts)
         self.margins = {name: column.resampled(counts) for name, column in source.columns.items()}
         self._means, self._sds, covariances = source.resampler.rescaled(counts)
         sample = standardized(covariances) * (1 - _SHRINKAGE)
         np.einsum("bii->bi", sample)[:] = 1
         if graphs is None:
-            self._parents = np.broadcast_to(self.parameters.parents, (len(sample), *self.parameters.parents.shape))
+            self._parents = np.broadcast_to(self.joint.parents, (len(sample), *self.joint.parents.shape))
         else:
             nodes = source.fitted.scores.nodes
             self._parents = strongest_parents_first(graphs[:, nodes[:, None], nodes], sample)
         self._partials = partial_correlations(sample, self._parents)
-        self._dependences: dict[tuple[Hashable, ...], Dependence] = {}
+        self._dependences: dict[tuple[Hashable, ...], Gaussians] = {}
 
-    def dependence(self, do: tuple[Hashable, ...]) -> Dependence:
+    def dependence(self, do: tuple[Hashable, ...]) -> Gaussians:
         """With the arcs into these variables cut."""
         if do not in self._dependences:
             if do:
                 each = zip(self._parents, self._partials, strict=True)
-                networks = (replace(self.parameters, parents=parents, partials=partials) for parents, partials in each)
-                covariances = np.array([cut_covariance(network, self.parameters.scores_of(do)) for network in networks])
+                networks = (replace(self.joint, parents=parents, partials=partials) for parents, partials in each)
+                covariances = np.array([network.cut_covariance(self.joint.scores_of(do)) for network in networks])
             else:
                 covariances = network_correlation(self._parents, self._partials)
             scales = self._sds[:, :, None] * self._sds[:, None, :]
-            self._dependences[do] = Dependence(np.ones(self.size), self._means, covariances * scales)
+            self._dependences[do] = Gaussians(np.ones(self.size), self._means, covariances * scales)
         return self._dependences[do]
 
     def figures(self, name: Hashable, conditioned: list["_Conditioned"]) -> FloatArray:
         """``[figure, question, resample]`` of one variable. Where its value is given, they are 0 in every resample."""
-        node, margin = self.parameters.node(name), self.margins[name]
+        node, margin = self.joint.node(name), self.margins[name]
         levels = unordered_levels(node.margin)
         figures = np.zeros((len(levels) or 1, len(conditioned), self.size))
         free = [at for at, given in enumerate(conditioned) if not given.fixes(name)]
@@ -108,13 +108,11 @@ class _Conditioned:
     ) -> None:
         self._targets = targets
         self._networks, self._observations, self._dependence = networks, observations, networks.dependence(do)
-        parameters = networks.parameters
-        given = joint_bounds(parameters, observations)
-        self._columns = parameters.scores_of(observations)
+        joint = networks.joint
+        given = joint.joint_bounds(observations)
+        self._columns = joint.scores_of(observations)
         nothing = np.empty((len(given.low), networks.size, 0))
-        moved = [
-            networks.margins[name].moved(given.take(np.s_[:, parameters.scores_of([name])])) for name in observations
-        ]
+        moved = [networks.margins[name].moved(given.take(np.s_[:, joint.scores_of([name])])) for name in observations]
         self._bounds = Bounds(*map(np.dstack, zip((nothing, nothing), *moved, strict=True)))
 
     def fixes(self, name: Hashable) -> bool:
@@ -128,7 +126,7 @@ class _Conditioned:
 
     def level_probabilities(self, name: Hashable) -> FloatArray:
         """``[level, resample]``."""
-        node = self._networks.parameters.node(name)
+        node = self._networks.joint.node(name)
         levels = self._networks.margins[name].moved(node.bounds(node.levels))
         others = ~np.isin(self._columns, node.scores)
         columns, given = np.append(self._columns[others], node.scores), self._bounds.take(np.s_[..., others])
@@ -139,14 +137,14 @@ class _Conditioned:
         if name in self._observations:  # a set of its levels
             allowed = self._observations[name].bounds.low[:, None] == node.bounds(node.levels).low
             logs[:, ~allowed.all(axis=2).any(axis=0)] = -np.inf
-        return shares(np.logaddexp.reduce(logs, axis=0).T).T
+        return softmax(np.logaddexp.reduce(logs, axis=0).T).T
 
     @cached_property
     def _normals(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         found = self._dependence.condition_rows(self._bounds, self._columns, self._targets)
         weights = np.ones(found.weights.shape)
         if len(weights) > 1:
-            weights = shares(self._log_densities(self._bounds, self._columns).T).T
+            weights = softmax(self._log_densities(self._bounds, self._columns).T).T
         return weights, found.locations, np.broadcast_to(found.sds, found.locations.shape)
 
     def _log_densities(self, bounds: Bounds, columns: IntArray) -> FloatArray:

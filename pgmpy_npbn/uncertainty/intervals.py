@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from pgmpy_npbn.data import FloatArray, IntArray, labels, require_count, require_level
+from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
 from pgmpy_npbn.latent.resampling import draw_counts, read_groups
-from pgmpy_npbn.network import interventions
 from pgmpy_npbn.network.evidence import Evidence, read_values
-from pgmpy_npbn.network.model import CopulaBayesianNetwork
-from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.network.model import Network
+from pgmpy_npbn.runtime.progress import progress_bar
+from pgmpy_npbn.tables import FloatArray, IntArray, labels, require_count, require_level
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.gaussian import GaussianResamples
 from pgmpy_npbn.uncertainty.questions import Questions, read_questions
@@ -26,7 +26,7 @@ MAX_FIGURES = 20_000_000
 
 
 def scenario_intervals(
-    model: CopulaBayesianNetwork,
+    model: Network,
     data: Any,
     scenarios: Mapping[Any, Evidence],
     *,
@@ -94,23 +94,23 @@ def scenario_intervals(
     require_level(level)
     if search is not None and (isinstance(search, type) or not hasattr(search, "climb_resamples")):
         raise TypeError(f"search is the NonparanormalHillClimb that learned the graph, or None; got {search!r}.")
-    parameters = model.parameters
-    questions = read_questions(parameters, scenarios, baseline, do, variables)
-    names, before, after = questions.figure_names(parameters), questions.before, questions.after
+    joint = model.joint
+    questions = read_questions(joint, scenarios, baseline, do, variables)
+    names, before, after = questions.figure_names(joint), questions.before, questions.after
     if (size := n_resamples * len(questions.distinct) * len(names)) > MAX_FIGURES:
         raise ValueError(
             f"Resamples x scenarios x variables is {size:,}, and the limit is {MAX_FIGURES:,}. Ask for fewer variables."
         )
     posteriors = questions.posteriors(model)
-    means = questions.answers(parameters, posteriors)
-    fitted = FittedData(parameters, data, sample_weight)
+    means = questions.answers(joint)
+    fitted = FittedData(joint, data, sample_weight)
     row_groups = read_groups(groups, len(fitted.frame))
 
     rng = np.random.default_rng(seed)
     draws = _resample(fitted, questions, means, search, row_groups, n_resamples, rng)
     # A mixture smooths its curves, so the truth can lie on the side that its resamples lean away from.
-    sides = [draws] if parameters.mixture is None else [draws, 2 * means - draws]
-    draws = np.clip(sides, *questions.limits(parameters, posteriors))
+    sides = [draws] if joint.kind == "gaussian" else [draws, 2 * means - draws]
+    draws = np.clip(sides, *questions.limits(joint))
     n_units = len(fitted.frame) if row_groups is None else int(row_groups.max()) + 1
     changes = means[after] - means[before]
     mean_low, mean_high = _interval(draws[:, :, after], means[after], level, n_units)
@@ -154,11 +154,11 @@ def _resample(
     rng: np.random.Generator,
 ) -> FloatArray:
     """``[resample, question, figure]``, worked out in batches that bound the memory."""
-    parameters = fitted.parameters
-    plans = (interventions.plan(parameters, read_values(parameters, do), seen) for seen, do in questions.distinct if do)
+    joint = fitted.joint
+    settings = ((read_values(joint, do), seen) for seen, do in questions.distinct)
     resamples: GaussianResamples | RefittedResamples
-    if parameters.mixture is None and not any(plan.steps for plan in plans):
-        resamples = GaussianResamples(fitted, questions, means)
+    if isinstance(joint, GaussianCopula) and not any(joint.plan(*setting).steps for setting in settings):
+        resamples = GaussianResamples(joint, fitted, questions, means)
     else:
         resamples = RefittedResamples(fitted, questions, search)
     draws = np.empty((n_resamples, *means.shape))

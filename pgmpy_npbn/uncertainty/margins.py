@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.data import FloatArray, IntArray
-from pgmpy_npbn.dependence import Bounds
+from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.latent.resampling import Counts
 from pgmpy_npbn.margins import EmpiricalMargin, Margin
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 _CELLS_AT_ONCE = 1 << 20
 _MERGED_WITHIN_SDS = 0.7

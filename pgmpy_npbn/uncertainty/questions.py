@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import FloatArray
-from pgmpy_npbn.evidence import parse_evidence
+from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.margins import Margin
-from pgmpy_npbn.network.evidence import Evidence, Observations, read_evidence
-from pgmpy_npbn.network.marginals import level_probabilities
-from pgmpy_npbn.network.model import CopulaBayesianNetwork
-from pgmpy_npbn.network.parameters import Parameters
+from pgmpy_npbn.network.evidence import Evidence, read_evidence, read_values
+from pgmpy_npbn.network.evidence_text import parse_evidence
+from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.network.posterior import Posterior
+from pgmpy_npbn.tables import FloatArray
 
 
 class Question(NamedTuple):
@@ -34,30 +33,30 @@ class Questions:
     before: list[int]
     after: list[int]
 
-    def posteriors(self, model: CopulaBayesianNetwork) -> list[Posterior]:
+    def posteriors(self, model: Network) -> list[Posterior]:
         return [model.query(self.variables, *question) for question in self.distinct]
 
-    def answers(self, parameters: Parameters, posteriors: list[Posterior]) -> FloatArray:
+    def answers(self, joint: Joint) -> FloatArray:
         """``[question, figure]``."""
-        nodes, rows = [parameters.node(name) for name in self.variables], []
-        for posterior in posteriors:
-            marginals = (posterior._marginal(node.name) for node in nodes)
+        rows = []
+        for seen, do in self.distinct:
+            given = joint.condition(self.variables, read_evidence(joint, seen), read_values(joint, do))
+            marginals = map(given.marginal, self.variables)
             row = [
-                level_probabilities(each)[0] if unordered_levels(each.node.margin) else each.means()
-                for each in marginals
+                each.probabilities()[0] if unordered_levels(each.node.margin) else each.means() for each in marginals
             ]
             rows.append(np.concatenate(row))
         return np.array(rows)
 
-    def observations(self, parameters: Parameters) -> list[Observations]:
+    def observations(self, joint: Joint) -> list[Observations]:
         """Each question's evidence and ``do`` together."""
-        return [read_evidence(parameters, {**seen, **do}) for seen, do in self.distinct]
+        return [read_evidence(joint, {**seen, **do}) for seen, do in self.distinct]
 
-    def limits(self, parameters: Parameters, posteriors: list[Posterior]) -> FloatArray:
+    def limits(self, joint: Joint) -> FloatArray:
         """``[2, question, figure]``: the least and the greatest that each figure can be."""
-        margins = {name: parameters.node(name).margin for name in self.variables}
+        margins = {name: joint.node(name).margin for name in self.variables}
         limits = []
-        for known in (posterior._observations for posterior in posteriors):
+        for known in self.observations(joint):
             row: list[tuple[float, float]] = []
             for name, margin in margins.items():
                 row += [(0.0, 1.0)] * len(unordered_levels(margin)) or [
@@ -66,10 +65,10 @@ class Questions:
             limits.append(row)
         return np.moveaxis(np.array(limits), -1, 0)
 
-    def figure_names(self, parameters: Parameters) -> list[Hashable]:
+    def figure_names(self, joint: Joint) -> list[Hashable]:
         names: list[Hashable] = []
         for name in self.variables:
-            names += [f"{name}_{level}" for level in unordered_levels(parameters.node(name).margin)] or [name]
+            names += [f"{name}_{level}" for level in unordered_levels(joint.node(name).margin)] or [name]
         return names
 
 
@@ -79,7 +78,7 @@ def unordered_levels(margin: Margin) -> tuple[Any, ...]:
 
 
 def read_questions(
-    parameters: Parameters,
+    joint: Joint,
     scenarios: Mapping[Any, Evidence],
     baseline: Mapping[Any, Any] | pd.Series | None,
     do: Evidence | Collection[Hashable] | None,
@@ -101,8 +100,8 @@ def read_questions(
 
     def number_of(*layers: Evidence) -> int:
         merged = {name: given for layer in (set_values, *layers) for name, given in layer.items()}
-        read = {name: _resolved(parameters.node(name).margin, name, given) for name, given in merged.items()}
-        known = {name: read[name] for name in parameters.names if read.get(name) is not None}
+        read = {name: _resolved(joint.node(name).margin, name, given) for name, given in merged.items()}
+        known = {name: read[name] for name in joint.names if read.get(name) is not None}
         number = numbers.setdefault(repr(known), len(distinct))
         if number == len(distinct):
             evidence = {name: given for name, given in known.items() if name not in set_values}
@@ -112,7 +111,7 @@ def read_questions(
     baselines = [baseline[name] if _holds_evidence(baseline) else baseline for name in scenarios]
     before = [number_of(start) for start in baselines]
     after = [number_of(start, evidence) for start, evidence in zip(baselines, scenarios.values(), strict=True)]
-    return Questions(parameters.names if variables is None else list(dict.fromkeys(variables)), distinct, before, after)
+    return Questions(joint.names if variables is None else list(dict.fromkeys(variables)), distinct, before, after)
 
 
 def _holds_evidence(by_name: Mapping[Any, Any]) -> bool:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import numpy as np
 
-from pgmpy_npbn.data import BoolArray, FloatArray
 from pgmpy_npbn.latent.resampling import Counts
-from pgmpy_npbn.network.model import CopulaBayesianNetwork
+from pgmpy_npbn.network.model import Network
+from pgmpy_npbn.tables import BoolArray, FloatArray
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.questions import Questions
 
@@ -30,17 +30,17 @@ class RefittedResamples:
         answers = []
         for index, drawn in enumerate(counts):
             model = self._refit(drawn, self._fitted.graph if graphs is None else graphs[index], rng)
-            answers.append(self._questions.answers(model.parameters, self._questions.posteriors(model)))
+            answers.append(self._questions.answers(model.joint))
         return np.array(answers)
 
-    def _refit(self, drawn: Counts, graph: BoolArray, rng: np.random.Generator) -> CopulaBayesianNetwork:
+    def _refit(self, drawn: Counts, graph: BoolArray, rng: np.random.Generator) -> Network:
         fitted, names = self._fitted, self._fitted.table.names
-        model = CopulaBayesianNetwork()
+        model = Network()
         model.add_nodes_from(names)
         model.add_edges_from((names[parent], names[child]) for parent, child in np.argwhere(graph))
         weights = np.maximum(drawn, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
-        if self._search is not None and fitted.parameters.mixture is not None:
-            from pgmpy_npbn.mixture import add_curved_arcs  # slow to import
+        if self._search is not None and fitted.joint.kind != "gaussian":
+            from pgmpy_npbn.search.curved_arcs import add_curved_arcs  # slow to import
 
             add_curved_arcs(model, self._search, fitted.table, weights / weights.mean())  # as `from_data` does
             nx.set_edge_attributes(model, False, "undecided")  # a resample takes its graph at its word
@@ -49,6 +49,6 @@ class RefittedResamples:
             sample_weight=weights,
             ties=fitted.ties,
             bounds=fitted.bounds,
-            n_components=fitted.parameters.n_components,
+            n_components=fitted.joint.n_components,
             seed=int(rng.integers(2**32)),
         )

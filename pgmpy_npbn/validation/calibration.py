@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.data import FloatArray, require_known
+from pgmpy_npbn.tables import FloatArray, require_known
 from pgmpy_npbn.validation.determinant import log_determinant
 
 

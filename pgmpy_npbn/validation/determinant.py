@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtr
 
-from pgmpy_npbn.correlations import to_pearson, to_rank
-from pgmpy_npbn.data import FloatArray, Table, labels, read_table, require_count, require_level
+from pgmpy_npbn.gaussians.correlations import to_pearson, to_rank
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import fit_gaussian
 from pgmpy_npbn.latent.ties import invert_mehler, mehler
 from pgmpy_npbn.margins import Ties
-from pgmpy_npbn.progress import progress_bar
-from pgmpy_npbn.scores import mid_ranks
+from pgmpy_npbn.runtime.progress import progress_bar
+from pgmpy_npbn.tables import FloatArray, Table, labels, read_table, require_count, require_level
+from pgmpy_npbn.tables.ranks import mid_ranks
 from pgmpy_npbn.validation.ties import arrange, has_ties, hermite_coefficients, pattern_of
 
 MAX_SIMULATIONS = 100_000

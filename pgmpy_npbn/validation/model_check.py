@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-from pgmpy_npbn.data import BoolArray, FloatArray, IntArray, Table, as_frame, read_table, read_weights, require_count
-from pgmpy_npbn.mixture.curvature import slopes_and_bends
-from pgmpy_npbn.progress import progress_bar
+from pgmpy_npbn.dependence.mixture.curvature import slopes_and_bends
+from pgmpy_npbn.runtime.progress import progress_bar
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, as_frame, read_table, read_weights, require_count
 
 if TYPE_CHECKING:
-    from pgmpy_npbn.network.model import CopulaBayesianNetwork
+    from pgmpy_npbn.network.model import Network
 
 MAX_VARIABLES = 200
 MIN_ROWS = 20
@@ -60,7 +60,7 @@ class FitCheck:
 
 
 def check_fit(
-    model: "CopulaBayesianNetwork",
+    model: "Network",
     data: Any,
     *,
     sample_weight: ArrayLike | None = None,
@@ -94,7 +94,7 @@ def check_fit(
     >>> from pgmpy_npbn import CopulaBayesianNetwork, check_fit
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
     >>> data = pd.DataFrame({"x": x, "y": x**2 + noise})
-    >>> model = CopulaBayesianNetwork([("x", "y")])
+    >>> model = Network([("x", "y")])
     >>> check_fit(model.fit(data), data).misses.loc[0, ["first", "second", "aspect"]].tolist()
     ['x', 'y', 'curve']
     >>> check_fit(model.fit(data, n_components="auto"), data).passed

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-from pgmpy_npbn.data import FloatArray, IntArray, read_table
-from pgmpy_npbn.progress import progress_bar
-from pgmpy_npbn.scores import normal_scores, refuse_unlearnable
+from pgmpy_npbn.runtime.progress import progress_bar
+from pgmpy_npbn.tables import FloatArray, IntArray, read_table
+from pgmpy_npbn.tables.ranks import normal_scores, refuse_unlearnable
 from pgmpy_npbn.validation.copulas import gaussian_copula, joint_counts, rivals
 from pgmpy_npbn.validation.determinant import check_n_simulations
 from pgmpy_npbn.validation.ties import arrange, has_ties, hermite_coefficients, pattern_of, thin

@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_npbn.data import FloatArray, IntArray
 from pgmpy_npbn.latent.steps import StepFunction
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 _Number = TypeVar("_Number", bound=np.generic)
 

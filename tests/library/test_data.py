@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from pgmpy_npbn.data import read_table, read_weights
+from pgmpy_npbn.tables import read_table, read_weights
 
 
 @pytest.mark.parametrize("dtype", ["float32", "Float64", "Int8", "boolean", "int64[pyarrow]", "bool[pyarrow]", object])

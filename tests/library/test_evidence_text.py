@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from pgmpy_npbn.evidence import check_evidence, format_evidence, parse_evidence
 from pgmpy_npbn.margins import fit_margin
+from pgmpy_npbn.network.evidence_text import check_evidence, format_evidence, parse_evidence
 
 NUMBERS = pd.Series([10, 20, None, 60])
 HEALTH = pd.Series(pd.Categorical(["poor"], ["poor", "fair", "good"], ordered=True))
@@ -108,5 +108,5 @@ def test_an_unknown_label_lists_the_known_ones():
 
 
 def test_the_grammar_imports_nothing_heavy():
-    code = "import sys, pgmpy_npbn.evidence; assert not {'numpy', 'pandas'} & set(sys.modules)"
+    code = "import sys, pgmpy_npbn.network.evidence_text; assert not {'numpy', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -10,14 +10,14 @@ from numba.core import event
 from pgmpy_npbn import NonparanormalHillClimb
 
 SUBROUTINE = """
-from pgmpy_npbn.jit import subroutine
+from pgmpy_npbn.runtime.jit import subroutine
 
 @subroutine
 def answer():
     return {}
 """
 KERNEL = """
-from pgmpy_npbn.jit import kernel
+from pgmpy_npbn.runtime.jit import kernel
 from shared import answer
 
 @kernel

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pgmpy_npbn.data import read_table
-from pgmpy_npbn.scores import mid_ranks, normal_scores, refuse_unlearnable
+from pgmpy_npbn.tables import read_table
+from pgmpy_npbn.tables.ranks import mid_ranks, normal_scores, refuse_unlearnable
 
 CORRELATIONS = np.array([[1, 0.7, 0.3], [0.7, 1, -0.2], [0.3, -0.2, 1]])
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.evidence import format_evidence, parse_evidence
+from pgmpy_npbn.network.evidence_text import format_evidence, parse_evidence
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.pages.view import ModelView
 

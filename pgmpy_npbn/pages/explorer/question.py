@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
-from pgmpy_npbn.data import require_known
 from pgmpy_npbn.pages.view import ModelView
+from pgmpy_npbn.tables import require_known
 
 
 class Picker(NamedTuple):

@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Any, Self
 from waitress import wasyncore
 from waitress.server import create_server
 
-from pgmpy_npbn.data import require_count
 from pgmpy_npbn.pages.explorer.app import create_app
 from pgmpy_npbn.pages.explorer.question import Choice, Chooser
 from pgmpy_npbn.pages.view import ModelView
+from pgmpy_npbn.tables import require_count
 
 if TYPE_CHECKING:
-    from pgmpy_npbn import CopulaBayesianNetwork
+    from pgmpy_npbn.network.model import Network
 
 _LOOPBACK = "127.0.0.1"
 
 
 def explore(
-    model: CopulaBayesianNetwork,
+    model: Network,
     data: Any = None,
     target: Hashable | None = None,
     *,

@@ -4,7 +4,7 @@ from scipy import optimize, stats
 
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import fit_gaussian
-from pgmpy_npbn.scores import normal_scores
+from pgmpy_npbn.tables.ranks import normal_scores
 from tests.library.test_scores import CORRELATIONS, gaussian
 
 

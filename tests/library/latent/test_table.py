@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from pgmpy_npbn.data import read_table, read_weights
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.tables import read_table, read_weights
 from tests.support.copula_samples import chain, tied, winsorized_scores, with_missing
 
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pgmpy_npbn.data import read_table
 from pgmpy_npbn.margins import fit_margins
 from pgmpy_npbn.margins.saving import SavedMargin, decode_margin, encode_margin
+from pgmpy_npbn.tables import read_table
 from tests.support.mixed_tables import survey
 
 TABLE = read_table(survey(300).assign(band=lambda rows: pd.cut(rows["age"], [-np.inf, 30, 50, np.inf])))

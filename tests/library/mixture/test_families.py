@@ -3,9 +3,9 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from pgmpy_npbn.correlations import pad_parents
-from pgmpy_npbn.mixture.families import Families
-from pgmpy_npbn.mixture.rows import sample_rows
+from pgmpy_npbn.dependence.mixture.families import Families
+from pgmpy_npbn.dependence.mixture.rows import sample_rows
+from pgmpy_npbn.gaussians.correlations import pad_parents
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -6,9 +6,9 @@ from scipy import linalg, stats
 from statsmodels.datasets import grunfeld
 
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalGraphicalLasso, NonparanormalHillClimb
-from pgmpy_npbn.correlations import pad_parents
-from pgmpy_npbn.dependence import Bounds
-from pgmpy_npbn.mixture import fit_mixture
+from pgmpy_npbn.dependence.mixture.fitting import fit_mixture
+from pgmpy_npbn.gaussians import Bounds
+from pgmpy_npbn.gaussians.correlations import pad_parents
 from tests.support.copula_samples import chain, with_missing
 from tests.support.curved_samples import parabola, students_t
 

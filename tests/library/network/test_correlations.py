@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pgmpy_npbn import correlations
+from pgmpy_npbn.gaussians import correlations
 
 
 def random_correlation(rng, p):

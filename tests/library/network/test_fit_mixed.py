@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from statsmodels.datasets import anes96
 
 from pgmpy_npbn import CopulaBayesianNetwork
-from pgmpy_npbn.network import training
+from pgmpy_npbn.dependence.gaussian import training
 from tests.support.mixed_tables import SURVEY_ARCS, survey
 
 KNOWN_ARCS = {arc: pearson for arc, pearson in SURVEY_ARCS.items() if pearson is not None}
@@ -53,8 +53,8 @@ def test_mid_ranks_weaken_the_arc_to_a_rare_yes():
     x, y = normal_pair(20_000, 0.6)
     rare = y > stats.norm.ppf(0.9)
     expected = np.corrcoef(x, rare)[0, 1]
-    assert pair(x, rare).parameters.correlation[0, 1] == pytest.approx(0.6, abs=0.02)
-    assert pair(x, rare, ties="midrank").parameters.correlation[0, 1] == pytest.approx(expected, abs=0.005)
+    assert pair(x, rare).joint.correlation[0, 1] == pytest.approx(0.6, abs=0.02)
+    assert pair(x, rare, ties="midrank").joint.correlation[0, 1] == pytest.approx(expected, abs=0.005)
 
 
 def test_a_simulation_has_the_dtypes_values_and_shares_of_the_data():
@@ -216,7 +216,7 @@ sys.exit("numba" in sys.modules)
 )
 def test_hidden_correlations_are_those_of_polycor(x, y, estimate, standard_error):
     votes = anes96.load_pandas().data
-    assert pair(votes[x], votes[y]).parameters.correlation[0, 1] == pytest.approx(estimate, abs=standard_error / 4)
+    assert pair(votes[x], votes[y]).joint.correlation[0, 1] == pytest.approx(estimate, abs=standard_error / 4)
 
 
 def test_the_density_reaches_values_that_were_all_hidden():

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pgmpy_npbn.dependence import NormalMixtures
+from pgmpy_npbn.dependence.marginals import FreeValues
+from pgmpy_npbn.dependence.nodes import Node
+from pgmpy_npbn.gaussians import NormalMixtures
 from pgmpy_npbn.margins import fit_margin, integrals, quadrature
-from pgmpy_npbn.network.marginals import FreeValues
-from pgmpy_npbn.network.nodes import Node
 from tests.support.networks import AWKWARD_SAMPLES
 
 

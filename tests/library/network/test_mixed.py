@@ -186,5 +186,5 @@ def test_a_bad_question_names_its_cause(ask, message):
 def test_what_a_mixture_does_not_have_is_refused():
     model = mixed_network(3, 3)
     for ask in [model.to_linear_gaussian, lambda: model.override(rank_correlations={next(iter(model.edges)): 0.1})]:
-        with pytest.raises(ValueError, match="mixture of 3 components"):
+        with pytest.raises(ValueError, match="A mixture network has no"):
             ask()

@@ -106,8 +106,8 @@ def test_a_damaged_mixture_or_mark_is_refused(damage):
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
-        CopulaBayesianNetwork.from_json('{"format": "pgmpy-npbn", "version": 3, "nodes": "in another shape"}')
+    with pytest.raises(ValueError, match=r"format 4.*Upgrade"):
+        CopulaBayesianNetwork.from_json('{"format": "pgmpy-npbn", "version": 4, "nodes": "in another shape"}')
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,43 @@
+"""The thresholds that give an unordered category's levels their shares when its scores depend on each other."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+from scipy.stats import qmc
+
+from pgmpy_npbn.gaussians import Gaussians
+from pgmpy_npbn.tables import FloatArray
+
+_POINTS = 4096
+_LEAST_POINTS_PER_COMPONENT = 64
+_TINY = 1e-12
+
+
+def thresholds_for(shares: FloatArray, dependence: Gaussians) -> FloatArray:
+    """Thresholds on the normal scores of a category, whose joint distribution is ``dependence``.
+
+    Quasi-random points go through the category's questions. At each, the threshold is set so that the level's share
+    says yes, and the points go on with a "no", weighted by its probability.
+    """
+    from scipy.optimize import brentq
+
+    k, size = dependence.means.shape
+    n_points = max(_POINTS >> (k - 1).bit_length(), _LEAST_POINTS_PER_COMPONENT)
+    uniforms = qmc.Sobol(size, seed=0).random(n_points)
+    roots = np.linalg.cholesky(dependence.covariances)
+    noise, weights = np.zeros((k, n_points, size)), dependence.weights[:, None].repeat(n_points, axis=1)
+    saying_yes = np.clip(shares / np.maximum(np.cumsum(shares[::-1])[::-1], _TINY), _TINY, 1 - _TINY)
+
+    def excess(threshold: float, centers: FloatArray, sds: FloatArray, share: float) -> float:
+        return float(np.average(ndtr((centers - threshold) / sds), weights=weights) - share)
+
+    thresholds = np.empty(size)
+    for score in range(size):
+        centers = dependence.means[:, score, None] + (noise @ roots[:, score, :, None])[:, :, 0]
+        sds = roots[:, score, score, None]
+        low, high = (centers - 9 * sds).min(), (centers + 9 * sds).max()
+        threshold = brentq(excess, low, high, (centers, sds, saying_yes[score]), xtol=1e-9)
+        saying_no = ndtr((threshold - centers) / sds)
+        noise[:, :, score] = ndtri(np.maximum(saying_no * uniforms[:, score], 1e-300))
+        weights *= saying_no / np.average(saying_no, weights=weights)
+        thresholds[score] = dependence.warps[score].to_normal(threshold) if k > 1 else threshold
+    return thresholds

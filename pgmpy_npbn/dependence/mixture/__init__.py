@@ -1,0 +1,1 @@
+"""Several Gaussian copulas on one graph, for clusters and joint extremes."""

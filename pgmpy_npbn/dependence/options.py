@@ -1,0 +1,96 @@
+"""What a fit is asked for, and its record of what it did."""
+
+import hashlib
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.margins import Ties, ValueBounds, require_ties
+from pgmpy_npbn.tables import FloatArray, Table
+
+MAX_COMPONENTS = 32
+KINDS = ("gaussian", "mixture", "boosted")
+
+ParentOrder = Mapping[Any, Sequence[Hashable]]
+Components = int | Literal["auto"] | None
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """The options of `CopulaBayesianNetwork.fit` that do not belong to particular rows. Wrong ones are refused."""
+
+    dependence: str | None = None
+    n_components: Components = None
+    ties: Ties = "auto"
+    bounds: Mapping[Any, ValueBounds] = field(default_factory=dict)
+    parent_order: ParentOrder = field(default_factory=dict)
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        require_ties(self.ties)
+        count, kind = self.n_components, self.dependence
+        if kind not in (None, "auto", *KINDS):
+            raise ValueError(f'dependence must be "auto", None or one of {", ".join(map(repr, KINDS))}; got {kind!r}.')
+        is_count = isinstance(count, Integral) and not isinstance(count, bool)
+        if not (1 <= int(count) <= MAX_COMPONENTS if is_count else count is None or str(count) == "auto"):  # type: ignore[arg-type]
+            raise ValueError(
+                f'n_components must be "auto" or a whole number from 1 to {MAX_COMPONENTS}, got {count!r}.'
+            )
+        if kind in KINDS and count is not None and kind not in self._kinds_by_count():
+            raise ValueError(f"n_components={count!r} does not go with dependence={kind!r}. Leave one of them out.")
+
+    @property
+    def kinds(self) -> tuple[str, ...] | None:
+        """The kinds to choose from. None leaves them to the graph."""
+        if self.dependence in KINDS:
+            return (self.dependence,)
+        if self.n_components is not None:
+            return self._kinds_by_count()
+        if self.ties == "midrank":
+            return KINDS[: 2 if self.dependence == "auto" else 1]
+        return KINDS if self.dependence == "auto" else None
+
+    def fixed_to(self, joint: Joint) -> "FitOptions":
+        """These options, with the kind that was chosen in place of any choice."""
+        return replace(self, dependence=joint.kind, n_components=joint.n_components if joint.n_components > 1 else None)
+
+    def _kinds_by_count(self) -> tuple[str, ...]:
+        return KINDS[:2] if self.n_components == "auto" else (KINDS[self.n_components != 1],)
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """How a network got its parameters.
+
+    Attributes
+    ----------
+    options : FitOptions
+        Those that give the same kind of network again, with what "auto" chose filled in.
+    method : str
+        "ranks", "EM", "moments" or "boosting"; "experts" if figures were given; "unrecorded" for an older file.
+    converged : bool
+        False if the fit stopped at its limit of steps.
+    data_hash : str or None
+        A digest of the rows and their weights, in any order.
+    """
+
+    options: FitOptions
+    method: str
+    converged: bool = True
+    data_hash: str | None = None
+
+
+def hash_rows(table: Table, weights: FloatArray | None) -> str:
+    """A digest of the table's values and the rows' weights, whatever the order of the rows."""
+    rows = np.zeros(len(table.values), dtype=np.uint64)
+    for column in [*table.values.T, *([] if weights is None else [weights.round(9)])]:
+        rows = rows * np.uint64(0x9E3779B97F4A7C15) + pd.util.hash_array(
+            np.where(np.isnan(column), np.inf, column + 0.0)
+        )
+    rows.sort()
+    return hashlib.sha256(rows.tobytes()).hexdigest()[:16]

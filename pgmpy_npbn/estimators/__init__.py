@@ -1,0 +1,1 @@
+"""scikit-learn estimators that hold a network or its margins."""

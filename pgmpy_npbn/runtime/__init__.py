@@ -1,0 +1,1 @@
+"""How the library runs: compiled kernels and progress bars."""
