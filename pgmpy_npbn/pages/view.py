@@ -210,6 +210,15 @@ class ModelView:
             return None
         return model_check.check_fit(self.model, self.data, sample_weight=self.weights)
 
+    @cached_property
+    def nouns(self) -> dict[Hashable, str]:
+        """The words for each variable and each level of a category, by the name that `check_fit` gives it."""
+        return {
+            f"{name} = {level}": Outcome(variable, code).noun
+            for name, variable in self.variables.items()
+            for code, level in enumerate(variable.levels or ())
+        } | {name: variable.noun for name, variable in self.variables.items()}
+
     def find_row(self, key: str) -> tuple[str | None, str]:
         """Return this view's key for the row that an address names, or None if it has no such row, and its name.
 

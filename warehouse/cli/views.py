@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,8 +23,6 @@ DataOption = Annotated[Path | None, Option(dir_okay=False, help="With a saved mo
 TargetOption = Annotated[
     str | None, Option(metavar="COLUMN", help="What to explain. Default: the study's target, or a table's last column.")
 ]
-
-logger = logging.getLogger(__name__)
 
 
 def report(
@@ -88,12 +85,13 @@ def explore(
         else:
             models = ModelCache(settings_for(db, demo).db, study, season, target)
             explorer = Explorer(models.choose, port)
-    print(explorer.address, flush=True)
-    logger.info("Open that address in a browser. Ctrl+C stops the explorer.")
-    if models:
+
+    def read_ahead() -> None:
         with suppress(NothingToShow):  # the page will say so
-            models.read_ahead()  # while the user turns to the browser
-    explorer.wait()
+            if models:
+                models.read_ahead()
+
+    explorer.serve(meanwhile=read_ahead)
 
 
 def _view_of_file(

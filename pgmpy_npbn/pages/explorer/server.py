@@ -6,7 +6,7 @@ import contextlib
 import logging
 import sys
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Self
 
 from waitress import wasyncore
@@ -59,9 +59,7 @@ def explore(
     choice = Choice(ModelView.of(model, data, target, **options))
     explorer = Explorer(lambda _: choice, port)
     if not _is_interactive() if block is None else block:
-        print(explorer.address, flush=True)
-        print("Open that address in a browser. Ctrl+C stops the explorer.", file=sys.stderr)
-        explorer.wait()
+        explorer.serve()
     return explorer
 
 
@@ -104,6 +102,24 @@ class Explorer:
         self.address = f"http://{_LOOPBACK}:{server.effective_port}/"
         self._thread = threading.Thread(target=self._server.run, name="explorer", daemon=True)
         self._thread.start()
+
+    def serve(self, meanwhile: Callable[[], object] | None = None) -> None:
+        """Print the address, call ``meanwhile``, and `wait`. Returns nothing.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> explorer = explore(example_network(), block=False)
+        >>> explorer.serve(meanwhile=explorer.close)  # doctest: +ELLIPSIS
+        http://127.0.0.1:...
+        """
+        # Whoever reads the address may press Ctrl+C at once, so that is expected before it is printed.
+        with self, contextlib.suppress(KeyboardInterrupt):
+            print(self.address, flush=True)
+            print("Open that address in a browser. Ctrl+C stops the explorer.", file=sys.stderr)
+            if meanwhile:
+                meanwhile()
+            self.wait()
 
     def wait(self) -> None:
         """Serve until Ctrl+C, then close. Returns nothing.

@@ -1,3 +1,4 @@
+import io
 import re
 import socket
 import subprocess
@@ -189,3 +190,18 @@ def test_a_script_prints_an_address_that_answers_and_waits_for_ctrl_c():
             assert process.communicate(timeout=30)[0] == "over\n"
         finally:
             process.kill()
+
+
+def test_ctrl_c_at_the_moment_that_the_address_is_printed_stops_it_quietly(garden, monkeypatch):
+    class Terminal(io.StringIO):
+        def flush(self):
+            if "http" in self.getvalue():
+                raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", terminal := Terminal())
+        try:
+            garden.explore(block=True)
+        except KeyboardInterrupt:
+            pytest.fail("Ctrl+C escaped")
+    socket.create_server(("127.0.0.1", int(terminal.getvalue().split(":")[2].strip("/\n")))).close()

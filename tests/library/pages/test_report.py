@@ -72,6 +72,13 @@ def test_a_check_that_passes_proves_nothing_and_one_that_fails_names_the_pair(wr
     assert "x and y the bend" in Page(write(model.fit(bent), bent)).text("fit")
 
 
+def test_a_misfit_names_the_level_of_a_category(write, plots):
+    model = CopulaBayesianNetwork([("rain", "height")])
+    model.add_node("soil")
+    text = Page(write(model.fit(plots), plots, "height", labels={"soil": "Ground"})).text("fit")
+    assert re.search("(ground = clay and height|height and ground = clay) how closely they go together", text)
+
+
 def test_without_data_it_claims_no_real_rows_and_no_intervals(write):
     page = Page(write(example_network(), target="flow"))
     assert page.text("findings").startswith("In the model, flow is higher")
