@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Annotated
@@ -29,8 +29,6 @@ from warehouse.errors import WarehouseError
 from warehouse.settings import Settings, load_settings
 from warehouse.storage.files import Locked, hold_lock
 from warehouse.storage.health import read_health
-from warehouse.storage.reading import open_current
-from warehouse.studies import merge_studies, parse_studies
 
 RETRIES_PER_NIGHT = 3
 TICK_SECONDS = 1
@@ -154,7 +152,6 @@ def serve(
     """Run `npbn refresh` every night, until stopped. A night that was missed is made up for at once."""
     read_settings = partial(load_settings, db=db, schedule=schedule, timezone=timezone)
     settings = read_settings()
-    _check_studies(settings)
     refresh = partial(run_refresh, ["--db", str(settings.db), *(["--seasons", seasons] if seasons else [])])
     timetable = Timetable(read_settings, refresh, _last_success(settings, parse_seasons(seasons) if seasons else None))
     settings.db.parent.mkdir(parents=True, exist_ok=True)
@@ -169,16 +166,6 @@ def serve(
         raise WarehouseError(f"Another scheduler is already running for {settings.db}. Stop that one first.") from None
     except KeyboardInterrupt:
         logger.info("Stopped")
-
-
-def _check_studies(settings: Settings) -> None:
-    """A mistake should show now, not at five in the morning."""
-    try:
-        warehouse = open_current(settings.db)
-    except WarehouseError:  # it may be free again by then, and if not, the refresh reports it
-        return
-    with warehouse or nullcontext() as connection:
-        parse_studies(merge_studies(settings.studies, settings.file, remembered={}, may_drop=False), connection)
 
 
 def _last_success(settings: Settings, seasons: list[str] | None) -> datetime | None:

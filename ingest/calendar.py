@@ -53,9 +53,9 @@ def all_seasons(now: datetime) -> list[str]:
     return [season_name(year) for year in range(FIRST_YEAR, start_year(current_season(now)) + 1)]
 
 
-def is_final(season: str, fetched_at: datetime) -> bool:
-    """Whether statistics fetched at that time hold the whole regular season, which ends in April or May."""
-    return fetched_at.date() >= _LATE_FINISHES.get(season, date(start_year(season) + 1, 7, 1))
+def is_over(season: str, moment: datetime) -> bool:
+    """Whether the regular season, which ends in April or May, is surely over by then."""
+    return moment.date() >= _LATE_FINISHES.get(season, date(start_year(season) + 1, 7, 1))
 
 
 def is_whole_season(season: str, minutes: float, fewest_games: int) -> bool:

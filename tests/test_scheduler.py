@@ -205,11 +205,11 @@ def test_a_restart_does_not_repeat_the_night_and_a_second_instance_is_refused(ru
     assert outcomes(db) == ["ok"]
 
 
-def test_a_mistake_in_a_study_keeps_the_scheduler_from_starting(running, tmp_path):
+def test_a_mistake_in_a_study_does_not_keep_the_scheduler_from_refreshing(running, nba, tmp_path):
     (tmp_path / "npbn.toml").write_text('[studies.typo]\ntarget = "WINN"')
     with running(config=tmp_path / "npbn.toml") as process:
-        assert process.wait(60) == 1
-        assert "studies.typo" in process.said()
+        wait_until(lambda: "Starting a refresh" in process.said() or process.poll() is not None)
+        assert process.poll() is None
 
 
 def test_a_refresh_that_hangs_is_ended(nba, db, monkeypatch):

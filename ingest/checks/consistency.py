@@ -25,6 +25,8 @@ _COUNTS = ["min", "fgm", "fga", "fg3m", "ftm", "fta", "oreb", "dreb", "ast", "to
 
 # A few odd rows at NBA.com must not hold back a season.
 _ODD_ROWS, _ODD_SHARE = 3, 0.01
+# A night can pass between two requests, and a few days between saving two files.
+_GAMES_APART = 3
 _ENOUGH_FOR_A_CORRELATION = 100
 _UNRELATED: Limits = (-0.7, 0.7)
 _ADVICE = "One of these columns is under the wrong heading, in another unit, or sorted in another order than the rest."
@@ -124,6 +126,19 @@ _RELATIONS = [
     _Relation("TO_RATIO must not follow FGA", lambda t: t["tm_tov_pct"], lambda t: t["fga"] / t["gp"], _UNRELATED),
 ]
 # fmt: on
+
+
+def require_same_day(advanced: pd.DataFrame, base: pd.DataFrame) -> None:
+    """Refuse two tables of different seasons, or of days that lie far apart."""
+    first, second = (
+        _numbers(table, ["player_id", "age", "gp"]).groupby("player_id").first() for table in (advanced, base)
+    )
+    gaps = (first - second).abs().median()
+    for name, allowed in {"age": 0, "gp": _GAMES_APART}.items():
+        if gaps.get(name, 0) > allowed:
+            raise IngestError(
+                f"the tables disagree on most players' {name.upper()}, so they are not of the same season and day."
+            )
 
 
 def side_by_side(advanced: pd.DataFrame, base: pd.DataFrame, are_totals: bool) -> pd.DataFrame:

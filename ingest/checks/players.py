@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ingest.checks import columns
-from ingest.checks.consistency import require_identities, require_relations, side_by_side
+from ingest.checks.consistency import require_identities, require_relations, require_same_day, side_by_side
 from ingest.errors import IngestError, about
 from ingest.responses import PLAYOFFS, REGULAR_SEASON, SeasonType, decode_answer
 from ingest.season import RawSeason, SeasonTables
@@ -15,6 +15,11 @@ from ingest.variables import MIN_GAMES, MIN_MINUTES, MIN_PLAYOFF_GAMES, VARIABLE
 _ATTEMPTS: Limits = (0, 10_000)
 _MAX_SHARE_UNMATCHED = 0.1
 _FEWEST_SHOTS_A_MINUTE = 0.1  # The league takes about 0.35.
+
+_PLAYOFF_TEAMS = 16
+# By a regular season's third game every team has played. Nobody can play more than 28 in the playoffs.
+_PLAYOFF_GAMES = range(3, 29)
+_PLAYOFF_TEAMS_SHARE = 0.9  # In a regular season, the busiest 16 teams have under 0.7 of the players' games.
 
 
 def check_season(raw: RawSeason) -> SeasonTables:
@@ -45,6 +50,10 @@ def _check_players(raw: RawSeason, season_type: SeasonType, title: str) -> Seaso
         response = decode_answer(raw.advanced, raw.season, "Advanced", season_type)
         advanced = columns.rows_by_id(response, needed, may_be_unstarted=True)
         players = _derive_players(advanced)
+        if len(players) > 1 and players["min"].nunique() == 1:
+            raise IngestError("everyone has the same MIN, as in a per-36 table. It must be per game or totals.")
+        if season_type == REGULAR_SEASON:
+            _require_no_playoffs(players)
 
     with about(f"The Base table of {title} is refused"):
         response = decode_answer(raw.base, raw.season, "Base", season_type)
@@ -53,6 +62,7 @@ def _check_players(raw: RawSeason, season_type: SeasonType, title: str) -> Seaso
         are_totals = per_mode == "Totals"
         if not are_totals and raw.source != "import":
             raise IngestError(f"it is for PerMode={per_mode!r}, not for totals.")
+        require_same_day(advanced, base)
         _require_same_players(players, base)
         rates = _free_throw_rates(base).reindex(players["player_id"]).to_numpy()
         if are_totals:
@@ -85,6 +95,16 @@ def _derive_players(advanced: pd.DataFrame) -> pd.DataFrame:
         if variable.column:
             players[name.lower()] = columns.read_variable(advanced, name, variable, qualified)
     return pd.DataFrame(players)
+
+
+def _require_no_playoffs(players: pd.DataFrame) -> None:
+    """Teams count by their players' games, so that a stray row or the play-in changes nothing."""
+    games, most = players.groupby("team")["gp"].sum(), players["gp"].max()
+    few_teams = len(games) > 1 and games.nlargest(_PLAYOFF_TEAMS).sum() >= _PLAYOFF_TEAMS_SHARE * games.sum()
+    if few_teams and most in _PLAYOFF_GAMES:
+        raise IngestError(
+            f"it looks like the playoffs, with few teams and nobody over {most} games, not like the regular season."
+        )
 
 
 def _free_throw_rates(base: pd.DataFrame) -> pd.Series:

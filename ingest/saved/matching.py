@@ -5,6 +5,7 @@ import unicodedata
 
 import pandas as pd
 
+from ingest.checks.consistency import require_same_day
 from ingest.errors import IngestError
 from ingest.variables import MIN_GAMES
 
@@ -21,12 +22,8 @@ def match_players(advanced: pd.DataFrame, base: pd.DataFrame) -> tuple[pd.DataFr
     by_name = "PLAYER_ID" not in advanced or "PLAYER_ID" not in base
     if by_name:
         advanced, base = _with_ids(advanced, base)
-    both = advanced.drop_duplicates("PLAYER_ID").merge(base, on="PLAYER_ID")
-    for name, slack in {"AGE": 0, "GP": 3}.items():
-        if f"{name}_x" in both and len(both) and (both[f"{name}_x"] - both[f"{name}_y"]).abs().median() > slack:
-            raise IngestError(
-                f"the tables disagree on most players' {name}, so they are not of the same season and day."
-            )
+    # The checks ask this too, but two different seasons should not be refused below for their names.
+    require_same_day(advanced.rename(columns=str.lower), base.rename(columns=str.lower))
     if by_name and "GP" in advanced:
         lost = advanced["PLAYER_NAME"][(advanced["GP"] >= MIN_GAMES) & ~advanced["PLAYER_ID"].isin(base["PLAYER_ID"])]
         if len(lost):

@@ -32,11 +32,6 @@ _HOW_TO_GIVE = {
 }
 _ONLY_IN_ADVANCED = {variable.column for variable in VARIABLES.values()} & set(ADVANCED)
 
-_PLAYOFF_TEAMS = 16
-# By a regular season's third game every team has played. Nobody can play more than 28 in the playoffs.
-_PLAYOFF_GAMES = range(3, 29)
-_PLAYOFF_TEAMS_SHARE = 0.9  # In a regular season, the busiest 16 teams have under 0.7 of the players' games.
-
 
 def measures_in(columns: Collection[str]) -> set[Measure]:
     """Which of the two tables these columns belong to. A joined table is both.
@@ -78,10 +73,6 @@ def advanced_table(table: pd.DataFrame) -> pd.DataFrame:
             table["W_PCT"] = _round_half_up(table["W"] / table["GP"], 3)
         if "MIN_PG" not in table and "MIN" in table:
             table["MIN_PG"] = _round_half_up(table["MIN"] / table["GP"], 1)
-        if "TEAM_ABBREVIATION" in table:
-            _require_no_playoffs(table)
-    if "MIN_PG" in table and len(table) > 1 and table["MIN_PG"].nunique() == 1:
-        raise IngestError("everyone has the same MIN, as in a per-36 table. Save it per game or as totals.")
     return _select(table, [*SHARED, "MIN_PG", *ADVANCED, "FGM", "FGA", "FG_PCT"]).rename(columns={"MIN_PG": "MIN"})
 
 
@@ -93,17 +84,6 @@ def base_table(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         averages = {f"{name}_PG": name for name in COUNTS}
         return _select(table, [*SHARED, *averages]).rename(columns=averages), "PerGame"
     raise IngestError(f"FTA_RATE needs {_HOW_TO_GIVE['FTA_RATE']}. The Advanced table's FGA does not serve.")
-
-
-def _require_no_playoffs(table: pd.DataFrame) -> None:
-    """Teams count by their players' games, so that a stray row or the play-in changes nothing."""
-    games = table.groupby("TEAM_ABBREVIATION")["GP"].sum()
-    few_teams = len(games) > 1 and games.nlargest(_PLAYOFF_TEAMS).sum() >= _PLAYOFF_TEAMS_SHARE * games.sum()
-    if few_teams and table["GP"].max() in _PLAYOFF_GAMES:
-        raise IngestError(
-            f"it looks like the playoffs, with few teams and nobody over {table['GP'].max():g} games. "
-            "Save the regular season."
-        )
 
 
 def _select(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

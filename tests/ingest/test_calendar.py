@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ingest.calendar import all_seasons, current_season, is_final, is_whole_season, may_be_unstarted, parse_seasons
+from ingest.calendar import all_seasons, current_season, is_over, is_whole_season, may_be_unstarted, parse_seasons
 from ingest.errors import IngestError
 from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 
@@ -58,8 +58,8 @@ def test_the_calendar_turns_in_october():
     ],
 )
 def test_a_season_is_final_only_after_its_last_game(season, last_game, later):
-    assert not is_final(season, day(last_game))
-    assert is_final(season, day(later))
+    assert not is_over(season, day(last_game))
+    assert is_over(season, day(later))
 
 
 def test_an_empty_season_is_believable_until_the_latest_start_on_record():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from ingest.calendar import is_final, is_whole_season
+from ingest.calendar import is_over, is_whole_season
 from ingest.checks import check_index, check_playoffs, check_season, check_teams
 from warehouse.loading.demo_league import SEASONS, simulated_league
 
@@ -36,7 +36,7 @@ def test_every_season_but_the_last_is_whole_and_has_playoffs(league, tables):
     for served, checked in zip(league.seasons, tables, strict=True):
         players, over = checked.players, checked.season != SEASONS[-1]
         assert is_whole_season(checked.season, (players["gp"] * players["min"]).sum(), players["gp"].min()) == over
-        assert is_final(checked.season, served.fetched_at) == over
+        assert is_over(checked.season, served.fetched_at) == over
         assert check_teams(served.teams)["win"].mean() == pytest.approx(50, abs=0.05)
         if over:
             assert check_playoffs(replace(served.playoffs, source="nba.com")).players["team"].nunique() == 16

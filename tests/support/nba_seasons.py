@@ -48,7 +48,7 @@ class Season:
     def editable(self):
         """Drop the columns that the checks compare the variables with, so that a test can change those freely."""
         self.advanced = self.advanced.drop(columns=["W", "L", "NET_RATING", "TS_PCT"])
-        self.base = self.base.drop(columns=["MIN", "FGM", "FTM", "TOV"])
+        self.base = self.base.drop(columns=["AGE", "GP", "MIN", "FGM", "FTM", "TOV"])
         return self
 
     def _players(self, tables, source, season_type):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from warehouse.loading import run
 from warehouse.storage import publishing
+from warehouse.training import tables
 
 
 def impatient():
@@ -69,6 +70,18 @@ def terminated_inside_duckdb():
             connection.execute("SELECT sum(range % 7) FROM range(100000000)")
 
     run.apply_index = busy
+
+
+def training_raises():
+    def fail(_):
+        raise MemoryError
+
+    tables.model_tables = fail
+
+
+def killed_in_training():
+    """As when the system runs out of memory."""
+    tables.model_tables = lambda _: os.kill(os.getpid(), signal.SIGKILL)
 
 
 def killed_at_rename(when):

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 from tests.support.nba_server import NbaServer
 from tests.support.service import Service
 
@@ -66,7 +66,7 @@ def test_earlier_days_are_never_rewritten_and_the_history_ends_with_the_final_fi
     played.nba.index["PLAYER_FIRST_NAME"] = "Renamed"
 
     play_night(played, date(2019, 12, 21), generated_season(SEASON, games=32), hour=20)
-    play_night(played, date(2020, 9, 2), generated_season(SEASON))
+    play_night(played, date(2020, 9, 2), generated_season(SEASON, WHOLE_LEAGUE))
     everything = played.query("FROM player_history ORDER BY ALL")
     played.succeed("retrain")
 

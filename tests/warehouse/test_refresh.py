@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from tests.support import nba_faults as faults
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 from tests.support.nba_server import NbaServer, replay
 from tests.support.npbn import wait_until
-from tests.support.process_faults import far_from_home
+from tests.support.process_faults import far_from_home, killed_in_training, training_raises
 from warehouse.storage.reading import open_database
 
 
@@ -62,11 +62,12 @@ def test_a_named_season_is_fetched_again_but_not_retrained(stocked):
 def test_a_year_of_nightly_runs_follows_the_calendar(service):
     def night(year, month, day, games=None):
         if games is not None:
-            service.nba.seasons["1998-99"] = generated_season("1998-99", 150 if games else 0, games)
+            service.nba.seasons["1998-99"] = generated_season("1998-99", WHOLE_LEAGUE if games else 0, games)
         service.now = datetime(year, month, day, 9, tzinfo=UTC)
         service.nba.requests.clear()
         return service.succeed("refresh"), service.nba.seasons_requested()
 
+    service.nba.n_players = WHOLE_LEAGUE
     result, requested = night(1998, 10, 2, games=0)
     assert requested == ["1998-99", "1997-98", "1996-97"]
     assert "1998-99 has not started" in result.stderr
@@ -142,6 +143,37 @@ def test_an_old_snapshot_of_a_season_needs_force(stocked):
     assert stocked.query("SELECT max(gp) FROM player_seasons") == [(40,)]
 
 
+@pytest.mark.parametrize(
+    ("games", "status", "said"),
+    [(41, 0, "paper"), (46, 1, "not of the same season and day")],
+    ids=["a night", "two weeks"],
+)
+def test_two_answers_may_be_a_night_apart_but_not_weeks(service, games, status, said):
+    season = service.nba.seasons["2019-20"] = generated_season("2019-20", n_players=40, games=40)
+    season.base = generated_season("2019-20", n_players=40, games=games).base
+
+    result = service.run("refresh", "--seasons", "2019-20")
+
+    assert (result.returncode, service.db.exists()) == (status, not status)
+    assert said in result.stdout + result.stderr
+
+
+def test_an_old_answer_is_not_final_however_late_it_is_fetched(service):
+    service.now = datetime(1997, 8, 1, tzinfo=UTC)
+    early, whole = (generated_season("1996-97", WHOLE_LEAGUE, games) for games in (8, 82))
+    service.nba.seasons["1996-97"] = early
+    assert "1996-97 is unfinished" in service.succeed("refresh").stdout
+
+    early.advanced, early.base = whole.advanced, whole.base
+    assert "unfinished" not in service.succeed("refresh").stdout
+
+    service.nba.seasons["1996-97"] = whole
+    service.nba.requests.clear()
+    service.succeed("refresh")
+    assert [request.table for request in service.nba.requests] == ["teams Advanced", "teams Four Factors"]
+    assert service.query("SELECT min(gp) FROM team_seasons") == [(82,)]
+
+
 def test_a_stored_season_that_comes_back_empty_fails_the_nightly_run_even_with_force(service):
     service.now = datetime(1996, 12, 1, tzinfo=UTC)
     service.succeed("refresh")
@@ -190,7 +222,7 @@ def test_a_dead_network_stops_the_run_early(service, fault, requests):
 
 
 def test_what_arrived_before_the_network_died_is_published(service):
-    service.now = datetime(1999, 8, 1, tzinfo=UTC)
+    service.now, service.nba.n_players = datetime(1999, 8, 1, tzinfo=UTC), WHOLE_LEAGUE
     for season in ("1997-98", "1996-97"):
         service.nba.fail(faults.reset, season=season)
     assert service.run("refresh").returncode == 1
@@ -202,6 +234,34 @@ def test_what_arrived_before_the_network_died_is_published(service):
 
     assert service.nba.seasons_requested() == ["1997-98", "1996-97"]
     assert service.query("SELECT count(*) FROM player_seasons WHERE position IS NULL") == [(0,)]
+
+
+def test_a_long_backfill_says_so_and_asks_for_the_newest_season_and_the_index_first(service):
+    service.nba.n_players = 30
+    service.nba.fail(faults.status(429, retry_after=3600), season="2022-23")
+
+    result = service.run("refresh", playoffs="true")
+
+    assert f"up to {1 + 28 * 6} requests" in result.stderr
+    assert "can fetch the rest" in result.stderr.partition("Error:")[2]
+    assert [request.season or request.table for request in service.nba.requests] == [
+        *["2023-24"] * 2, "index", "2022-23"
+    ]  # fmt: skip
+    assert service.query("SELECT season, count(position) FROM player_seasons GROUP BY 1") == [("2023-24", 30)]
+
+
+def test_a_run_that_is_cut_off_among_the_teams_asks_no_further_and_the_next_continues(service):
+    service.now, service.nba.n_players = datetime(1998, 8, 1, tzinfo=UTC), WHOLE_LEAGUE
+    service.nba.fail(faults.status(429, retry_after=3600), table="teams Advanced", season="1996-97", times=1)
+    assert "can fetch the rest" in service.succeed("refresh", playoffs="true").stderr
+    assert service.nba.requests[-1].table == "teams Advanced"
+    service.nba.requests.clear()
+
+    service.succeed("refresh", playoffs="true")
+
+    assert [(request.table, request.season) for request in service.nba.requests[::2]] == [
+        ("teams Advanced", "1996-97"), ("playoffs Advanced", "1997-98"), ("playoffs Advanced", "1996-97")
+    ]  # fmt: skip
 
 
 def interrupt_backfill(service, stop=signal.SIGKILL):
@@ -318,7 +378,7 @@ def test_a_failed_player_index_costs_only_the_new_positions(stocked):
 def test_statistics_are_stored_without_their_model_and_status_shows_it_behind(stocked):
     paper = "FROM models WHERE study = 'paper' AND season = '2019-20'"
     before = stocked.query(paper)
-    stocked.nba.season("2019-20").advanced["AGE"] = 25.0
+    stocked.nba.season("2019-20").editable().advanced["AGE"] = 25.0
 
     result = stocked.run("refresh", "--seasons", "2019-20:2020-21")
 
@@ -360,14 +420,52 @@ def test_a_failing_extra_study_holds_nothing_back(service):
     assert (service.seasons(), service.studies()) == (["2019-20"], [])
 
 
-def test_a_mistake_in_a_study_is_reported_before_any_request(service):
-    service.config.write_text('[studies.typo]\ntarget = "WINN"')
+def test_a_study_whose_file_is_gone_or_changed_fails_alone_and_keeps_its_model(stocked):
+    file = stocked.folder / "pay.csv"
+    pay = pd.DataFrame({"player_id": range(1001, 1101), "pay": [n * n % 47 for n in range(100)]})
+    pay.to_csv(file, index=False)
+    keys = "season, player_id AS id, player_name AS name, team"
+    stocked.config.write_text(
+        f'''studies.pay.query = "SELECT {keys}, usg, pay FROM player_stats JOIN 'pay.csv' USING (player_id)"'''
+    )
+    stocked.succeed("retrain")
+    model = stocked.query("FROM models WHERE study = 'pay'")
+    assert model
+    stocked.nba.n_players = 30
 
-    result = service.run("refresh")
+    for season, spoil in [("2020-21", file.unlink), ("2021-22", partial(pay.add_prefix("my_").to_csv, file))]:
+        spoil()
+        result = stocked.run("refresh", "--seasons", season)
+
+        assert result.returncode == 1
+        assert f"The pay model of {season} failed: npbn.toml, studies.pay.query" in result.stderr
+        assert stocked.seasons("player_seasons")[-1] == season
+        assert stocked.query("FROM models WHERE study = 'pay'") == model
+        assert stocked.query("SELECT status FROM pending_models WHERE study = 'pay'") == [("failed",)]
+
+
+def test_a_mistake_in_a_study_holds_nothing_back_and_is_not_remembered(service):
+    service.config.write_text('[studies.typo]\ntarget = "WINN"\n[studies.lost]\nquery = "FROM nowhere"')
+
+    result = service.run("refresh", "--seasons", "2019-20")
 
     assert result.returncode == 1
-    assert "studies.typo" in result.stderr
-    assert service.nba.requests == []
+    assert re.search("studies.typo.target.*studies.lost.query", result.stderr.partition("Error:")[2], re.DOTALL)
+    assert service.seasons() == ["2019-20"]
+    service.config.write_text("")
+    service.succeed("refresh", "--seasons", "2019-20")
+
+
+@pytest.mark.parametrize(("accident", "status"), [(training_raises, 1), (killed_in_training, -signal.SIGKILL)])
+def test_a_study_that_crashes_does_not_cost_the_night(service, accident, status):
+    service.now = datetime(2020, 2, 1, tzinfo=UTC)
+    service.nba.seasons["2019-20"] = generated_season("2019-20", games=40)
+    service.config.write_text('[studies.small]\nvariables = ["WIN", "OFFRTG"]')
+
+    assert service.run("refresh", "--seasons", "2019-20", prepare=accident).returncode == status
+
+    assert service.query("SELECT count(*) FROM player_history") == [(150,)]
+    assert service.run("status", "--check").returncode == 1
 
 
 def test_a_run_without_the_users_file_keeps_its_studies_up_to_date(service, tmp_path):

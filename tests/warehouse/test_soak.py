@@ -8,7 +8,7 @@ from functools import partial
 
 from tests.support import nba_faults as faults
 from tests.support import process_faults
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 from tests.support.service import Service, client
 
 NIGHTS = int(os.environ.get("SOAK_NIGHTS", "9"))
@@ -110,7 +110,7 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
     kinds = [name for name in vars(Nights) if not name.startswith("_")]
     plan = [kind for _ in range(NIGHTS) for kind in rng.sample(kinds, len(kinds))][:NIGHTS]
     service.config.write_text("playoffs = true")
-    service.now = OPENING_NIGHT - timedelta(days=1)
+    service.now, service.nba.n_players = OPENING_NIGHT - timedelta(days=1), WHOLE_LEAGUE
     service.succeed("refresh", "--seasons", "1996-97")
     outcomes, history = Counter(), []
 
@@ -118,7 +118,7 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
         day = number * DAYS_IN_SEASON // NIGHTS
         games = day * 82 // DAYS_IN_SEASON
         service.now = OPENING_NIGHT + timedelta(days=day)
-        service.nba.seasons["1998-99"] = generated_season("1998-99", 150 if games else 0, games)
+        service.nba.seasons["1998-99"] = generated_season("1998-99", WHOLE_LEAGUE if games else 0, games)
         outcomes[kind, "failed" if getattr(nights, kind)() else "ok"] += 1
         service.nba.heal()
         assert_whole(service, nights.notes)
@@ -126,7 +126,7 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
         assert history[: len(earlier)] == earlier
 
     service.now = OPENING_NIGHT + timedelta(days=DAYS_IN_SEASON + 80)
-    service.nba.seasons["1998-99"] = generated_season("1998-99")
+    service.nba.seasons["1998-99"] = generated_season("1998-99", WHOLE_LEAGUE)
     service.succeed("refresh")
     service.succeed("changes")
     assert "up to date" in service.succeed("refresh").stdout  # whose copy drops the space of the replaced rows

@@ -6,6 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from tests.support import nba_faults as faults
+from tests.support.nba_seasons import WHOLE_LEAGUE
 from tests.support.npbn import npbn
 from warehouse.storage import attempts
 
@@ -16,9 +17,13 @@ def test_the_command_tells_its_release():
 
 
 def test_status_lists_seasons_models_and_runs(stocked):
+    stocked.nba.n_players = WHOLE_LEAGUE
+    stocked.succeed("refresh", "--seasons", "2020-21")
+
     lines = [line.split() for line in stocked.succeed("status", "--check").stdout.splitlines()]
 
-    assert ["2019-20", "nba.com", "150", "135", "2024-08-01", "09:01", "UTC", "yes", "paper,", "skills"] in lines
+    assert ["2019-20", "nba.com", "150", "135", "2024-08-01", "09:01", "UTC", "no", "paper,", "skills"] in lines
+    assert ["2020-21", "nba.com", "450", "405", "2024-08-01", "09:06", "UTC", "yes"] in [line[:8] for line in lines]
     assert ["2024-08-01", "09:01", "UTC", "refresh", "ok", "1"] in lines
 
 

@@ -2,8 +2,6 @@ import pandas as pd
 import pytest
 
 from pgmpy_npbn import NonparanormalHillClimb
-from tests.support.nba_server import NbaServer
-from tests.support.npbn import npbn
 from tests.support.training import studies_of
 from warehouse.errors import WarehouseError
 from warehouse.studies.estimator import make_search
@@ -157,17 +155,6 @@ def test_a_mistake_is_reported_with_its_key(line, key, cause):
 def test_a_name_that_no_address_could_hold_is_refused(name):
     with pytest.raises(WarehouseError, match="A name cannot be"):
         studies_of(f'[studies."{name}"]')
-
-
-@pytest.mark.parametrize(("key", "value"), [("variables", "['WIN', 'TS_PTC']"), ("query", "'FROM nowhere'")])
-def test_a_mistake_stops_a_first_refresh_before_any_request(tmp_path, key, value):
-    config = tmp_path / "npbn.toml"
-    config.write_text(f"studies.mine.{key} = {value}")
-    with NbaServer() as nba:
-        result = npbn("refresh", db=tmp_path / "npbn.duckdb", base_url=nba.url, config=config)
-    assert result.returncode == 1
-    assert f"studies.mine.{key}" in result.stderr
-    assert nba.requests == []
 
 
 ROWS = pd.DataFrame({"WIN": [10, 20, None, 60], "AST": [50.0, 400, 20, 0], "POSITION": pd.Categorical(list("GGFC"))})

@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from tests.support import nba_faults as faults
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 
 REFRESH = ("refresh", "--seasons", "2019-20")
 
@@ -30,7 +30,7 @@ def test_teams_are_stored_in_the_players_units_and_under_their_abbreviations(sto
 
 
 def test_a_plain_refresh_adds_playoffs_to_stored_seasons_once(service):
-    service.now = datetime(1997, 8, 1, tzinfo=UTC)
+    service.now, service.nba.n_players = datetime(1997, 8, 1, tzinfo=UTC), WHOLE_LEAGUE
     service.succeed("refresh")
     service.nba.requests.clear()
 
@@ -54,7 +54,7 @@ def test_playoffs_that_have_not_begun_are_no_cause_for_a_warning(service):
 @pytest.mark.parametrize("fault", [faults.empty, faults.status(500), faults.reset, faults.without_column("GP")])
 def test_failed_teams_and_playoffs_are_a_warning_and_come_with_the_next_refresh(service, fault):
     service.now = datetime(1997, 8, 1, tzinfo=UTC)
-    service.nba.seasons["1996-97"] = generated_season("1996-97", n_players=30)
+    service.nba.seasons["1996-97"] = generated_season("1996-97", WHOLE_LEAGUE)
     for table in ("teams Advanced", "playoffs Advanced"):
         service.nba.fail(fault, table=table)
 

@@ -1,9 +1,12 @@
 """Fetch seasons from NBA.com into the warehouse."""
 
 import logging
+from collections.abc import Callable
 from datetime import date
+from functools import partial
+from typing import TypeVar
 
-from ingest.calendar import all_seasons, is_final, may_be_unstarted, start_year
+from ingest.calendar import all_seasons, is_over, league_games, may_be_unstarted, start_year
 from ingest.checks import check_index
 from ingest.client import WHEN_BLOCKED, StatsClient
 from ingest.errors import IngestError, SeasonEmpty, Unreachable
@@ -12,18 +15,35 @@ from warehouse.loading.run import Run
 from warehouse.loading.starting import start_run
 from warehouse.settings import Settings
 from warehouse.storage.downloads import Download, Downloads
-from warehouse.storage.supplements import Kind
+from warehouse.storage.supplements import Kind, RawSupplement
 
 # Beyond this, the fault lies with the server or a proxy, and asking on only prolongs a block.
 MOST_FAILURES_IN_A_ROW = 5
+# Users of nba_api report being cut off after 100 to 200 requests.
+MANY_REQUESTS = 100
 
 logger = logging.getLogger(__name__)
+
+_Answer = TypeVar("_Answer")
 
 
 def refresh(settings: Settings, seasons: list[str] | None = None, force: bool = False) -> Run:
     """Fetch, store and train the given seasons, or else all that are absent or were unfinished when stored."""
     with start_run(settings, "refresh", seasons) as run:
-        client = StatsClient(
+        downloads = Downloads(settings.db, settings.base_url)
+        due = [s for s in all_seasons(clock.now()) if s not in run.stored or not run.stored[s].final]
+        _Fetcher(run, downloads, force).fetch(sorted(seasons or due, reverse=True))
+        run.publish()
+        downloads.keep_only(set(due) - {*run.accepted, *run.refused})
+    return run
+
+
+class _Fetcher:
+    """The requests of one run. A bad answer does not stop the others, but a dead network or a block does."""
+
+    def __init__(self, run: Run, downloads: Downloads, force: bool) -> None:
+        settings = run.settings
+        self._client = StatsClient(
             settings.base_url,
             settings.timeout,
             settings.retries,
@@ -31,106 +51,119 @@ def refresh(settings: Settings, seasons: list[str] | None = None, force: bool = 
             settings.proxy,
             settings.headers,
         )
-        downloads = Downloads(settings.db, settings.base_url)
-        due = [s for s in all_seasons(clock.now()) if s not in run.stored or not run.stored[s].final]
-        reachable = _fetch_seasons(run, client, downloads, sorted(seasons or due, reverse=True), force)
-        if reachable and (run.accepted or (run.stored and not run.has_index and not run.errors)):
-            _fetch_index(run, client)
-        if reachable:
-            _fetch_supplements(run, client, "teams", force)
-        if reachable and settings.playoffs:
-            _fetch_supplements(run, client, "playoffs", force)
-        run.publish()
-        downloads.keep_only(set(due) - {*run.accepted, *run.refused})
-    return run
+        self._run, self._downloads, self._force = run, downloads, force
+        self._kinds: list[Kind] = ["teams", "playoffs"] if settings.playoffs else ["teams"]
+        self._named = run.attempt.requested is not None
+        self._asked_for_index = False
+        self._failures_in_a_row = 0
+        self._cut_off = False
 
+    def fetch(self, seasons: list[str]) -> None:
+        """Ask for what matters most first: the newest season, the index, the other seasons, teams, playoffs."""
+        run = self._run
+        self._announce(seasons)
+        self._fetch_seasons(seasons)
+        # Without all of its seasons, a run has failed. Without the rest, it has not.
+        reports = run.errors if self._cut_off else run.warnings
+        if run.stored and not run.has_index and not run.errors:
+            self._fetch_index()
+        for kind in self._kinds:
+            self._fetch_supplements(kind)
+        if self._failures_in_a_row == MOST_FAILURES_IN_A_ROW:
+            reports.append(f"Stopped, because {MOST_FAILURES_IN_A_ROW} requests in a row failed. {WHEN_BLOCKED}")
+        if self._cut_off and (run.accepted or run.supplements):
+            reports.append("What had arrived is kept. In an hour or so, a plain `npbn refresh` can fetch the rest.")
 
-def _fetch_seasons(run: Run, client: StatsClient, downloads: Downloads, seasons: list[str], force: bool) -> bool:
-    """One bad season does not stop the others, but a dead network does. Returns whether the network is alive."""
-    named = run.attempt.requested is not None
-    failures_in_a_row = 0
-    empty = []
-    for number, season in enumerate(seasons, start=1):
-        download = None if named else downloads.find(season)
-        logger.info("%s %s (%d of %d)", "Resuming with" if download else "Fetching", season, number, len(seasons))
+    def _announce(self, seasons: list[str]) -> None:
+        requests = 1 + 2 * len(seasons) + sum(2 * len(self._lacking(kind, set(seasons))) for kind in self._kinds)
+        if requests >= MANY_REQUESTS:
+            logger.info(
+                "This takes up to %d requests, and NBA.com may stop answering after 100 to 200. "
+                "If it does, what has arrived is kept, and the next refresh continues from there.",
+                requests,
+            )
+
+    def _ask(self, request: Callable[[], _Answer]) -> _Answer:
         try:
-            download = download or Download(client.season(season), clock.now())
+            answer = request()
         except IngestError as error:
-            run.refuse(season, error)
-            failures_in_a_row += 1
-            if isinstance(error, Unreachable):
-                return False
-            if failures_in_a_row == MOST_FAILURES_IN_A_ROW:
-                run.errors.append(f"Stopped, because {failures_in_a_row} seasons in a row failed. {WHEN_BLOCKED}")
-                return False
-            continue
-        failures_in_a_row = 0
-        try:
-            run.accept(download.raw, download.fetched_at, force)
-        except IngestError as error:
-            if isinstance(error, SeasonEmpty) and not named and season not in run.stored:
-                empty.append(season)
-            else:
-                run.refuse(season, error)
-            continue
-        if is_final(season, download.fetched_at):  # any other would be out of date by the time that a run resumes
-            downloads.save(download)
-    _report_empty(run, empty)
-    return True
+            self._failures_in_a_row += 1
+            self._cut_off = isinstance(error, Unreachable) or self._failures_in_a_row == MOST_FAILURES_IN_A_ROW
+            raise
+        self._failures_in_a_row = 0
+        return answer
 
-
-def _report_empty(run: Run, seasons: list[str]) -> None:
-    """These were neither named nor stored, so nothing is lost. Failing every night for them would hide real faults."""
-    lacking = []
-    for season in sorted(seasons):
-        if may_be_unstarted(season, clock.now()):
-            logger.info("%s has not started yet", season)
-        else:
-            lacking.append(season)
-    if lacking:
-        reports = run.warnings if run.stored or run.accepted else run.errors
-        reports.append(f"NBA.com lists no players for {', '.join(lacking)}. The next refresh asks again.")
-
-
-def _fetch_index(run: Run, client: StatsClient) -> None:
-    logger.info("Fetching the player index")
-    try:
-        run.index = check_index(client.player_index())
-    except IngestError as error:
-        run.warnings.append(f"The player index failed, so new players have no position yet. {error}")
-
-
-def _fetch_supplements(run: Run, client: StatsClient, kind: Kind, force: bool) -> None:
-    """Whatever goes wrong here is a warning, and the next refresh asks again."""
-    seasons = _lacking(run, kind)
-    failures_in_a_row = 0
-    empty = []
-    for number, season in enumerate(seasons, start=1):
-        logger.info("Fetching the %s of %s (%d of %d)", kind, season, number, len(seasons))
-        try:
-            raw = client.teams(season) if kind == "teams" else client.playoffs(season)
-            failures_in_a_row = 0
-            run.accept_supplement(raw, clock.now(), force)
-        except SeasonEmpty:
-            if kind == "teams" or is_final(season, clock.now()):  # the playoffs may yet begin
-                empty.append(season)
-        except IngestError as error:
-            run.warnings.append(f"The {kind} of {season} were not stored. {error}")
-            failures_in_a_row += 1
-            if isinstance(error, Unreachable) or failures_in_a_row == MOST_FAILURES_IN_A_ROW:
+    def _fetch_seasons(self, seasons: list[str]) -> None:
+        run, empty = self._run, []
+        for number, season in enumerate(seasons, start=1):
+            if self._cut_off:
                 break
-    if empty:
-        run.warnings.append(f"NBA.com lists no {kind} for {', '.join(sorted(empty))}. The next refresh asks again.")
+            download = None if self._named else self._downloads.find(season)
+            logger.info("%s %s (%d of %d)", "Resuming with" if download else "Fetching", season, number, len(seasons))
+            try:
+                download = download or Download(self._ask(partial(self._client.season, season)), clock.now())
+                run.accept(download.raw, download.fetched_at, self._force)
+            except IngestError as error:
+                if isinstance(error, SeasonEmpty) and not self._named and season not in run.stored:
+                    empty.append(season)
+                else:
+                    run.refuse(season, error)
+                continue
+            if is_over(season, download.fetched_at):  # any other would be out of date by the time that a run resumes
+                self._downloads.save(download)
+            self._fetch_index()
+        self._report_empty(empty)
 
+    def _report_empty(self, seasons: list[str]) -> None:
+        """These were neither named nor stored, so nothing is lost. Failing every night would hide real faults."""
+        run, lacking = self._run, []
+        for season in sorted(seasons):
+            if may_be_unstarted(season, clock.now()):
+                logger.info("%s has not started yet", season)
+            else:
+                lacking.append(season)
+        if lacking:
+            reports = run.warnings if run.stored or run.accepted else run.errors
+            reports.append(f"NBA.com lists no players for {', '.join(lacking)}. The next refresh asks again.")
 
-def _lacking(run: Run, kind: Kind) -> list[str]:
-    """The seasons whose teams or playoffs are to be fetched, newest first."""
-    seasons = set(run.accepted)
-    if run.attempt.requested is None:
-        for season in run.stored.keys() - run.refused:
+    def _fetch_index(self) -> None:
+        """Once in a run."""
+        if self._asked_for_index or self._cut_off:
+            return
+        self._asked_for_index = True
+        logger.info("Fetching the player index")
+        try:
+            self._run.index = check_index(self._ask(self._client.player_index))
+        except IngestError as error:
+            self._run.warnings.append(f"The player index failed, so new players have no position yet. {error}")
+
+    def _fetch_supplements(self, kind: Kind) -> None:
+        """Whatever goes wrong here is a warning, and the next refresh asks again."""
+        run, empty = self._run, []
+        seasons = self._lacking(kind, set(run.accepted))
+        for number, season in enumerate(seasons, start=1):
+            if self._cut_off:
+                break
+            logger.info("Fetching the %s of %s (%d of %d)", kind, season, number, len(seasons))
+            request: Callable[[str], RawSupplement] = self._client.teams if kind == "teams" else self._client.playoffs
+            try:
+                run.accept_supplement(self._ask(partial(request, season)), clock.now(), self._force)
+            except SeasonEmpty:
+                if kind == "teams" or is_over(season, clock.now()):  # the playoffs may yet begin
+                    empty.append(season)
+            except IngestError as error:
+                run.warnings.append(f"The {kind} of {season} were not stored. {error}")
+        if empty:
+            run.warnings.append(f"NBA.com lists no {kind} for {', '.join(sorted(empty))}. The next refresh asks again.")
+
+    def _lacking(self, kind: Kind, fetched: set[str]) -> list[str]:
+        """The seasons whose teams or playoffs are to be fetched, newest first."""
+        run, seasons = self._run, set(fetched)
+        for season in () if self._named else run.stored.keys() - run.refused:
             stored = run.stored_supplements.get((kind, season))
-            if stored is None or not is_final(season, stored.fetched_at):
+            all_games = 2 * league_games(season) if kind == "teams" else 0
+            if stored is None or not is_over(season, stored.fetched_at) or stored.appearances < all_games:
                 seasons.add(season)
-    if kind == "playoffs":  # which have never begun before April
-        seasons = {season for season in seasons if clock.now().date() >= date(start_year(season) + 1, 4, 1)}
-    return sorted(seasons, reverse=True)
+        if kind == "playoffs":  # which have never begun before April
+            seasons = {season for season in seasons if clock.now().date() >= date(start_year(season) + 1, 4, 1)}
+        return sorted(seasons, reverse=True)

@@ -21,9 +21,9 @@ from warehouse.storage.history import record_history
 from warehouse.storage.players import apply_index, store_index
 from warehouse.storage.publishing import Draft
 from warehouse.storage.statistics import CheckedSeason, StoredSeason, store_season, stored_players, stored_seasons
-from warehouse.storage.studies import store_studies
+from warehouse.storage.studies import store_studies, stored_studies
 from warehouse.storage.supplements import CheckedSupplement, Kind, RawSupplement, StoredSupplement, store_supplement
-from warehouse.studies import Study
+from warehouse.studies import parse_studies
 from warehouse.training import ModelOutcome, train_models
 
 # A season only grows. The slack allows for NBA.com's corrections.
@@ -41,7 +41,6 @@ class Run:
     attempt: Attempt
     study_settings: dict[str, Any] = field(default_factory=dict)
     """The [studies] table that applies to this run."""
-    studies: list[Study] = field(default_factory=list)
 
     stored: dict[str, StoredSeason] = field(default_factory=dict)
     """What the warehouse holds."""
@@ -90,19 +89,17 @@ class Run:
         """
         if self.errors and not (self.accepted or self.supplements):
             return
+        # A user's study can hang, or run out of memory and get the process killed. So the statistics go first.
+        in_two_steps = bool(self.study_settings and self.accepted) and not retrain
+        if in_two_steps:
+            with Draft.of(self.settings.db) as draft:
+                self._store(draft.connection, is_news=True)
+                draft.publish()
         with Draft.of(self.settings.db) as draft:
-            self._store(draft.connection, is_news=not retrain)
-            logger.info("Training the models that are out of date")
-            seasons = list(self.accepted) if retrain else None
+            if not in_two_steps:
+                self._store(draft.connection, is_news=not retrain)
             with clock.stopped_at(trained_at):
-                models = train_models(
-                    draft.connection,
-                    self.studies,
-                    seasons=seasons,
-                    force=retrain,
-                    prune=prune,
-                    on_progress=_log_progress,
-                )
+                models = self._train(draft.connection, retrain, prune)
             self.errors += _failures(models)
             stored = stored_seasons(draft.connection)
             finished = self._record(draft.connection)
@@ -136,7 +133,26 @@ class Run:
         if is_news:
             for checked in self.accepted.values():
                 record_history(connection, checked)
-        store_studies(connection, self.study_settings)
+
+    def _train(self, connection: DuckDBPyConnection, retrain: bool, prune: bool) -> list[ModelOutcome]:
+        unreadable: dict[str, Exception] = {}
+        studies = parse_studies(self.study_settings, connection, on_mistake=unreadable.__setitem__)
+        for name, error in unreadable.items():
+            logger.info("Leaving out the %s study: %s", name, error)  # now, since the training may take a while
+        # A mistake is not remembered, or it would go on failing after it was deleted from the file.
+        kept = {name: study for name, study in stored_studies(connection).items() if name in unreadable}
+        readable = {name: study for name, study in self.study_settings.items() if name not in unreadable}
+        store_studies(connection, readable | kept)
+        logger.info("Training the models that are out of date")
+        return train_models(
+            connection,
+            studies,
+            unreadable=unreadable,
+            seasons=list(self.accepted) if retrain else None,
+            force=retrain,
+            prune=prune,
+            on_progress=_log_progress,
+        )
 
     def _warn_of_dropped(self, season: str, before: dict[int, str], after: dict[int, str]) -> None:
         names = set(after.values())  # a player who was imported without an ID may only have got his real one

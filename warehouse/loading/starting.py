@@ -19,7 +19,7 @@ from warehouse.storage.reading import open_current, require_intact
 from warehouse.storage.statistics import stored_seasons
 from warehouse.storage.studies import stored_studies
 from warehouse.storage.supplements import stored_supplements
-from warehouse.studies import merge_studies, parse_studies
+from warehouse.studies import merge_studies
 
 
 @contextmanager
@@ -85,9 +85,8 @@ def _look_at_warehouse(run: Run) -> None:
             run.has_index = has_index(connection)
             remembered = stored_studies(connection)
             _keep_simulated_apart(run)
-        if command != "demo":  # the user's studies may ask for tables and seasons that only the real warehouse has
-            run.study_settings = merge_studies(settings.studies, settings.file, remembered, command == "retrain")
-        run.studies = parse_studies(run.study_settings, connection)
+    if command != "demo":  # the user's studies may ask for tables and seasons that only the real warehouse has
+        run.study_settings = merge_studies(settings.studies, settings.file, remembered, command == "retrain")
 
 
 def _keep_simulated_apart(run: Run) -> None:

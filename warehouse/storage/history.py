@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from ingest.calendar import is_final
+from ingest.calendar import is_over
 from warehouse.storage.attempts import without_zone
 from warehouse.storage.schema import identifier
 from warehouse.storage.statistics import CheckedSeason
@@ -15,7 +15,7 @@ def record_history(connection: DuckDBPyConnection, checked: CheckedSeason) -> No
         "SELECT max(as_of) FROM (FROM player_history UNION ALL BY NAME FROM dropped_players) WHERE season = ?", [season]
     ).fetchall()
     # A history, once begun, goes on to the season's final figures.
-    if day < last_day if last_day else is_final(season, checked.fetched_at):
+    if day < last_day if last_day else is_over(season, checked.fetched_at):
         return
     figures = [identifier(name) for name in checked.tables.players if name != "player_name"]
     unchanged = " AND ".join(f"before.{name} IS NOT DISTINCT FROM now.{name}" for name in figures)

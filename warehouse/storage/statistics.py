@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from ingest.calendar import is_final, is_whole_season
+from ingest.calendar import is_over, is_whole_season
 from ingest.season import RawSeason, SeasonTables
 from warehouse.storage.attempts import without_zone
 from warehouse.storage.rows import column_types, compress, filled_from, replace_season
@@ -40,7 +40,8 @@ class StoredSeason(NamedTuple):
         """The sentence that goes with every figure of a season that is not final, or None if it is."""
         if self.final:
             return None
-        state = "unfinished or only part of the league" if self.source == "import" else "unfinished"
+        may_be_part = self.source == "import" or is_over(season, self.fetched_at)
+        state = "unfinished or only part of the league" if may_be_part else "unfinished"
         games = f"{self.games} game{'s' * (self.games != 1)}"
         return f"{season} is {state}: figures as of {self.fetched_at:%Y-%m-%d}, after up to {games}."
 
@@ -61,8 +62,8 @@ def stored_seasons(connection: DuckDBPyConnection) -> dict[str, StoredSeason]:
 
 
 def _is_final(season: str, source: str, fetched_at: datetime, minutes: float, fewest_games: int) -> bool:
-    # A file may be old or hold a selection, so it has to show that it is the whole league at the season's end.
-    return is_final(season, fetched_at) and (source != "import" or is_whole_season(season, minutes, fewest_games))
+    # The date is not enough: a file or a cached answer may be old, or hold a selection.
+    return is_over(season, fetched_at) and (source == "simulated" or is_whole_season(season, minutes, fewest_games))
 
 
 def unfinished_note(connection: DuckDBPyConnection, season: str) -> str | None:

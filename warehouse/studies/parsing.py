@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,12 +35,25 @@ _CHOICES = {
 Variables = dict[str, Column]
 
 
-def parse_studies(raw: dict[str, Any], connection: DuckDBPyConnection | None = None) -> list[Study]:
+def parse_studies(
+    raw: dict[str, Any],
+    connection: DuckDBPyConnection | None = None,
+    on_mistake: Callable[[str, Exception], None] | None = None,
+) -> list[Study]:
     """The built-in studies and those of ``raw``, with their defaults filled in.
 
-    Queries are checked against the warehouse of ``connection``, or against an empty one.
+    Queries are checked against the warehouse of ``connection``, or against an empty one. A study that cannot be read
+    raises, unless ``on_mistake`` takes its name and the error. It is then left out.
     """
-    return [_parse_study(name, raw.get(name, {}), connection) for name in dict.fromkeys([*BUILT_IN, *raw])]
+    studies = []
+    for name in dict.fromkeys([*BUILT_IN, *raw]):
+        try:
+            studies.append(_parse_study(name, raw.get(name, {}), connection))
+        except Exception as error:
+            if on_mistake is None:
+                raise
+            on_mistake(name, error)
+    return studies
 
 
 def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> Study:

@@ -1,12 +1,13 @@
 """Deciding which models need training, and keeping the model tables in step with the studies."""
 
 import gc
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from duckdb import DuckDBPyConnection
+from duckdb import DataError, DuckDBPyConnection, IntegrityError
 
 from ingest.calendar import season_name, start_year
+from warehouse.errors import WarehouseError
 from warehouse.studies import Study
 from warehouse.studies.built_in import BUILT_IN, PROJECTIONS
 from warehouse.training import store
@@ -22,6 +23,7 @@ def train_models(
     connection: DuckDBPyConnection,
     studies: list[Study],
     *,
+    unreadable: Mapping[str, Exception] | None = None,
     seasons: Collection[str] | None = None,
     force: bool = False,
     prune: bool = False,
@@ -30,7 +32,7 @@ def train_models(
     """Train each model that uses one of ``seasons`` (any, by default) and whose rows or settings have changed.
 
     A model that can no longer be trained fails and keeps its rows, unless ``prune`` deletes them.
-    The models of a study that is not among ``studies`` are deleted.
+    So do those of the ``unreadable`` studies, whatever ``prune`` says. The models of any other study are deleted.
     """
     sources = dict(connection.execute("SELECT DISTINCT season, source FROM player_seasons ORDER BY 1").fetchall())
     trainer = _Trainer(connection, sources, seasons, force, prune, on_progress)
@@ -41,7 +43,11 @@ def train_models(
     for study in (study for study in studies if study.name not in BUILT_IN):
         trainer.train_study(study)
 
-    names = {study.name for study in studies}
+    unreadable = unreadable or {}
+    for name, error in unreadable.items():
+        trainer.fail_study(name, _cause(error))
+
+    names = {study.name for study in studies} | unreadable.keys()
     for name, stored in connection.execute("SELECT study, list(season) FROM models GROUP BY study").fetchall():
         if name not in names:
             store.delete_models(connection, name, stored)
@@ -67,14 +73,25 @@ class _Trainer:
         hashes = dict(stored.fetchall())
         try:
             sets = read_training_sets(self.connection, study, self.sources)
-        except ValueError as error:
-            cause = f"npbn.toml, studies.{study.name}.query: {error}"
-            for season in list(self.sources)[-1:]:
-                self._report(ModelOutcome(study.name, season, "failed", cause))
+        except Exception as error:
+            self.fail_study(study.name, f"npbn.toml, studies.{study.name}.query: {_cause(error)}")
             return
         trained, obsolete = self._train_all(study.name, sets, hashes, one_model=study.seasons is not None)
-        store.store_models(self.connection, study.name, trained)
-        store.delete_models(self.connection, study.name, obsolete)
+        self.connection.begin()
+        try:
+            store.store_models(self.connection, study.name, trained)
+            store.delete_models(self.connection, study.name, obsolete)
+        except (ValueError, TypeError, DataError, IntegrityError) as error:  # an answer that its table cannot hold
+            self.connection.rollback()
+            self.fail_study(study.name, f"its answers could not be stored: {error}")
+        else:
+            self.connection.commit()
+
+    def fail_study(self, name: str, cause: str) -> None:
+        """Report a failure of the whole study, under the latest season."""
+        self.outcomes = [outcome for outcome in self.outcomes if outcome.study != name]
+        for season in list(self.sources)[-1:]:
+            self._report(ModelOutcome(name, season, "failed", cause))
 
     def train_projections(self) -> None:
         hashes = dict(self.connection.execute("SELECT last_season, input_hash FROM projection_models").fetchall())
@@ -122,8 +139,8 @@ class _Trainer:
             return ModelOutcome(*key, "waiting", shortage), None
         try:
             tables = _tables_of(job)
-        except ValueError as error:
-            return ModelOutcome(*key, "failed", str(error)), None
+        except Exception as error:  # even a fault of ours must cost this model alone
+            return ModelOutcome(*key, "failed", _cause(error)), None
         gc.collect(0)  # networks refer to themselves, and the command seldom collects: they would pile up
         arcs = f", {len(tables['arcs'])} arcs" if "arcs" in tables else ""
         return ModelOutcome(*key, "trained", job.size + arcs), tables
@@ -140,6 +157,10 @@ def _tables_of(job: TrainingSet | Projection) -> store.Tables:
     from warehouse.training.tables import model_tables  # loads pgmpy and Numba
 
     return model_tables(job)
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, ValueError | WarehouseError) else f"{type(error).__name__}: {error}"
 
 
 def _after(season: str) -> str:

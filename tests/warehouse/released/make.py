@@ -11,7 +11,6 @@ from ingest.checks import check_index
 from tests.support.nba_seasons import generated_index, generated_season, response
 from warehouse.loading.starting import start_run
 from warehouse.settings import Settings
-from warehouse.studies import parse_studies
 
 # A category and a mixture, so that the stored models use more of the format than the built-in studies do.
 STUDIES = {
@@ -33,7 +32,7 @@ def make(db):
     for name, games, day in NIGHTS:
         season = generated_season(name, games=games)
         with start_run(Settings(db), "demo") as run:
-            run.study_settings, run.studies = STUDIES, parse_studies(STUDIES)
+            run.study_settings = STUDIES
             run.index = check_index(json.dumps(response(generated_index(150))).encode())
             run.accept(season.raw("simulated"), day)
             run.accept_supplement(season.teams_raw("simulated"), day)
