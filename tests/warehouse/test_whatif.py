@@ -144,6 +144,10 @@ def test_a_null_argument_gives_null_and_null_evidence_is_unknown(db):
         ("'2019-20', 'WIN', map {'MIN': 1, 'min': 2}", "twice"),
         ("'2019-20', 'WIN', map {'MIN': 'inf'::DOUBLE}", "infinite"),
         ("'2019-20', 'WIN', map {'WIN': 'inf'::DOUBLE}", "infinite"),
+        ("'2019-20', 'MIN', map {'WIN': 150}", "WIN 150 is impossible: WIN is never above 100"),
+        ("'2019-20', 'WIN', map {'WIN': 150}", "never above 100"),
+        ("'2019-20', 'WIN', {'USG': '20..25', 'MIN': -5}", "MIN is never below 0"),
+        ("'2019-20', 'MIN', {'WIN': '>120'}", "never above 100"),
         ("'2019-20', 'WIN', [1, 2]", "a map or struct"),
         ("'2019-20', 'WIN', {'MIN': [1]}", "a number or text"),
         ("'2019-20', 'WIN', map {'MIN': 'many'}", "Cannot read 'many'"),
@@ -157,6 +161,19 @@ def test_a_bad_question_gets_its_cause_alone(db, arguments, cause):
         db.sql(f"SELECT whatif({arguments})").fetchall()
     if not OLD_DUCKDB:  # it appends the traceback
         assert ".py" not in str(caught.value)
+
+
+def test_a_query_can_see_which_answers_extrapolate(db):
+    [(low, high)] = db.sql(
+        "SELECT quantile_cont(ast, 0.02), quantile_cont(ast_ratio, 0.98) FROM player_seasons WHERE qualified"
+    ).fetchall()
+    as_numbers = f"map {{'MIN': 26}}, map {{'OFFRTG': 150}}, map {{'AST': {low}, 'AST_RATIO': {high}}}, NULL, map {{}}"
+    as_text = "map {'MIN': '20..25'}, map {'OFFRTG': '>150'}, map {'AST': 'q2', 'AST_RATIO': 'q98'}, NULL, map {}"
+
+    for evidence in (as_numbers, as_text):
+        flags = column(db, f"SELECT whatif_extrapolates('2019-20', unnest([{evidence}]))")
+        assert flags == [False, True, True, None, False]
+    assert column(db, "SELECT whatif_extrapolates('2019-20', {'offrtg': 150}, 'small')") == [True]
 
 
 def test_connecting_does_not_load_the_library(demo_db):

@@ -1,34 +1,62 @@
-"""Answering ``whatif`` for a batch of SQL rows, with one call of each model that they name."""
+"""Answering ``whatif`` and ``whatif_extrapolates`` for a batch of SQL rows, with one call of each model."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pgmpy_npbn import CopulaBayesianNetwork, require_known
+from pgmpy_npbn import CopulaBayesianNetwork, Posterior, require_known
+from warehouse.studies import Study
+from warehouse.studies.evidence import require_possible, resolve_evidence
 
 _USAGE = (
     "whatif takes a season, a variable, a map or struct of evidence and optionally a study, "
-    "as in whatif('2019-20', 'WIN', map {'MIN': 26})."
+    "as in whatif('2019-20', 'WIN', map {'MIN': 26}). whatif_extrapolates takes the same without the variable."
 )
 
+_Given = dict[str, pa.Array]
+"""A column of evidence for each variable, with NULL where a row has none."""
 
-def predict_rows(
-    model_of: Callable[[str, str], CopulaBayesianNetwork], arguments: Sequence[pa.ChunkedArray]
+
+class StoredModel(NamedTuple):
+    network: CopulaBayesianNetwork
+    study: Study
+    rows: pd.DataFrame
+    """What it was trained on."""
+
+
+ModelOf = Callable[[str, str], StoredModel]
+"""The model of a study and a season."""
+
+
+def predict_rows(model_of: ModelOf, arguments: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """``whatif``. A NULL argument gives NULL. A NULL inside the evidence only leaves that variable unknown."""
+    return _answer(model_of, arguments, _means, has_variable=True)
+
+
+def flag_rows(model_of: ModelOf, arguments: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """``whatif_extrapolates``: whether a value is outside the rows' range, or all together are unlike any row."""
+    return _answer(model_of, arguments, _flags, has_variable=False).cast(pa.bool_())
+
+
+def _answer(
+    model_of: ModelOf, arguments: Sequence[pa.ChunkedArray], ask: Callable[..., np.ndarray], has_variable: bool
 ) -> pa.Array:
-    """A NULL argument gives NULL. A NULL inside the evidence only leaves that variable unknown."""
-    if len(arguments) not in (3, 4):
+    """Group the rows by season, study and variable, and ``ask`` each group's model."""
+    if len(arguments) - has_variable not in (2, 3):
         raise ValueError(_USAGE)
-    season, variable, evidence, *study = (argument.combine_chunks() for argument in arguments)
-    means = np.full(len(season), np.nan)
-    asked = evidence.is_valid().to_numpy(zero_copy_only=False)
-    for (season_name, name, *study_name), rows in _groups([season, variable, *study], asked):
-        model = model_of(study_name[0] if study else "paper", season_name)
+    keys = [argument.combine_chunks() for argument in arguments]
+    evidence = keys.pop(1 + has_variable)
+    answers = np.full(len(evidence), np.nan)
+    for (season, *names), rows in _groups(keys, evidence.is_valid().to_numpy(zero_copy_only=False)):
+        model = model_of(names.pop() if len(names) > has_variable else "paper", season)
         given = _columns(evidence if len(rows) == len(evidence) else evidence.take(rows))
-        means[rows] = _means(model, name.upper(), given, len(rows))
-    return pa.array(means, from_pandas=True)
+        require_known([*map(str.upper, names), *given], model.network.nodes)
+        answers[rows] = ask(model, given, len(rows), *map(str.upper, names))
+    return pa.array(answers, from_pandas=True)
 
 
 def _groups(keys: list[pa.Array], asked: np.ndarray) -> Iterator[tuple[list[str], np.ndarray]]:
@@ -42,8 +70,7 @@ def _groups(keys: list[pa.Array], asked: np.ndarray) -> Iterator[tuple[list[str]
         yield [str(key[rows[0]].as_py()) for key in keys], rows
 
 
-def _columns(evidence: pa.Array) -> dict[str, pa.Array]:
-    """A column for each variable that the evidence names, with NULL where a row does not."""
+def _columns(evidence: pa.Array) -> _Given:
     if pa.types.is_struct(evidence.type):
         return {field.name.upper(): column for field, column in zip(evidence.type, evidence.flatten(), strict=True)}
     if not pa.types.is_map(evidence.type):
@@ -62,18 +89,35 @@ def _columns(evidence: pa.Array) -> dict[str, pa.Array]:
     }
 
 
-def _means(model: CopulaBayesianNetwork, variable: str, given: dict[str, pa.Array], n_rows: int) -> np.ndarray:
-    require_known([variable, *given], model.nodes)
-    margins = model.margins
-    if margins[variable].column_type.levels is not None:
+def _means(model: StoredModel, given: _Given, n_rows: int, variable: str) -> np.ndarray:
+    if model.network.margins[variable].column_type.levels is not None:
         raise ValueError(f"{variable} has labels, and so no mean. Use warehouse.load_model for their probabilities.")
-    values = {name: _plain_values(name, column, margins[name].column_type.levels) for name, column in given.items()}
-    if any(column is None for column in values.values()):
-        return _query_each(model, variable, given)
+    if (values := _plain_columns(model, given)) is None:
+        return _query_each(model, variable, given, lambda posterior: posterior.summary().at[variable, "mean"])
     known = values.pop(variable, None)
     frame = pd.DataFrame(values or {variable: np.full(n_rows, np.nan)}, copy=False)
-    means: np.ndarray = model.predict(frame, [variable]).to_numpy()[:, 0]
+    means: np.ndarray = model.network.predict(frame, [variable]).to_numpy()[:, 0]
     return means if known is None else np.where(np.isnan(known), means, known)
+
+
+def _flags(model: StoredModel, given: _Given, n_rows: int) -> np.ndarray:
+    if (values := _plain_columns(model, given)) is None:
+        return _query_each(model, model.study.target, given, lambda p: bool(p.extrapolated) or p.implausible)
+    return model.network.extrapolates(pd.DataFrame(values, copy=False)).to_numpy() if values else np.zeros(n_rows)
+
+
+def _plain_columns(model: StoredModel, given: _Given) -> dict[str, np.ndarray] | None:
+    """The evidence as numbers and labels, or None if some of it has to be read. Impossible values are refused."""
+    columns = {}
+    for name, column in given.items():
+        labels = model.network.margins[name].column_type.levels
+        if (values := _plain_values(name, column, labels)) is None:
+            return None
+        if labels is None and not np.isnan(values).all():
+            for extreme in (np.nanmin(values), np.nanmax(values)):
+                require_possible(model.study, model.rows[name], float(extreme))
+        columns[name] = values
+    return columns
 
 
 def _plain_values(name: str, column: pa.Array, labels: tuple[str, ...] | None) -> np.ndarray | None:
@@ -92,10 +136,11 @@ def _plain_values(name: str, column: pa.Array, labels: tuple[str, ...] | None) -
     return values
 
 
-def _query_each(model: CopulaBayesianNetwork, variable: str, given: dict[str, pa.Array]) -> np.ndarray:
+def _query_each(model: StoredModel, variable: str, given: _Given, read: Callable[[Posterior], float]) -> np.ndarray:
+    """One query for each distinct row, whose text is read as `npbn whatif` reads it."""
     rows = list(zip(*(column.cast(pa.string()).to_pylist() for column in given.values()), strict=True))
-    means = {}
-    for row in set(rows):
-        evidence = {name: text for name, text in zip(given, row, strict=True) if text is not None}
-        means[row] = model.query([variable], evidence).summary().at[variable, "mean"]
-    return np.array([means[row] for row in rows])
+    answers = {}
+    for row in dict.fromkeys(rows):
+        written = {name: text for name, text in zip(given, row, strict=True) if text is not None}
+        answers[row] = read(model.network.query([variable], resolve_evidence(model.study, written, model.rows)))
+    return np.array([answers[row] for row in rows])

@@ -27,7 +27,7 @@ def resolve_evidence(study: Study, written: Mapping[str, float | str], rows: pd.
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
         if rows[name].dtype.kind == "f":
-            _require_possible(name, evidence[name], *possible_values(study, rows[name]))
+            require_possible(study, rows[name], evidence[name])
     return evidence
 
 
@@ -57,8 +57,9 @@ def ends_of(given: float | tuple[float | None, float | None]) -> tuple[float, fl
     return -math.inf if low is None else low, math.inf if high is None else high
 
 
-def _require_possible(name: str, given: Any, least: float, greatest: float) -> None:
-    low, high = ends_of(given)
+def require_possible(study: Study, column: pd.Series, given: Any) -> None:
+    """Raise a ValueError for a value, or a whole range, outside the variable's bounds."""
+    name, (low, high), (least, greatest) = column.name, ends_of(given), possible_values(study, column)
     if high < least or low > greatest:
         limit = f"below {least:g}" if high < least else f"above {greatest:g}"
         raise ValueError(f"{describe_evidence({name: given})} is impossible: {name} is never {limit}.")
