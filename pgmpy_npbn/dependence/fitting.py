@@ -25,8 +25,9 @@ def fit_joint(
 def _with_mixture(fitted: ExactCopula, rows: TrainingRows, options: FitOptions) -> ExactCopula:
     from pgmpy_npbn.dependence.mixture.fitting import fit_mixture  # loads Numba
 
-    count = options.n_components or "auto"
-    mixture = fit_mixture(rows.bounds(), fitted.parents, fitted.correlation, count, rows.weights, options.seed)
+    count, to_beat = options.n_components or "auto", None if options.kinds == ("mixture",) else 0.0
+    start = rows.bounds(), fitted.parents, fitted.correlation
+    mixture = fit_mixture(*start, count, rows.weights, options.seed, to_beat=to_beat)
     if mixture is None:
         return fitted
     rows.move_margins(mixture.moves)

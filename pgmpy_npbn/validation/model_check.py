@@ -94,7 +94,7 @@ def check_fit(
     >>> from pgmpy_npbn import CopulaBayesianNetwork, check_fit
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
     >>> data = pd.DataFrame({"x": x, "y": x**2 + noise})
-    >>> model = Network([("x", "y")])
+    >>> model = CopulaBayesianNetwork([("x", "y")])
     >>> check_fit(model.fit(data), data).misses.loc[0, ["first", "second", "aspect"]].tolist()
     ['x', 'y', 'curve']
     >>> check_fit(model.fit(data, n_components="auto"), data).passed

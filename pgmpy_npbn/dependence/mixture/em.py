@@ -9,11 +9,11 @@ from scipy.sparse.csgraph import connected_components
 from pgmpy_npbn.dependence.mixture.families import Families
 from pgmpy_npbn.dependence.mixture.starts import start_responsibilities
 from pgmpy_npbn.gaussians import Gaussians
-from pgmpy_npbn.tables import BoolArray, FloatArray
+from pgmpy_npbn.tables import FloatArray
 
-MAX_GAUSSIANS = 64
-_STARTS = 4
-_STEPS = 20
+MAX_GAUSSIANS = 64  # every answer costs time in proportion
+_STARTS = 4  # their average predicts better than the best of them
+_STEPS = 20  # EM is stopped early on purpose: later steps mostly fit noise
 # Softer responsibilities in the first steps overfit less, and let needless components run together.
 _TEMPER = 0.9
 # A covariance is shrunk toward the components' mean covariance, blended with a share of the overall one.
@@ -24,10 +24,10 @@ _OVERALL_SHARE = 0.1
 _TYPICAL_ROWS = 0.3
 # Full James-Stein pooling, at 1, erases differences before EM has had time to grow them.
 _POOLING = 0.4
-_STACKING_STEPS = 5
-_LEAST_START_SHARE = 0.05
-_LEAST_ROWS = 1.0
-_ALIKE = 0.99
+_STACKING_STEPS = 5  # stacking to convergence would give the best start all the weight
+# Starts and components with less than this hardly change an answer, and only slow it.
+_LEAST_START_SHARE, _LEAST_ROWS = 0.05, 1.0
+_ALIKE = 0.99  # the cosine of two components' responsibilities, from which they are merged
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,6 @@ class Fits:
     families: Families
     weights: FloatArray
     loadings: FloatArray
-    pooling: float = _POOLING
 
     @classmethod
     def of(
@@ -58,39 +57,12 @@ class Fits:
         start = start_responsibilities(scores, row_weights, n_starts, n_components, rng)
         return cls._maximise(families, products, start).improved(products, row_weights, _STEPS, _TEMPER)
 
-    @classmethod
-    def of_cells(
-        cls,
-        families: Families,
-        scores: FloatArray,
-        middles: FloatArray,
-        row_weights: FloatArray,
-        n_components: int,
-        rng: np.random.Generator,
-    ) -> Self:
-        """Components that start on whole cells of the discrete columns, and wait for `refine`.
-
-        Steps or pooling on these `scores` would only lead back to the one Gaussian that they were drawn under.
-        """
-        n_starts = min(_STARTS, MAX_GAUSSIANS // n_components)
-        start = start_responsibilities(middles, row_weights, n_starts, n_components, rng)
-        return cls._maximise(families, families.products(scores), start, pooling=0.0)
-
-    def with_groups(self, groups: BoolArray, scores: FloatArray, row_weights: FloatArray) -> Self:
-        """With a further component on the rows of each group. EM spends none on so few, and flattens their effect."""
-        if not len(groups):
-            return self
-        products = self.families.products(scores)
-        shared = _normalise(self._log_densities(products))[0] * ~groups.any(axis=0)
-        own = np.broadcast_to(groups / groups.sum(axis=0).clip(1), (len(shared), *groups.shape))
-        return self._maximise(self.families, products, np.hstack([shared, own]) * row_weights, self.pooling)
-
     def improved(self, products: FloatArray, row_weights: FloatArray, n_steps: int, temper: float = 1.0) -> Self:
         fits = self
         for _ in range(n_steps):
             responsibilities, _ = _normalise(fits._log_densities(products, temper))
             responsibilities *= row_weights
-            fits = self._maximise(self.families, products, responsibilities, self.pooling)
+            fits = self._maximise(self.families, products, responsibilities)
         return fits
 
     def average(self, scores: FloatArray, row_weights: FloatArray) -> Gaussians:
@@ -117,9 +89,7 @@ class Fits:
         return np.asarray((power * coefficients) @ products).reshape(*self.weights.shape, -1)
 
     @classmethod
-    def _maximise(
-        cls, families: Families, products: FloatArray, responsibilities: FloatArray, pooling: float = _POOLING
-    ) -> Self:
+    def _maximise(cls, families: Families, products: FloatArray, responsibilities: FloatArray) -> Self:
         n_starts, n_components, n_rows = responsibilities.shape
         sums = (responsibilities.reshape(-1, n_rows) @ products.T).reshape(n_starts, n_components, -1)
         overall = sums[0].sum(axis=0) / sums[0, :, 0].sum()
@@ -133,16 +103,16 @@ class Fits:
         target = within + _OVERALL_SHARE * (overall - families.point_moments(overall) - within)
         prior_rows = min(families.n_scores, _MOST_PRIOR_ROWS)
         own = families.regress(moments + prior_rows / (rows + prior_rows) * (target - covariances))
-        return cls(families, weights[..., 0], _pool(families, own, families.regress(overall), rows, pooling), pooling)
+        return cls(families, weights[..., 0], _pool(families, own, families.regress(overall), rows))
 
 
-def _pool(families: Families, own: FloatArray, common: FloatArray, rows: FloatArray, strength: float) -> FloatArray:
+def _pool(families: Families, own: FloatArray, common: FloatArray, rows: FloatArray) -> FloatArray:
     """Move each node's regressions toward a common one, as far as chance explains their differences (James-Stein).
 
     So a curve between two columns does not cost the noise of fitting every other column once per component.
     """
     chi_squared = 2 * (rows * (families.log_noise(common) - families.log_noise(own))).sum(axis=1, keepdims=True)
-    by_chance = strength * (own.shape[1] - 1) * families.sizes
+    by_chance = _POOLING * (own.shape[1] - 1) * families.sizes
     pooling = by_chance / np.maximum(chi_squared, np.maximum(by_chance, 1e-9))
     return np.asarray(own + np.repeat(pooling, families.sizes, axis=-1) * (common - own))
 

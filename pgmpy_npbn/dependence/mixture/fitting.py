@@ -1,39 +1,44 @@
-"""From bounds on normal scores to a mixture, or to the finding that one Gaussian is enough."""
+"""Fitting a mixture of Gaussians to bounds on normal scores."""
 
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.dependence.mixture.cells import has_interaction, middles, rare_levels
 from pgmpy_npbn.dependence.mixture.em import Fits
 from pgmpy_npbn.dependence.mixture.families import Families
 from pgmpy_npbn.dependence.mixture.refinement import Moves, refine
 from pgmpy_npbn.dependence.mixture.rows import sample_rows, widen_repeats, with_normal_margins
-from pgmpy_npbn.dependence.mixture.selection import choose_n_components, choose_on_bounds
+from pgmpy_npbn.dependence.mixture.selection import Choice, choose_n_components
 from pgmpy_npbn.gaussians import Bounds, Gaussians
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-MAX_SCORES = 300
-MAX_PRODUCTS = 10_000
-_MAX_ROWS = 20_000
-_MAX_CELLS = 20_000_000
-_MAX_OPEN_CELLS = 200_000
-_ROWS_PER_COMPONENT = 3
+# These keep a fit to a few seconds and a few hundred megabytes.
+MAX_SCORES, MAX_PRODUCTS = 300, 10_000
+_MAX_ROWS, _MAX_CELLS, _MAX_OPEN_CELLS = 20_000, 20_000_000, 200_000
 
-_COMPONENTS_FOR_CELLS = 8
-_FIRST_SWEEPS = 30
-_MOSTLY_UNEXPLAINED = 0.5
+_ROWS_PER_COMPONENT = 3  # a mean and a spread need that many
+_FIRST_SWEEPS = 30  # with fewer, strongly dependent ties keep traces of their start, which pass for a mixture
+_MOSTLY_UNEXPLAINED = 0.5  # of a score's variance; see `_to_rank_again`
 
 
 class Mixture(NamedTuple):
-    """`dependence` averages several fits of `n_components` each, so it may hold more Gaussians than that.
+    """A fitted mixture.
 
-    `moves` has, for some scores with missing values, the given normal scores and those that the mixture goes with.
+    Attributes
+    ----------
+    dependence : Gaussians
+        The average of several fits of ``n_components`` each, so it may hold more Gaussians than that.
+    moves : dict
+        For some scores with missing values, the given normal scores and those that the mixture goes with.
+    gain, standard_error : float
+        The cross-validated gain in log-likelihood per row over one Gaussian. NaN if there was nothing to choose.
     """
 
     dependence: Gaussians
-    n_components: int
     moves: Moves
+    n_components: int
+    gain: float
+    standard_error: float
 
 
 def fit_mixture(
@@ -43,21 +48,26 @@ def fit_mixture(
     n_components: int | Literal["auto"],
     weights: FloatArray | None = None,
     seed: int | None = None,
+    *,
+    groups: IntArray | None = None,
+    to_beat: float | None = 0.0,
 ) -> Mixture | None:
-    """Fit Gaussians on the graph `parents`. None means that one is enough: the one with `correlation`.
+    """Fit a mixture on the graph ``parents``, starting from the one Gaussian with ``correlation``.
 
-    Without a seed, the result is that of seed 0.
+    With "auto", return None unless a mixture clearly beats that Gaussian on held-out rows, and by more than
+    ``to_beat`` per row. The higher that is, the sooner it gives up. A number of components, or ``to_beat=None``,
+    always gives a mixture. ``groups`` has a code per row of ``bounds``, and each group stays in one fold.
     """
-    if n_components == 1 or len(parents) == 1:
-        return None
+    is_optional = n_components == "auto" and to_beat is not None
     families = Families(parents)
-    if families.n_scores > MAX_SCORES or families.n_products > MAX_PRODUCTS:
-        if n_components == "auto":
-            return None
+    is_too_large = families.n_scores > MAX_SCORES or families.n_products > MAX_PRODUCTS
+    if is_optional and (is_too_large or families.n_scores == 1):
+        return None
+    if is_too_large:
         raise ValueError(
             f"A mixture takes at most {MAX_SCORES} variables, and {MAX_PRODUCTS:,} means and covariances within "
             f"families of a node and its parents. This network has {families.n_scores:,} and {families.n_products:,}. "
-            "Use n_components=1, or a smaller graph."
+            'Use dependence="gaussian", or a smaller graph.'
         )
 
     rng = np.random.default_rng(0 if seed is None else seed)
@@ -71,30 +81,23 @@ def fit_mixture(
     bounds = widen_repeats(bounds.take(rows), weights)
     # Ties and missing values are drawn under the one Gaussian. If that is the truth, the completed rows are Gaussian
     # too, so the choice cannot be swayed by the ties.
-    gaussian = Gaussians.gaussian(correlation)
-    scores = with_normal_margins(gaussian.complete(bounds, rng, n_sweeps=_FIRST_SWEEPS), bounds, weights)
-    interacts = has_interaction(bounds, weights, gaussian)
-    shown = 1
-    if n_components == "auto" or interacts:
+    completed = Gaussians.gaussian(correlation).complete(bounds, rng, n_sweeps=_FIRST_SWEEPS)
+    scores = with_normal_margins(completed, bounds, weights)
+    choice: Choice | None
+    if n_components == "auto":
         # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
-        sample_size_bonus = (
-            families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
-        )
-        shown = choose_n_components(families, scores, weights, sample_size_bonus, rng)
-    only_in_cells = interacts and shown == 1
-    if n_components == "auto" and shown > 1:
-        n_components = shown
-    elif n_components == "auto":
-        n_components = _COMPONENTS_FOR_CELLS if interacts else choose_on_bounds(families, bounds, scores, weights, rng)
-    if n_components == 1:
-        return None
-    if only_in_cells:
-        fits = Fits.of_cells(families, scores, middles(bounds, scores), weights, n_components, rng)
+        bonus = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
+        own_groups = None if groups is None else groups[rows]
+        choice = choose_n_components(families, scores, weights, own_groups, bonus, to_beat, rng)
     else:
-        fits = Fits.of(families, scores, weights, n_components, rng)
-    fits = fits.with_groups(rare_levels(bounds, weights), scores, weights)
+        choice = Choice(n_components)
+    if choice is None:
+        return None
+    fits = Fits.of(families, scores, weights, choice.n_components, rng)
     dependence, moves = refine(fits, bounds, scores, weights, _to_rank_again(bounds, correlation), rng)
-    return Mixture(dependence, n_components, moves) if dependence.n_components > 1 else None
+    if dependence.n_components == 1:  # the others ended empty
+        dependence = Gaussians(np.full(2, 0.5), dependence.means.repeat(2, 0), dependence.covariances.repeat(2, 0))
+    return Mixture(dependence, moves, *choice)
 
 
 def _to_rank_again(bounds: Bounds, correlation: FloatArray) -> list[int]:

@@ -1,4 +1,4 @@
-"""From a fit to rows that one Gaussian completed, to a fit to the bounds themselves."""
+"""Stochastic EM: refit a mixture while its ties and missing values are drawn again under it."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -10,11 +10,10 @@ from pgmpy_npbn.tables import FloatArray
 
 Moves = dict[int, tuple[FloatArray, FloatArray]]
 
-_SWEEPS = 2
-_STEPS_PER_ROUND = 4
+_SWEEPS, _STEPS_PER_ROUND = 2, 4  # few of each, since a round goes on from where the last one stopped
 _LEAST_ROUNDS, _ROUNDS_IF_ALL_IS_HIDDEN = 4, 50
 _MOST_REDRAWN_IN_A_ROW = 12  # the cost grows with the cube
-_MAX_DRAWS = 1_500_000
+_MAX_DRAWS = 1_500_000  # a few seconds
 # A small table is completed several times over, so that the luck of one draw is not fitted.
 _LEAST_COMPLETED_ROWS = 2000
 
@@ -54,11 +53,7 @@ def _pair_up(old: FloatArray, new: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 def _count_rounds(bounds: Bounds, incomplete: list[int]) -> int:
     """The more the intervals hide, the more slowly EM moves."""
-    hidden = max(hidden_share(bounds), float(bounds.missing[:, incomplete].mean(axis=0).max(initial=0)))
+    # A cell's probability is 0 for a value, a half for a coin toss and 1 for a missing value.
+    hidden = max(np.mean(ndtr(bounds.high) - ndtr(bounds.low)), bounds.missing[:, incomplete].mean(0).max(initial=0))
     affordable = _MAX_DRAWS / (1 + int((~bounds.exact).sum()))
-    return _LEAST_ROUNDS + round(min(hidden * _ROUNDS_IF_ALL_IS_HIDDEN, affordable))
-
-
-def hidden_share(bounds: Bounds) -> float:
-    """The mean probability of a cell's interval: 0 for a value, a half for a coin toss, 1 for a missing value."""
-    return float(np.mean(ndtr(bounds.high) - ndtr(bounds.low)))
+    return _LEAST_ROUNDS + round(min(float(hidden) * _ROUNDS_IF_ALL_IS_HIDDEN, affordable))

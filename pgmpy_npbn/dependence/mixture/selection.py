@@ -1,96 +1,110 @@
-"""How many components the rows bear out, by cross-validation."""
+"""Choosing the number of components by cross-validation."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from pgmpy_npbn.dependence.mixture.em import Fits
 from pgmpy_npbn.dependence.mixture.families import Families
-from pgmpy_npbn.dependence.mixture.refinement import hidden_share, refine
 from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-_LEAST_ROWS = 30
+_MIN_ROWS = 30  # fewer leave a fold too few to judge by
 _FOLDS = 5
-_ENOUGH_HELD_OUT, _ENOUGH_HELD_OUT_BOUNDS = 4000, 200
-# In log-likelihood per row. A smaller gain is not worth slower answers, however certain it is.
-_LEAST_GAIN = 0.01
+_ENOUGH_HELD_OUT = 4000  # rows, which measure a gain of about `_MIN_GAIN`. A long table needs only some of its folds.
+_SHORT_TABLE = 1000  # rows. On more, four components cost too little to fail where two would succeed.
+_MIN_GAIN = 0.01  # in log-likelihood per row. A smaller gain is not worth slower answers, however certain it is.
 # An outlier that only more components can explain should not count against them by swelling the standard error.
-_MOST_GAIN_OF_A_ROW = 10.0
-_STANDARD_ERRORS_TO_LEAVE_ONE = 2.0
-_STANDARD_ERRORS_TO_DOUBLE = 1.0
-_MOSTLY_HIDDEN, _OFTEN_FREE = 0.55, 0.15
-# Intervals' probabilities are approximate, and only a mixture is shrunk. Either can pass for a small gain.
-_SLACK = 0.08
-_MAX_OPERATIONS = 2e8  # for one Gaussian's probability of the rows' intervals
+_MAX_GAIN_OF_A_ROW = 10.0
+# Leaving one Gaussian costs the graph's exact independences, so it takes more evidence than doubling does.
+_STANDARD_ERRORS_TO_LEAVE_ONE, _STANDARD_ERRORS_TO_DOUBLE = 2.0, 1.0
+_STANDARD_ERRORS_TO_GIVE_UP = 1.65  # the remaining folds would then save a candidate one time in twenty
+_SHARE_SHOWN_BY_FOUR = 0.5  # of the gain of sixteen components, on the low side
+
+
+class Choice(NamedTuple):
+    """A number of components, and its held-out gain in log-likelihood per row over one Gaussian."""
+
+    n_components: int
+    gain: float = np.nan
+    standard_error: float = np.nan
 
 
 def choose_n_components(
-    families: Families, scores: FloatArray, weights: FloatArray, sample_size_bonus: float, rng: np.random.Generator
-) -> int:
-    """One, unless more fit held-out rows clearly better. Then they are doubled for as long as that pays.
+    families: Families,
+    scores: FloatArray,
+    weights: FloatArray,
+    groups: IntArray | None,
+    sample_size_bonus: float,
+    to_beat: float | None,
+    rng: np.random.Generator,
+) -> Choice | None:
+    """Choose 2, 4, 8 or 16 components, or None if they do not clearly beat one Gaussian and the gain ``to_beat``.
 
-    `sample_size_bonus` is added to one Gaussian's log-likelihood per row.
+    If that is None, there is always a choice. ``sample_size_bonus`` is added to one Gaussian's log-likelihood per row.
     """
-    # Copies of a row stay together, or remembering rows would pass for predicting them.
     distinct, copy_of = np.unique(scores @ rng.standard_normal(scores.shape[1]), return_inverse=True)
-    if min(len(distinct), weights.sum()) < _LEAST_ROWS:
-        return 1
-    fold = rng.permutation(len(distinct))[copy_of] % _FOLDS
-    tests = [fold == k for k in range(min(_FOLDS, -(-_FOLDS * _ENOUGH_HELD_OUT // len(scores))))]
-    tested = np.concatenate([np.flatnonzero(test) for test in tests])
+    # Copies of a row stay together, or remembering rows would pass for predicting them.
+    units = copy_of if groups is None else np.unique(groups, return_inverse=True)[1]
+    if min(len(distinct), weights.sum()) < _MIN_ROWS or not units.any():
+        return Choice(2) if to_beat is None else None
+    folds = _CrossValidation(families, scores, weights, units, sample_size_bonus, rng)
 
-    def held_out(n_components: int) -> FloatArray:
-        log_densities = []
-        for test in tests:
-            training = scores[~test], weights[~test]
-            dependence = Fits.of(families, *training, n_components, rng).average(*training)
-            log_densities.append(dependence.copula_log_density(Bounds(scores[test], scores[test])))
-        return np.concatenate(log_densities)
-
-    def beats(more: FloatArray, fewer: FloatArray, standard_errors: float) -> bool:
-        return _is_clear(more - fewer, weights[tested], copy_of[tested], standard_errors)
-
-    # Four are the fewest that show a U or both tails. If they fail, a short table may bear only two, and a long one may
-    # hold an interaction that takes many.
-    one, best = held_out(1) + sample_size_bonus, held_out(4)
-    if not beats(best, one, _STANDARD_ERRORS_TO_LEAVE_ONE):
-        other = 2 if len(scores) < _ENOUGH_HELD_OUT else 16
-        return other if beats(held_out(other), one, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
-    chosen = 4
-    for n_components in 8, 16:
-        if not beats(more := held_out(n_components), best, _STANDARD_ERRORS_TO_DOUBLE):
-            break
-        chosen, best = n_components, more
-    return chosen
+    # Four are the fewest that show a U or both tails.
+    if folds.beats(4, 1, _STANDARD_ERRORS_TO_LEAVE_ONE, _SHARE_SHOWN_BY_FOUR * (to_beat or 0)):
+        chosen = 4
+        while chosen < 16 and folds.beats(2 * chosen, chosen, _STANDARD_ERRORS_TO_DOUBLE):
+            chosen *= 2
+    elif to_beat is None or (len(scores) < _SHORT_TABLE and folds.beats(2, 1, _STANDARD_ERRORS_TO_LEAVE_ONE, to_beat)):
+        chosen = 2
+    else:
+        return None
+    choice = Choice(chosen, *folds.gain(chosen, 1, len(folds.tests)))
+    return choice if to_beat is None or choice.gain > to_beat else None
 
 
-def choose_on_bounds(
-    families: Families, bounds: Bounds, scores: FloatArray, weights: FloatArray, rng: np.random.Generator
-) -> int:
-    """A slower second look, at held-out rows that are not completed. It chooses four components or one.
+class _CrossValidation:
+    """Held-out log-likelihoods. Each fold is fitted when it is first needed, and rows of a unit share their fold."""
 
-    Where most scores are hidden, as those of a category with many levels are, completed rows show little of the gain.
-    """
-    operations = ((~bounds.exact).sum(axis=1, dtype=np.float64) ** 3).sum()
-    is_hidden = hidden_share(bounds) > _MOSTLY_HIDDEN and bounds.missing.mean() > _OFTEN_FREE
-    if not is_hidden or weights.sum() < 2 * _LEAST_ROWS or operations > _MAX_OPERATIONS:
-        return 1
-    # Each fold costs two whole fits, and the gains that are sought are large: a few hundred rows show them.
-    folds = np.array_split(rng.permutation(len(scores)), 3)[: -(-3 * _ENOUGH_HELD_OUT_BOUNDS // len(scores))]
-    tested = np.concatenate(folds)
+    def __init__(
+        self,
+        families: Families,
+        scores: FloatArray,
+        weights: FloatArray,
+        units: IntArray,
+        sample_size_bonus: float,
+        rng: np.random.Generator,
+    ) -> None:
+        self._families, self._scores, self._weights, self._units = families, scores, weights, units
+        self._sample_size_bonus, self._rng = sample_size_bonus, rng
+        fold = rng.permutation(units.max() + 1)[units] % _FOLDS
+        n_folds = min(fold.max() + 1, -(-_FOLDS * _ENOUGH_HELD_OUT // len(scores)))
+        self.tests = [np.flatnonzero(fold == k) for k in range(n_folds)]
+        self._found: dict[tuple[int, int], FloatArray] = {}
 
-    def held_out(n_components: int, test: IntArray) -> FloatArray:
-        train = np.delete(np.arange(len(scores)), test)
-        fits = Fits.of(families, scores[train], weights[train], n_components, rng)
-        dependence, _ = refine(fits, bounds.take(train), scores[train], weights[train], [], rng)
-        return dependence.copula_log_density(bounds.take(test))
+    def beats(self, more: int, fewer: int, standard_errors: float, min_gain: float = 0.0) -> bool:
+        """Whether ``more`` components gain enough, and beyond chance. Stops at the fold that makes it hopeless."""
+        for n_folds in range(1, len(self.tests) + 1):
+            gain, error = self.gain(more, fewer, n_folds)
+            done = n_folds / len(self.tests)
+            needed = max(_MIN_GAIN, min_gain, standard_errors * error * np.sqrt(done))
+            if gain + _STANDARD_ERRORS_TO_GIVE_UP * error * np.sqrt(1 - done) <= needed:
+                return False
+        return True
 
-    gains = np.concatenate([held_out(4, test) - held_out(1, test) for test in folds]) - _SLACK
-    return 4 if _is_clear(gains, weights[tested], tested, _STANDARD_ERRORS_TO_LEAVE_ONE) else 1
+    def gain(self, more: int, fewer: int, n_folds: int) -> tuple[float, float]:
+        """The mean gain per row of ``more`` components in the first folds, and its standard error."""
+        rows = np.concatenate(self.tests[:n_folds])
+        gains = np.concatenate([self._held_out(more, fold) - self._held_out(fewer, fold) for fold in range(n_folds)])
+        gains, shares = np.minimum(gains, _MAX_GAIN_OF_A_ROW), self._weights[rows] / self._weights[rows].sum()
+        gain = shares @ gains
+        return float(gain), float(np.linalg.norm(np.bincount(self._units[rows], shares * (gains - gain))))
 
-
-def _is_clear(gains: FloatArray, weights: FloatArray, copy_of: IntArray, standard_errors: float) -> bool:
-    """Whether the rows' mean gain in log-likelihood is both worth having and beyond chance."""
-    gains, shares = np.minimum(gains, _MOST_GAIN_OF_A_ROW), weights / weights.sum()
-    gain = shares @ gains
-    error = np.linalg.norm(np.bincount(copy_of, shares * (gains - gain)))
-    return bool(gain > max(_LEAST_GAIN, standard_errors * error))
+    def _held_out(self, n_components: int, fold: int) -> FloatArray:
+        if (n_components, fold) not in self._found:
+            test = self.tests[fold]
+            training = np.delete(self._scores, test, axis=0), np.delete(self._weights, test)
+            gaussians = Fits.of(self._families, *training, n_components, self._rng).average(*training)
+            log_densities = gaussians.copula_log_density(Bounds.of_scores(self._scores[test]))
+            self._found[n_components, fold] = log_densities + self._sample_size_bonus * (n_components == 1)
+        return self._found[n_components, fold]

@@ -5,7 +5,7 @@ import numpy as np
 from pgmpy_npbn.dependence.mixture.curvature import curvature
 from pgmpy_npbn.tables import FloatArray
 
-_STEPS = 2
+_STEPS = 2  # of k-means. More would make the starts alike, and their average no better than one.
 # 0 leaves the scores as they are, so that clusters line up along the main direction, and 1 whitens them.
 _WHITENING = 0.3
 
@@ -35,7 +35,7 @@ def _emphasis(scores: FloatArray, weights: FloatArray) -> FloatArray:
 
 
 def _k_means(points: FloatArray, weights: FloatArray, n_clusters: int, rng: np.random.Generator) -> FloatArray:
-    centres = points[rng.choice(len(points), n_clusters, replace=False, p=weights / weights.sum())]
+    centres = points[rng.choice(len(points), n_clusters, replace=len(points) < n_clusters, p=weights / weights.sum())]
     for _ in range(_STEPS):
         nearest = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
         members = (nearest == np.arange(n_clusters)[:, None]) * weights

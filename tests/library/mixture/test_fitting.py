@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import linalg, stats
-from statsmodels.datasets import grunfeld
 
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalGraphicalLasso, NonparanormalHillClimb
 from pgmpy_npbn.dependence.mixture.fitting import fit_mixture
 from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.gaussians.correlations import pad_parents
+from pgmpy_npbn.tables.ranks import normal_scores
 from tests.support.copula_samples import chain, with_missing
 from tests.support.curved_samples import parabola, students_t
 
@@ -79,47 +79,54 @@ def test_extremes_come_together_about_as_often_as_in_the_data():
     assert crashes(several.simulate(200_000, seed=0)) == pytest.approx(truth, rel=0.3)
 
 
-def test_an_interaction_of_binary_columns_is_learned():
-    a, b, flipped = np.random.default_rng(0).random((3, 1000)) < [[0.5], [0.5], [0.1]]
-    data = pd.DataFrame({"a": a, "b": b, "c": a ^ b ^ flipped}).astype(int)
-    cases = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
-    predicted = CopulaBayesianNetwork.from_data(data).predict(cases)["c"]
-    assert predicted.to_numpy() == pytest.approx(data.groupby(["a", "b"])["c"].mean().to_numpy(), abs=0.06)
+@pytest.mark.parametrize("correlation", [0.3, 0.9])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_cells_of_a_gaussian_copula_need_one_component(correlation, seed):
+    assert fit(chain(3000, 5, correlation, seed) > 0.3).n_components == 1
 
 
-def test_a_long_table_shows_an_interaction_that_takes_many_components():
-    z = np.random.default_rng(0).normal(size=(8000, 10))
-    z[:, 1:] += 0.7 * z[:, :-1]
-    z[:, 1:8:2] *= np.sign(z[:, :1])
-    data = pd.DataFrame(z > 0)
-    one, auto = (fit(data[:7000], n_components=count).score_samples(data[7000:]).mean() for count in (1, "auto"))
-    assert auto > one + 0.1
+def mixture_of(data, **options):
+    scores = normal_scores(data.to_numpy())
+    parents = pad_parents([[], *([at] for at in range(data.shape[1] - 1))])
+    return fit_mixture(Bounds.of_scores(scores), parents, np.corrcoef(scores.T), "auto", **options)
 
 
-def test_a_slope_may_differ_by_category():
-    rng = np.random.default_rng(0)
-    slopes, x = pd.Series({"up": 1.0, "flat": 0.0, "down": -1.0}), rng.normal(size=1500)
-    kind = rng.choice(slopes.index, len(x))
-    data = pd.DataFrame({"kind": kind, "x": x, "y": slopes[kind].to_numpy() * x + rng.normal(0, 0.3, len(x))})
-    predicted = CopulaBayesianNetwork.from_data(data).predict(pd.DataFrame({"kind": slopes.index, "x": 1.0}))
-    assert predicted["y"].to_numpy() == pytest.approx(slopes.to_numpy(), abs=0.2)
+def test_the_reported_gain_is_that_on_new_rows():
+    data, new = parabola(1000), parabola(20_000, seed=1)
+    one, several = (fit(data, n_components=count).score_samples(new) for count in (1, "auto"))
+    gains, mixture = several - one, mixture_of(data)
+    assert mixture.gain == pytest.approx(gains.mean(), abs=3 * mixture.standard_error)
+    assert mixture.standard_error == pytest.approx(gains.std() / np.sqrt(len(data)), rel=0.25)
 
 
-def test_the_levels_of_a_category_may_each_have_their_own_place():
-    rng = np.random.default_rng(0)
-    centres, town = rng.normal(size=(15, 2)), rng.integers(15, size=800)
-    data = pd.DataFrame(centres[town] + rng.normal(0, 0.3, (800, 2)), columns=["a", "b"]).assign(town=town.astype(str))
-    model = CopulaBayesianNetwork([("b", "a"), ("b", "town"), ("town", "a")])
-    one, auto = (model.fit(data[:500], n_components=count).score_samples(data[500:]).mean() for count in (1, "auto"))
-    assert auto > one + 0.3
+def test_a_mixture_gives_way_to_a_greater_gain():
+    data = parabola(500)
+    gain = mixture_of(data).gain
+    assert mixture_of(data, to_beat=0.8 * gain).gain == gain
+    assert mixture_of(data, to_beat=1.2 * gain) is None
 
 
-def test_eleven_firms_of_twenty_rows_get_means_nearer_their_own():
-    data = grunfeld.load_pandas().data
-    means = data.groupby("firm", as_index=False)["invest"].mean()
-    models = (CopulaBayesianNetwork.from_data(data, n_components=count) for count in (1, "auto"))
-    one, auto = (np.log(model.predict(means[["firm"]])["invest"] / means["invest"]).abs().mean() for model in models)
-    assert auto < 0.75 * one
+def test_rows_of_a_group_are_no_evidence_for_more_components():
+    data = pd.concat([chain(40, 5)] * 10) + np.random.default_rng(0).normal(0, 0.05, (400, 5))
+    assert mixture_of(data).gain > 0.5
+    assert mixture_of(data, groups=np.tile(np.arange(40), 10)) is None
+
+
+@pytest.mark.parametrize("shape", [(8, 2), (200, 3), (2000, 2)])
+def test_a_mixture_that_is_asked_for_is_given_saved_and_refitted(shape):
+    data = chain(*shape)
+    model = CopulaBayesianNetwork.from_json(fit(data, dependence="mixture", n_components=None).to_json())
+    assert model.dependence == model.refit(chain(*shape, seed=1)).dependence == "mixture"
+
+
+def test_a_refit_to_a_resample_imputes_the_curve():
+    data, rng = parabola(1000), np.random.default_rng(50)
+    data["y"] = data["y"].mask(rng.random(len(data)) < 0.4)
+    model = fit(data)
+    refit = model.refit(data.sample(frac=1, replace=True, random_state=0))
+    filled = refit.impute(data, draw=True, seed=0)
+    assert refit.n_components == model.n_components > 1
+    assert np.polyfit(filled["x"], filled["y"], 2)[0] == pytest.approx(1, abs=0.08)
 
 
 def test_a_curve_survives_missing_values():
@@ -162,7 +169,7 @@ def test_auto_takes_a_tiny_table(n_rows):
     assert fit(chain(n_rows, 3)).n_components == 1
 
 
-@pytest.mark.parametrize("n_components", [0, 33, 2.0, True, "many", None, [2]])
+@pytest.mark.parametrize("n_components", [0, 33, 2.0, True, "many", [2]])
 def test_a_bad_count_is_refused_before_the_search(n_components):
     with pytest.raises(ValueError, match='"auto" or a whole number from 1 to 32'):
         CopulaBayesianNetwork.from_data(None, n_components=n_components)
