@@ -105,6 +105,16 @@ class Joint(ABC):
         """``[row, column]``: a random draw for each of the table's missing values, given the rest of its row."""
 
     @abstractmethod
+    def counterfactual(
+        self, values: FloatArray, do: Mapping[Hashable, FloatArray], rng: np.random.Generator
+    ) -> FloatArray:
+        """``[row, variable]``: each row as it would have been under ``do``, which has a finite value for each row.
+
+        Each variable keeps its noise, which is drawn given the row where a tie or a missing value hides it. A value
+        stays exactly as it is unless something before it has moved, and a missing one stays NaN unless it is set.
+        """
+
+    @abstractmethod
     def log_densities(self, values: FloatArray) -> FloatArray:
         """Per row of all the variables, the log density of its observed values. A tie counts with its probability."""
 

@@ -65,11 +65,11 @@ class NormalMixtures(NamedTuple):
         scores = np.tile(probits, (len(self.weights), 1))
         finite = np.isfinite(probits)
         rows, wanted = np.arange(len(scores)).repeat(finite.sum()), scores[:, finite].ravel()
-        scores[:, finite] = self.take(rows)._solve(wanted).reshape(len(scores), finite.sum())
+        scores[:, finite] = self.take(rows).at_probits(wanted).reshape(len(scores), finite.sum())
         return scores
 
-    def _solve(self, probits: FloatArray) -> FloatArray:
-        """Newton's method on the probit scale, where the distribution function is nearly straight, within a bracket."""
+    def at_probits(self, probits: FloatArray) -> FloatArray:
+        """One quantile per row, by Newton's method on the probit scale, where the distribution is nearly straight."""
         sign = np.where(probits > 0, -1.0, 1.0)  # probabilities are precise in the lower tail only
         weights, locations, sds = self.weights, self.locations * sign[:, None], self.sds
         probits = probits * sign

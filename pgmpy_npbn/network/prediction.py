@@ -9,7 +9,7 @@ import pandas as pd
 from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.dependence.nodes import Node
-from pgmpy_npbn.tables import FloatArray, Table, as_frame, labels, read_table, require_known
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table, as_frame, labels, read_table, require_known
 
 _MEDIAN = np.array([0.5])
 _CELLS_AT_ONCE = 1 << 22
@@ -110,7 +110,7 @@ def impute(joint: Joint, data: Any, rng: np.random.Generator | None) -> pd.DataF
     values = np.vstack([_guessed(joint, part) if rng is None else joint.complete(part, rng) for part in blocks])
     for at in np.flatnonzero(missing.any(axis=0)):
         name = table.names[at]
-        imputed[name] = _filled(frame[name], joint.nodes[name], values[missing[incomplete, at], at])
+        imputed[name] = with_values(frame[name], joint.nodes[name], missing[:, at], values[missing[incomplete, at], at])
     return imputed
 
 
@@ -155,13 +155,13 @@ def _guessed(joint: Joint, table: Table) -> FloatArray:
     return values
 
 
-def _filled(column: pd.Series, node: Node, values: FloatArray) -> pd.Series:
-    """The column with its missing values replaced, in its own dtype wherever that can hold them."""
-    found, holes = pd.Series(node.decode(values)), column.isna().to_numpy()
+def with_values(column: pd.Series, node: Node, holes: BoolArray, values: FloatArray) -> pd.Series:
+    """The column with these values in the ``holes``, in its own dtype wherever that can hold them."""
+    found = pd.Series(node.decode(values))
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories([level for level in found.unique() if level not in column.cat.categories])
-    elif node.has_labels and holes.all():  # an empty column is read as floats
-        return found.set_axis(column.index)
+    elif node.has_labels and column.isna().all():  # an empty column is read as floats
+        return found.set_axis(np.flatnonzero(holes)).reindex(range(len(column))).set_axis(column.index)
     elif column.dtype.kind in "iub":
         found = found.astype(float).round()
     filled = column.copy()

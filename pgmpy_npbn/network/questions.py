@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_npbn.margins import read_probabilities
-from pgmpy_npbn.network import prediction, sensitivity, simulation, undecided
+from pgmpy_npbn.network import counterfactuals, explanation, prediction, sensitivity, simulation, undecided
 from pgmpy_npbn.network.evidence import Evidence, Values, read_evidence, read_values
 from pgmpy_npbn.network.graph import FittedGraph
 from pgmpy_npbn.network.posterior import Posterior
 from pgmpy_npbn.network.prediction import Prediction
+from pgmpy_npbn.tables import as_frame, require_known
 
 Variables = Iterable[Hashable] | Hashable | None
 
@@ -198,6 +199,69 @@ class QueryableNetwork(FittedGraph):
         0
         """
         return prediction.impute(self.joint, data, np.random.default_rng(seed) if draw else None)
+
+    def counterfactual(
+        self, data: Any, do: Mapping[Any, Any], *, hold_undecided: bool = False, seed: int | None = 0
+    ) -> pd.DataFrame:
+        """Return a copy of ``data`` with each row as it would have been under ``do``.
+
+        What follows from the variables that are set moves, and keeps its own luck: a value that was at the 80th
+        percentile of what its causes led one to expect is there again. Missing values stay missing.
+
+        Parameters
+        ----------
+        data : DataFrame or 2-D array
+        do : dict
+            Per variable, one value for all the rows, or a list or series with one for each. A row whose value is
+            missing there keeps its own.
+        hold_undecided : bool
+            If True, whatever could follow only along an undecided arc stays as it is. By default that is a
+            `ValueError`, as in `query`.
+        seed : int or None
+            A label, a tie or a missing value does not show the row's luck exactly, so that is drawn.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> import pandas as pd
+        >>> day = pd.DataFrame({"rain": [40.0], "flow": [200.0], "damage": [60.0]})
+        >>> example_network().counterfactual(day, {"rain": day["rain"] / 2}).round()
+           rain   flow  damage
+        0  20.0  135.0    34.0
+        """
+        if not isinstance(do, Mapping):
+            raise TypeError(f"do maps variables to values, such as {{'x': 1.5}}; got {do!r}.")
+        joint, frame = self.joint, as_frame(data)
+        require_known(do, joint.nodes)
+        if not hold_undecided:
+            undecided.require_decided(self, do, frame.columns)
+        held = undecided.followers(self, do)[1] if hold_undecided else []
+        return counterfactuals.counterfactual(joint, frame, do, held, np.random.default_rng(seed))
+
+    def explain(self, data: Any, target: Hashable, level: Any = None) -> pd.DataFrame:
+        """Return, per row, each other variable's share of the gap between the row's prediction and the target's mean.
+
+        The shares are Shapley values, and add up to that gap. They say what knowing a value tells about the target,
+        not what changing it would do. A missing value gets 0.
+
+        Parameters
+        ----------
+        data : DataFrame or 2-D array
+            As in `predict`.
+        target : variable
+        level : label, optional
+            Explain the probability of this level instead of the mean. For a category it is by default the second of
+            two levels, or else the one that `predict` gives the row.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> import pandas as pd
+        >>> example_network().explain(pd.DataFrame({"rain": [40.0], "flow": [200.0]}), "damage").round()
+           rain  flow
+        0  12.0  24.0
+        """
+        return explanation.explain(self.joint, data, target, level)
 
     def score_samples(self, data: Any) -> pd.Series:
         """Return each row's log-likelihood, in the data's own units.

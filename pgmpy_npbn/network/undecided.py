@@ -40,6 +40,15 @@ def require_decided(graph: nx.DiGraph, do: Collection[Hashable], answered: Colle
         )
 
 
+def followers(graph: nx.DiGraph, do: Collection[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
+    """The variables that follow from ``do`` along decided arcs, and those next to them that may or may not follow."""
+    open_arcs = undecided_arcs(graph)
+    decided = nx.restricted_view(graph, [], open_arcs)
+    reached = {*do}.union(*(nx.descendants(decided, name) for name in do))
+    beside = {name for arc in open_arcs if reached.intersection(arc) for name in arc} - reached
+    return [name for name in graph if name in reached and name not in do], [name for name in graph if name in beside]
+
+
 def equivalent_joints(graph: nx.DiGraph, joint: Joint, arcs: list[Arc]) -> Iterator[Joint]:
     """The same distribution on each equivalent graph that points ``arcs`` another way, and on this one first."""
     if len(arcs) > MAX_DIRECTIONS_TRIED:

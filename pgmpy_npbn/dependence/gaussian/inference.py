@@ -1,7 +1,7 @@
 """What one Gaussian copula and a mixture of them answer in the same way."""
 
 import copy
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 
 from pgmpy_npbn.dependence.gaussian.conditional import GaussianConditional
+from pgmpy_npbn.dependence.gaussian.counterfactuals import counterfactual
 from pgmpy_npbn.dependence.gaussian.em import operations_per_row
 from pgmpy_npbn.dependence.gaussian.rows import condition_rows
 from pgmpy_npbn.dependence.gaussian.scores import ScoreCopula
@@ -44,6 +45,12 @@ class ExactCopula(ScoreCopula):
             node = self.nodes[name]
             column[:] = node.value_of_rows(scores[:, start : (start := start + len(node.scores))])
         return np.where(np.isnan(table.values), values, table.values)
+
+    def counterfactual(
+        self, values: FloatArray, do: Mapping[Hashable, FloatArray], rng: np.random.Generator
+    ) -> FloatArray:
+        scores = self.gaussians.complete(self.bounds(Table(self.names, values)), rng, n_sweeps=_SWEEPS_PER_IMPUTATION)
+        return counterfactual(self, values, scores, do)
 
     def log_densities(self, values: FloatArray) -> FloatArray:
         total = np.zeros(len(values))

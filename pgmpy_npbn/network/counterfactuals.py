@@ -1,0 +1,65 @@
+"""A frame's rows as they would have been, had some variables been set."""
+
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.dependence.nodes import Node
+from pgmpy_npbn.network.evidence import read_value
+from pgmpy_npbn.network.prediction import in_blocks, read_rows, with_values
+from pgmpy_npbn.tables import FloatArray, Table
+
+
+def counterfactual(
+    joint: Joint, data: Any, do: Mapping[Hashable, Any], held: Collection[Hashable], rng: np.random.Generator
+) -> pd.DataFrame:
+    """A copy of the data under ``do``, in which the ``held`` variables are set to their own values."""
+    frame, table = read_rows(joint, data)
+    places = {name: at for at, name in enumerate(joint.names)}
+    actual = np.full((len(frame), len(places)), np.nan)
+    actual[:, [places[name] for name in table.names]] = table.values
+    settings = {name: np.full(len(frame), np.nan) for name in held}
+    settings |= {name: _read_setting(joint.node(name), given, frame.index) for name, given in do.items()}
+
+    imagined, start, result = actual.copy(), 0, frame.copy()
+    for block in in_blocks(joint, Table(joint.names, actual), len(places)) if len(frame) else ():
+        rows = slice(start, start := start + len(block.values))
+        own = joint.complete(block, rng) if any(np.isnan(x[rows]).any() for x in settings.values()) else block.values
+        forced = {name: np.where(np.isnan(x[rows]), own[:, places[name]], x[rows]) for name, x in settings.items()}
+        imagined[rows] = joint.counterfactual(own, forced, rng)
+
+    for name in table.names:
+        node, old, new = joint.nodes[name], actual[:, places[name]], imagined[:, places[name]]
+        changed = (new != old) & ~np.isnan(settings.get(name, old))
+        if (
+            name in do
+            and not node.has_labels
+            and not np.allclose(_as_stored(node, new[changed]), new[changed], 1e-6, 0)
+        ):
+            result[name] = np.where(changed, new, old)  # as in `simulate`, 2.5 stays 2.5 among whole numbers
+        elif changed.any():
+            result[name] = with_values(frame[name], node, changed, new[changed])
+    return result
+
+
+def _as_stored(node: Node, values: FloatArray) -> FloatArray:
+    return node.margin.column_type.encode(node.decode(values))
+
+
+def _read_setting(node: Node, given: Any, index: pd.Index) -> FloatArray:
+    """One value per row, with NaN where the row keeps its own."""
+    if not isinstance(given, list | np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return np.full(len(index), read_value(node, given))
+    if np.shape(given) != (len(index),):
+        raise ValueError(f"do[{node.name!r}] must be one value, or one for each of the {len(index):,} rows.")
+    if isinstance(given, pd.Series) and not given.index.equals(index):
+        if not (given.index.is_unique and index.isin(given.index).all()):
+            raise ValueError(f"The index of do[{node.name!r}] is not the data's. To go by position, give an array.")
+        given = given.reindex(index)
+    values = node.margin.column_type.encode(given, node.name)
+    if np.isinf(values).any():
+        raise ValueError(f"do[{node.name!r}] has infinite values.")
+    return values

@@ -1,0 +1,128 @@
+"""Why a row gets its prediction: Shapley values of the game in which a coalition is the values that are known.
+
+They solve a weighted regression of the predictions on the coalitions (Lundberg and Lee, 2017). That is exact when every
+coalition is tried. With more variables, coalitions are sampled in complementary pairs (Covert and Lee, 2021).
+"""
+
+import itertools
+import math
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.dependence.nodes import Node
+from pgmpy_npbn.network.evidence import read_value
+from pgmpy_npbn.network.prediction import in_blocks, read_rows
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table, labels
+from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
+
+# Coalitions per row, beyond those of one variable and of all but one. The first is exact up to 11 variables. A kind
+# that answers by sampling takes about a millisecond for each, so it gets the second, which is exact up to 8.
+_COALITIONS, _COALITIONS_IF_SAMPLED = 2048, 256
+_LEAST_DRAWS = 100  # an answer that holds this many numbers is a sample
+_ROWS_PER_CALL = 2048  # in a long frame each coalition is a call of its own, with only its columns
+_PREDICTIONS_AT_ONCE = 1 << 23
+
+
+def explain(joint: Joint, data: Any, target: Hashable, level: Any) -> pd.DataFrame:
+    """Each other variable's share of the gap between a row's prediction and the target's mean."""
+    node = joint.node(target)
+    frame, table = read_rows(joint, data, [target])
+    shares = np.zeros(table.values.shape)
+    levels = _explained_levels(joint, node, table, level)
+    budget = _COALITIONS if joint.answer_size < _LEAST_DRAWS else _COALITIONS_IF_SAMPLED
+    patterns, kinds = np.unique(~np.isnan(table.values), axis=0, return_inverse=True)
+    for kind, is_known in enumerate(patterns):
+        known = np.flatnonzero(is_known)
+        names = [table.names[at] for at in known]
+        plays = _may_matter(joint, target, names)
+        if not plays.any():
+            continue
+        inner, solution = _design(int(plays.sum()), budget)
+        coalitions = np.zeros((len(inner) + 1, len(known)), bool)
+        coalitions[:-1, plays], coalitions[-1] = inner, True
+        alike = np.flatnonzero(kinds == kind)
+        for rows in np.array_split(alike, len(alike) * len(coalitions) // _PREDICTIONS_AT_ONCE + 1):
+            own = Table(names, table.values[np.ix_(rows, known)])
+            gaps = _gaps(joint, node, own, coalitions, None if levels is None else levels[rows])
+            shares[np.ix_(rows, known[plays])] = (solution @ gaps).T
+    return pd.DataFrame(shares, frame.index, labels(table.names))
+
+
+def _explained_levels(joint: Joint, node: Node, table: Table, level: Any) -> np.ndarray | None:
+    """Per row, the position of the level whose probability is explained. None explains the mean."""
+    if level is not None:
+        (found,) = np.nonzero(node.levels == read_value(node, level))
+        if not len(found):
+            raise ValueError(f"{node.name!r} never takes the value {level!r}.")
+        return np.full(len(table.values), found[0])
+    if not node.has_labels:
+        return None
+    if len(node.levels) == 2:
+        return np.ones(len(table.values), np.int64)
+    return np.asarray(_predictions(joint, node, table, by_level=True).argmax(axis=1))
+
+
+def _may_matter(joint: Joint, target: Hashable, known: list[Hashable]) -> BoolArray:
+    """Which of the ``known`` variables the graph lets tell anything about the target, given some of the others."""
+    to_parents = nx.DiGraph(joint.parent_names)
+    ancestors = itertools.chain.from_iterable(nx.bfs_layers(to_parents, [target, *known]))
+    connected = nx.node_connected_component(to_parents.subgraph(ancestors).to_undirected(), target)
+    return np.array([name in connected for name in known], bool)
+
+
+def _gaps(joint: Joint, node: Node, table: Table, coalitions: BoolArray, levels: np.ndarray | None) -> FloatArray:
+    """``[coalition, row]``: the prediction from the coalition's values alone, less the mean."""
+    n_rows, by_level = len(table.values), levels is not None
+    mean, gaps = _predictions(joint, node, ONE_EMPTY_ROW, by_level), []
+    for start in range(0, len(coalitions), step := _ROWS_PER_CALL // n_rows + 1):
+        some = coalitions[start : start + step]
+        used = np.flatnonzero(some.any(axis=0))
+        values = np.where(some[:, None, used], table.values[:, used], np.nan).reshape(-1, len(used))
+        found = _predictions(joint, node, Table([table.names[at] for at in used], values), by_level) - mean
+        gaps.append(found.reshape(len(some), n_rows, -1)[:, np.arange(n_rows), 0 if levels is None else levels])
+    return np.vstack(gaps)
+
+
+def _predictions(joint: Joint, node: Node, table: Table, by_level: bool) -> FloatArray:
+    """``[row, level]`` of probabilities, or one column of means."""
+    each = (joint.condition_rows(part, [node.name], {}, {}).marginal(node.name) for part in in_blocks(joint, table, 1))
+    return np.vstack([marginal.probabilities() if by_level else marginal.means()[:, None] for marginal in each])
+
+
+@lru_cache(maxsize=16)
+def _design(n: int, budget: int) -> tuple[BoolArray, FloatArray]:
+    """Coalitions of ``n`` players, and the matrix that turns their worths, and then that of all, into the shares."""
+    rng, layers, masses = np.random.default_rng(0), [np.zeros((0, n), bool)], [np.zeros(0)]
+    sizes = np.arange(1, n // 2 + 1)
+    kernel = np.where(2 * sizes == n, 0.5, 1) / (sizes * (n - sizes))  # the weight of each size's pairs
+    pairs_left = budget // 2 + n
+    for at, size in enumerate(sizes.tolist()):
+        quota = n if size == 1 else max(round(pairs_left * kernel[at] / kernel[at:].sum()), 1)
+        members = _coalitions_of(size, n, math.inf if 2**n <= budget else quota, rng)
+        pairs_left -= len(members)
+        layers.append(members if 2**n <= budget and 2 * size == n else np.vstack([members, ~members]))
+        masses.append(np.full(len(layers[-1]), kernel[at] / len(layers[-1])))
+    coalitions, weights = np.vstack(layers), np.concatenate(masses)
+    # Least squares under the constraint that the shares add up, with its Lagrange multiplier as the last unknown.
+    system, worths = np.ones((n + 1, n + 1)), np.zeros((n + 1, len(coalitions) + 1))
+    worths[:n, :-1], worths[n, -1] = coalitions.T * weights, 1
+    system[:n, :n], system[n, n] = worths[:n, :-1] @ coalitions, 0
+    return coalitions, np.asarray(np.linalg.solve(system, worths)[:n], np.float64)
+
+
+def _coalitions_of(size: int, n: int, quota: float, rng: np.random.Generator) -> BoolArray:
+    """All the coalitions of this size, or ``quota`` of them in which the players take turns."""
+    if math.comb(n, size) <= quota:
+        chosen = np.array(list(itertools.combinations(range(n), size)))
+    else:
+        turns = [rng.permutation(n)[: n // size * size] for _ in range(math.ceil(quota / (n // size)))]
+        chosen = np.reshape(turns, (-1, size))[: int(quota)]
+    members = np.zeros((len(chosen), n), bool)
+    np.put_along_axis(members, chosen, True, axis=1)
+    return members
