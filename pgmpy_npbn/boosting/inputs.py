@@ -1,0 +1,85 @@
+"""A variable as an input: each value becomes a position on a grid of knots, whose whole part is its bin."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from pgmpy_npbn.tables import FloatArray
+
+Positions = NDArray[np.float32]
+
+_TAILS = 2.0 ** -np.array([6, 7, 8, 10])  # a smooth curve needs knots there, where quantiles lie far apart
+_KNOT_PROBABILITIES = np.sort([*np.linspace(0, 1, 33), *_TAILS, *(1 - _TAILS)])
+_LEAST_NEW_VARIANCE = 1e-6
+
+
+class Grid(NamedTuple):
+    """Rising ``knots``. A category's are its codes, and a number's are quantiles with one more beyond each end."""
+
+    knots: FloatArray
+    is_category: bool
+
+    @classmethod
+    def of(cls, values: FloatArray, n_levels: int = 0) -> "Grid":
+        """The grid for these values, none of them missing. With ``n_levels``, they are a category's codes."""
+        if n_levels:
+            return cls(np.arange(n_levels, dtype=np.float64), True)
+        knots = np.unique(values)
+        if len(knots) > len(_KNOT_PROBABILITIES):
+            quantiles = np.sort(values)[np.rint(_KNOT_PROBABILITIES * (len(values) - 1)).astype(np.int64)]
+            repeated = np.unique(quantiles[:-1][np.diff(quantiles) == 0])  # a pile gets a bin of its own
+            knots = np.union1d(quantiles, knots.take(knots.searchsorted(repeated) + 1, mode="clip"))
+        # A trend goes on past the ends, for as far again as the outer tenth of the knots reaches.
+        inner = min(max(len(knots) // 6, 1), len(knots) - 1)
+        low, high = 2 * knots[0] - knots[inner], 2 * knots[-1] - knots[-1 - inner]
+        return cls(np.unique([max(low, knots[0] / 2) if knots[0] > 0 else low, *knots, high]), False)
+
+    def positions(self, values: Any) -> Positions:
+        """NaN stays."""
+        return np.interp(values, self.knots, np.arange(len(self.knots))).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """An input's values in the training rows."""
+
+    grid: Grid
+    positions: Positions
+
+    @classmethod
+    def of(cls, values: FloatArray, n_levels: int = 0) -> "Feature":
+        """The arguments are those of `Grid.of`."""
+        grid = Grid.of(values, n_levels)
+        return cls(grid, grid.positions(values))
+
+    @cached_property
+    def basis(self) -> FloatArray:
+        """``[knot, term]`` of the additive start: a category's indicators, or a number's normal score and its bends.
+
+        The bends are what the value, its logarithm and its rank's square and cube add to the score.
+        """
+        knots, size = self.grid.knots, len(self.grid.knots)
+        shares = np.bincount(np.rint(self.positions).astype(np.int64), minlength=size) / len(self.positions)
+        if self.grid.is_category:
+            return np.eye(size) - shares
+        ordered = np.sort(self.positions)
+        ranks = sum(ordered.searchsorted(np.arange(size), side) for side in ("left", "right")) / 2 + 0.5
+        ranks /= len(ordered) + 1
+        values = (knots - knots[size // 2]) / max(np.ptp(knots), np.finfo(float).tiny)
+        logs = np.log(knots) if knots[0] > 0 else np.log1p((knots - knots[0]) / np.diff(knots).min(initial=np.inf))
+        terms = np.column_stack([ndtri(ranks), values, logs, (ranks - 0.5) ** 2, (ranks - 0.5) ** 3])
+        terms -= shares @ terms
+        terms /= np.sqrt(np.maximum(shares @ terms**2, 1e-20))
+        terms[:, 1:] -= terms[:, :1] * ((shares * terms[:, 0]) @ terms[:, 1:])
+        is_new = shares @ terms**2 > _LEAST_NEW_VARIANCE
+        return np.asarray(terms[:, is_new | (np.arange(5) == 0)])
+
+    @cached_property
+    def design(self) -> FloatArray:
+        """``[term, row]``: the `basis` at each row's position."""
+        bins, terms = self.positions.astype(np.int64), self.basis.T
+        return np.asarray(terms.take(bins, 1) + np.diff(terms, append=0).take(bins, 1) * (self.positions - bins))
