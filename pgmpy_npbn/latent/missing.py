@@ -25,12 +25,12 @@ class Gaussian(NamedTuple):
     covariance: FloatArray
 
 
-def fit_gaussian(scores: FloatArray, weights: FloatArray | None = None) -> Gaussian:
+def fit_gaussian(scores: FloatArray, weights: FloatArray | None = None, tolerance: float = 1e-6) -> Gaussian:
     """The most probable mean and covariance of the rows, in which NaN is a missing value."""
     n_rows, size = scores.shape
     if np.isnan(scores).any():
         start = Gaussian(np.zeros(size), np.eye(size))
-        return _maximize(scores, np.ones(n_rows) if weights is None else weights, start, tolerance=1e-6)
+        return _maximize(scores, np.ones(n_rows) if weights is None else weights, start, tolerance)
     total, sums, products = _sums(scores, weights)
     mean = sums / total  # near 0, so nothing cancels and no centred copy is needed
     return Gaussian(mean, products / total - np.outer(mean, mean))

@@ -4,12 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermevander
 from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.tables import FloatArray
 
 N_TERMS = 48
 
+_ROOT_FACTORIALS = np.sqrt(np.arange(1, N_TERMS + 1)).cumprod()
 _GRID = np.linspace(-5, 5, 101)
 _EDGES_MERGED_WITHIN = 0.1
 
@@ -54,14 +56,12 @@ class StepFunction(NamedTuple):
 
     def hermite_coefficients(self) -> FloatArray:
         """Its correlation with each Hermite polynomial of the hidden score, from degree 1."""
-        weights = self.rises() * _density(self.edges) * math.sqrt(self.reach)
-        coefficients = np.empty(N_TERMS)
-        before, polynomial = np.zeros_like(self.edges), np.ones_like(self.edges)
-        for degree in range(N_TERMS):
-            norm = math.sqrt(degree + 1)
-            coefficients[degree] = weights @ polynomial / norm
-            before, polynomial = polynomial, (self.edges * polynomial - math.sqrt(degree) * before) / norm
-        return coefficients
+        return np.asarray(self.rises() @ self.hermite_table(self.edges) * math.sqrt(self.reach))
+
+    @staticmethod
+    def hermite_table(edges: FloatArray) -> FloatArray:
+        """``[edge, degree - 1]``: the Hermite coefficients of a function that rises by 1 at the edge."""
+        return np.asarray(hermevander(edges, N_TERMS - 1) * _density(edges)[:, None] / _ROOT_FACTORIALS)
 
     def revealed_share(self, variance: float) -> float:
         """Of the ``variance`` that the other scores leave to this one, the share that knowing its step removes."""

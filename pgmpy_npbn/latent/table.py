@@ -33,6 +33,11 @@ class ScoreTable:
         """Rank a table, after refusing columns whose dependence cannot be learned."""
         require_ties(ties)
         refuse_unlearnable(table)
+        return cls.ranked(table, weights, ties, winsorize)
+
+    @classmethod
+    def ranked(cls, table: Table, weights: FloatArray | None, ties: Ties = "auto", winsorize: bool = False) -> Self:
+        """`of` without the checks, for a part of a table that has passed them."""
         needs_margin = [
             weights is not None or kind.levels is not None or (ties == "auto" and is_tied(column, weights))
             for column, kind in zip(table.values.T, table.types, strict=True)
@@ -126,7 +131,7 @@ class ScoreTable:
     def revealed_shares(self, variances: FloatArray) -> FloatArray:
         """Per score that has this much variance left, the share of it that a row's value removes."""
         shares = np.ones(self.n_scores)
-        for score, steps in self._steps.items():
+        for score, steps in self.steps.items():
             shares[score] = steps.revealed_share(variances[score])
         return shares
 
@@ -135,7 +140,8 @@ class ScoreTable:
         return ~self.bounds.missing
 
     @cached_property
-    def _steps(self) -> dict[int, StepFunction]:
+    def steps(self) -> dict[int, StepFunction]:
+        """Each tied score's shown value, as a function of the hidden one."""
         weights = np.ones(self.n_rows) if self.weights is None else self.weights
         steps = {}
         for score in np.flatnonzero(self.tied).tolist():
@@ -149,4 +155,4 @@ class ScoreTable:
     def _correction(self) -> "TieCorrection":
         from pgmpy_npbn.latent.ties import TieCorrection  # loads Numba
 
-        return TieCorrection(self._steps, self.nodes, self.moments.covariance, self.rows_in_common)
+        return TieCorrection(self.steps, self.nodes, self.moments.covariance, self.rows_in_common)

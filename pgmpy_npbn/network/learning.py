@@ -7,9 +7,7 @@ from sklearn.base import clone
 
 from pgmpy_npbn.dependence.options import FitOptions
 from pgmpy_npbn.network.graph import StrictDAG
-from pgmpy_npbn.search.curved_arcs import add_curved_arcs
 from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
-from pgmpy_npbn.tables import read_table, read_weights
 
 
 def learn_graph(data: Any, search: Any, options: FitOptions, weights: Any) -> DAG:
@@ -21,8 +19,4 @@ def learn_graph(data: Any, search: Any, options: FitOptions, weights: Any) -> DA
     fitted = clone(search).fit(data, **({} if weights is None else {"sample_weight": weights}))
     if not hasattr(fitted, "causal_graph_"):
         raise ValueError(f"{type(search).__name__} learns no directed graph. Use a search like NonparanormalHillClimb.")
-    graph = StrictDAG(fitted.causal_graph_)
-    if options.kinds != ("gaussian",):
-        table = read_table(data, graph)
-        add_curved_arcs(graph, search, table, read_weights(weights, len(table.values)))
-    return graph
+    return StrictDAG(fitted.causal_graph_)

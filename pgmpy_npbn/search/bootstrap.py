@@ -9,6 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.blocks import BlockTable
 from pgmpy_npbn.latent.matrices import floored
 from pgmpy_npbn.latent.resampling import Counts, Resampler, draw_counts
 from pgmpy_npbn.search.averaging import Votes
@@ -36,10 +37,14 @@ class Bootstrap:
     """That of the whole sample's hidden scores."""
     constraints: Constraints
     """The user's, which decide directions."""
+    rows: IntArray | None
+    """The rows that ``table`` holds, if not all."""
 
     def graphs(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
         """``[resample, parent, child]``"""
-        batches = np.array_split(counts, len(self._batch_sizes(len(counts))))
+        batches = np.array_split(
+            counts if self.rows is None else counts[:, self.rows], len(self._batch_sizes(len(counts)))
+        )
         return np.concatenate([self.climb(batch, rng) for batch in batches])
 
     def votes(
@@ -48,14 +53,16 @@ class Bootstrap:
         """The votes of each batch of resamples, from whichever joblib back end is active."""
         sizes = self._batch_sizes(n_resamples)
         seeds = rng.integers(2**63, size=len(sizes))
+        if groups is not None and self.rows is not None:
+            groups = np.unique(groups[self.rows], return_inverse=True)[1]
         _ = self._resampler  # made here, and not by each worker
         with one_blas_thread() if effective_n_jobs(n_jobs) > 1 else nullcontext():
             tasks = (delayed(_vote)(self, groups, size, seed) for size, seed in zip(sizes, seeds, strict=True))
             yield from Parallel(n_jobs, prefer="threads", return_as="generator_unordered")(tasks)
 
     @cached_property
-    def _resampler(self) -> Resampler:
-        return Resampler(self.table)
+    def _resampler(self) -> BlockTable | Resampler:
+        return self.table if isinstance(self.table, BlockTable) else Resampler(self.table)
 
     def climb(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
         """`graphs` for one batch."""

@@ -12,19 +12,22 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_npbn.latent import ScoreTable
+from pgmpy_npbn.latent.blocks import BlockTable
 from pgmpy_npbn.latent.resampling import read_groups
 from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.search.averaging import Votes, average
 from pgmpy_npbn.search.base import StructureEstimator, as_dag, as_pdag
 from pgmpy_npbn.search.bootstrap import Bootstrap
+from pgmpy_npbn.search.choice import choose_search
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
 from pgmpy_npbn.search.moves import MOVES, ArcMoves
 from pgmpy_npbn.search.objective import TIE, Scoring
 from pgmpy_npbn.search.options import read_options, require_threshold, within_the_data
 from pgmpy_npbn.search.sample import SampleSearch
-from pgmpy_npbn.tables import BoolArray, IntArray, Table, read_table, read_weights
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, read_table, read_weights
+from pgmpy_npbn.tables.ranks import refuse_unlearnable
 
 Seed = int | np.random.Generator | None
 Threshold = float | Literal["auto"] | None
@@ -46,6 +49,10 @@ class NonparanormalHillClimb(StructureEstimator):
     ties : {"auto", "midrank"}, default "auto"
         "auto" reads a tied value as an interval of its score. "midrank" gives it one score and clips the extreme
         scores, as R's huge does.
+    blocks : bool or "auto", default "auto"
+        Search on a block of terms per column: powers of a number's rank, and contrasts of a category's levels. That
+        finds curves and the effects of true categories. "auto" does so if the table has them, unless ``moves`` or
+        ``ties`` is the paper's.
     unbiased : bool, default False
         Estimate residual variances as bnlearn does. The default is maximum likelihood, as in pgmpy.
     n_bootstraps : int, default 500
@@ -87,6 +94,8 @@ class NonparanormalHillClimb(StructureEstimator):
     arc_strength_ : pandas.DataFrame
         ``parent, child, strength, direction``, in both directions for each pair that the graph or a resample joins.
         Strength is the share of resamples that join the pair, and direction the share of those that point this way.
+    blocks_ : bool
+        Whether the graph and the strengths come from blocks.
     threshold_ : float or None
         The least strength that was kept, if there was a threshold.
 
@@ -117,6 +126,7 @@ class NonparanormalHillClimb(StructureEstimator):
         *,
         moves: Literal["nodes", "arcs"] = "nodes",
         ties: Ties = "auto",
+        blocks: bool | Literal["auto"] = "auto",
         unbiased: bool = False,
         n_bootstraps: int = 500,
         threshold: Threshold = None,
@@ -135,6 +145,7 @@ class NonparanormalHillClimb(StructureEstimator):
         self.scoring_method = scoring_method
         self.moves = moves
         self.ties = ties
+        self.blocks = blocks
         self.unbiased = unbiased
         self.n_bootstraps = n_bootstraps
         self.threshold = threshold
@@ -205,7 +216,8 @@ class NonparanormalHillClimb(StructureEstimator):
         groups = read_groups(groups, len(table.values))
         rng = np.random.default_rng(self.seed)
         # With a copy of the generator, neither the graph nor the resamples depend on how much the other draws.
-        bootstrap = self._search_sample(self._scores(table, sample_weight), self._constraints, copy.deepcopy(rng))
+        bootstrap = self._search_sample(table, sample_weight, self._constraints, copy.deepcopy(rng))
+        self.blocks_ = isinstance(bootstrap.table, BlockTable)
         self._best = bootstrap.best
         self._votes = self._vote(bootstrap, groups, rng) if self.n_bootstraps else None
 
@@ -243,7 +255,8 @@ class NonparanormalHillClimb(StructureEstimator):
         True
         """
         check_is_fitted(self, "threshold_")
-        scores = self._scores(read_table(X, self.variables_), sample_weight)
+        table = read_table(X, self.variables_)
+        scores = self._scores(table, read_weights(sample_weight, len(table.values)))
         kept = self._constraints._replace(required=self._arcs, start=self._arcs)
         kept = within_the_data(kept, scores, limit_parents=True)
         moves, rng = (
@@ -251,7 +264,7 @@ class NonparanormalHillClimb(StructureEstimator):
             np.random.default_rng(self.seed),
         )
         search = SampleSearch(scores, moves, self._scoring(scores, kept), "aic-g", rng, self.show_progress)
-        search.run()
+        search.run().refine()
         return self._named(search.graph, "dag")
 
     def climb_resamples(self, X: Any, counts: Any, seed: Seed = None, sample_weight: Any = None) -> BoolArray:
@@ -274,26 +287,37 @@ class NonparanormalHillClimb(StructureEstimator):
         if drawn.shape[1:] != (len(table.values),) or not np.array_equal(drawn, counts) or not drawn.any(1).all():
             raise ValueError("counts must have a column per row of X, whole numbers up to 255, and no empty resample.")
         rng = np.random.default_rng(seed)
-        bootstrap = self._search_sample(self._scores(table, sample_weight), constraints, copy.deepcopy(rng))
+        bootstrap = self._search_sample(table, sample_weight, constraints, copy.deepcopy(rng))
         return bootstrap.graphs(drawn, rng)
 
-    def _scores(self, table: Table, sample_weight: Any) -> ScoreTable:
-        weights = read_weights(sample_weight, len(table.values))
+    def _scores(self, table: Table, weights: FloatArray | None) -> ScoreTable:
         return ScoreTable.of(table, weights, self.ties, winsorize=self.ties == "midrank")
 
     def _scoring(self, scores: ScoreTable, constraints: Constraints) -> Scoring:
-        return Scoring(scores.nodes, scores.effective_size, constraints, self.unbiased, self.epsilon)
+        is_joint = isinstance(scores, BlockTable)
+        return Scoring(scores.nodes, scores.effective_size, constraints, self.unbiased, self.epsilon, is_joint)
 
-    def _search_sample(self, scores: ScoreTable, constraints: Constraints, rng: np.random.Generator) -> Bootstrap:
+    def _search_sample(
+        self, table: Table, sample_weight: Any, constraints: Constraints, rng: np.random.Generator
+    ) -> Bootstrap:
         """Find the whole sample's graph, and return it with all else that the resamples need."""
         method, kind = self.scoring_method.lower(), MOVES[self.moves]
-        possible = within_the_data(constraints, scores, limit_parents=self.moves == "nodes" or method == "ebic-g")
         n_restarts = kind.usual_restarts if self.n_restarts is None else self.n_restarts
-        moves, scoring = kind(possible, self.tabu_length, self.max_iter, n_restarts), self._scoring(scores, possible)
-        search = SampleSearch(scores, moves, scoring, method, rng, self.show_progress)
-        search.run()
-        objective = scoring.objective(search.penalty, search.rows)
-        return Bootstrap(scores, moves, objective, search.graph, search.covariance, constraints)
+
+        def climb(scores: ScoreTable) -> SampleSearch:
+            possible = within_the_data(constraints, scores, limit_parents=self.moves == "nodes" or method == "ebic-g")
+            moves = kind(possible, self.tabu_length, self.max_iter, n_restarts)
+            return SampleSearch(scores, moves, self._scoring(scores, possible), method, rng, self.show_progress).run()
+
+        weights = read_weights(sample_weight, len(table.values))
+        if (self.moves, self.ties) == ("nodes", "auto") if self.blocks == "auto" else self.blocks:
+            refuse_unlearnable(table)
+            search, rows = choose_search(table, weights, self.blocks != "auto", climb, rng)
+        else:
+            search, rows = climb(self._scores(table, weights)), None
+        search.refine()
+        objective = search.scoring.objective(search.penalty, search.rows)
+        return Bootstrap(search.table, search.moves, objective, search.graph, search.covariance, constraints, rows)
 
     def _vote(self, bootstrap: Bootstrap, groups: IntArray | None, rng: np.random.Generator) -> Votes:
         counts = np.zeros(bootstrap.best.shape, dtype=np.int64)

@@ -21,6 +21,9 @@ _ROUNDING = 1e-12  # relative; past 30,000 rows, rounding errors would outgrow T
 _MOST_PER_ROW = 50  # more than any arc gains, and little enough that its cost does not round to 0
 _ARCS_THAT_MAKE_A_SLIDE_HOPELESS = 5
 _LEAST_HOPELESS_LOSS = 25  # of log-likelihood
+# What BIC charges for each slope between two blocks after the first. Chance seldom raises many at once: on curved
+# networks of 400 rows this halves the errors of the full charge, and at 0.4 false arcs begin.
+_SHARE_OF_FURTHER_SLOPES = 0.6
 
 
 class Objective(NamedTuple):
@@ -32,6 +35,8 @@ class Objective(NamedTuple):
     """``[child, parent]``"""
     first_score: IntArray
     """A node's scores run from its entry up to the next one."""
+    is_joint: bool
+    """Whether a node's scores are regressed together, as a block, rather than each on the parents alone."""
     max_parents: int
     max_scores: int
     """A node's parents have fewer scores than this, also where they are categories."""
@@ -75,12 +80,17 @@ class Scoring:
     constraints: Constraints
     unbiased: bool
     epsilon: float
+    is_joint: bool = False
 
     def objective(self, penalty: Penalty, rows: FloatArray | None = None) -> Objective:
         """An arc is only as sure as the ``rows[score, score]`` that speak of it. By default, all do."""
         n, nodes, constraints = self.n_rows, self.nodes, self.constraints
         rows = np.full((len(nodes),) * 2, n) if rows is None else np.maximum(rows, MIN_ROWS)
-        per_row = per_pair_of_nodes(np.add, (penalty.per_slope + penalty.per_log_row * np.log(rows)) / rows, nodes)
+        by_log = per_pair_of_nodes(np.add, penalty.per_log_row * np.log(rows) / rows, nodes)
+        if self.is_joint:
+            widths = np.bincount(nodes)
+            by_log *= _SHARE_OF_FURTHER_SLOPES + (1 - _SHARE_OF_FURTHER_SLOPES) / np.outer(widths, widths)
+        per_row = by_log + per_pair_of_nodes(np.add, penalty.per_slope / rows, nodes)
         per_row += penalty.per_arc / per_pair_of_nodes(np.maximum, rows, nodes)
         arc_cost = np.where(
             constraints.required, 1.0, np.exp(-2 * np.minimum(per_row, _MOST_PER_ROW)) * constraints.allowed
@@ -98,6 +108,7 @@ class Scoring:
             size_cost=size_cost,
             required=np.ascontiguousarray(constraints.required.T),
             first_score=np.searchsorted(nodes, np.arange(len(arc_cost) + 1)),
+            is_joint=self.is_joint,
             max_parents=int(constraints.max_indegree),
             max_scores=int(n - 2),
             tie=tie,

@@ -29,6 +29,7 @@ def read_options(search: Any, names: Sequence[Hashable]) -> Constraints:
     require("scoring_method", str(search.scoring_method).lower() in PENALTIES, "'ebic-g', 'bic-g' or 'aic-g'")
     require("moves", isinstance(search.moves, str) and search.moves in MOVES, "'nodes' or 'arcs'")
     require("return_type", str(search.return_type).lower() in {"dag", "pdag", "cpdag"}, "'dag' or 'pdag'")
+    require("blocks", isinstance(search.blocks, bool | np.bool_) or search.blocks == "auto", "True, False or 'auto'")
     require("unbiased", isinstance(search.unbiased, bool | np.bool_), "True or False")
     require("expert_knowledge", isinstance(search.expert_knowledge, ExpertKnowledge | None), "an ExpertKnowledge")
     require("start_dag", isinstance(search.start_dag, DAG | None), "a pgmpy DAG")

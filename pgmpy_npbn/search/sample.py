@@ -1,6 +1,7 @@
 """The search for the best graph of the whole sample."""
 
 from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class SampleSearch:
     def __init__(
         self, table: ScoreTable, moves: Moves, scoring: Scoring, method: str, rng: np.random.Generator, show: bool
     ) -> None:
-        self._table, self._moves, self._scoring, self._rng, self._show = table, moves, scoring, rng, show
+        self.table, self.moves, self.scoring, self._rng, self._show = table, moves, scoring, rng, show
         self._is_extended = method == "ebic-g"
         self.graph: BoolArray = moves.constraints.start
         self.penalty = PENALTIES[method]
@@ -33,7 +34,7 @@ class SampleSearch:
             self.covariance = (1 - _SHRINKAGE) * table.covariance + _SHRINKAGE * standardized(table.moments.covariance)
         self.rows = effective_rows(table, self.covariance)
 
-    def run(self) -> None:
+    def run(self) -> Self:
         self._climb(self.covariance, self.rows, self._restarts())
         # Chance arcs make a graph look denser than it is. So if the penalty removes some, it is raised again.
         n_arcs, restarts = np.inf, self._restarts()
@@ -42,16 +43,17 @@ class SampleSearch:
             self._renew_penalty()
             self._climb(self.covariance, self.rows, restarts)
             restarts = ()
-        if self._table.tied.any():
-            self._search_hidden_scores()
+        return self
 
-    def _search_hidden_scores(self) -> None:
+    def refine(self) -> None:
         """Structural EM (Friedman, 1998): draw the tied scores under the graph, climb on the draw, and repeat.
 
         The matrix that is estimated pair by pair has uneven noise, which a climb takes for arcs. A draw has not.
         """
-        table, completion = self._table, Completion(self._table, self.covariance)
-        restarts = range(round(self._moves.n_restarts * _SHARE_OF_RESTARTS_PER_ROUND))
+        if not self.table.tied.any():
+            return
+        table, completion = self.table, Completion(self.table, self.covariance)
+        restarts = range(round(self.moves.n_restarts * _SHARE_OF_RESTARTS_PER_ROUND))
         n_rounds = min(max(2 * len(self.graph), _LEAST_ROUNDS), _MOST_ROUNDS)
         settled = np.zeros_like(self.covariance)  # the mean of the later half of the draws
         for number in progress_bar("Ties", range(n_rounds), show=self._show):
@@ -68,13 +70,13 @@ class SampleSearch:
         self.rows = effective_rows(table, self.covariance)
 
     def _climb(self, covariance: FloatArray, rows: FloatArray | None, restarts: Iterable[int]) -> None:
-        objective = self._scoring.objective(self.penalty, rows)
-        self.graph = self._moves.climb_sample(covariance, objective, self.graph, restarts, self._rng)
+        objective = self.scoring.objective(self.penalty, rows)
+        self.graph = self.moves.climb_sample(covariance, objective, self.graph, restarts, self._rng)
 
     def _renew_penalty(self) -> None:
         if self._is_extended:
             self.penalty = Penalty.extended_bic(self.graph)
 
     def _restarts(self) -> Iterable[int]:
-        if self._moves.n_restarts:
-            yield from progress_bar("Restarts", range(self._moves.n_restarts), show=self._show)
+        if self.moves.n_restarts:
+            yield from progress_bar("Restarts", range(self.moves.n_restarts), show=self._show)

@@ -48,7 +48,7 @@ def make_workspace(objective: Objective) -> Workspace:
         precisions=np.empty((count, n_rows, n_rows)),
         remainder=np.empty((2, n_scores)),
         deletions=np.empty(n_scores),
-        block=np.empty((widest + 1, widest)),
+        block=np.empty((2 * widest, 2 * widest)),
     )
 
 
@@ -103,7 +103,7 @@ def score_family(
             cost *= objective.arc_cost[node, member] * objective.size_cost[a]
         for score in range(first[member], first[member + 1]):
             # A category's own scores are each regressed on the parents alone, so no later family can keep those rows.
-            n_given = end if a < k else own
+            n_given = end if a < k or objective.is_joint else own
             if end >= work.n_members[slot] or work.members[slot, end] != score or n_given < end:
                 _set_row(slot, end, n_given, score, covariance, work)
                 work.members[slot, end], work.n_members[slot] = score, n_given + 1
@@ -187,7 +187,7 @@ def _compare_blocks(
         source, start = (inverse, column) if is_parent else (projections, first[other])
         ratio = 1.0
         for a in range(width + end - own):
-            row, explained = block[min(a, width)], 0.0
+            row, explained = block[a], 0.0
             for b in range(min(a + 1, width)):
                 if a >= width:
                     total = source[own + a - width, start + b]
@@ -201,7 +201,18 @@ def _compare_blocks(
                 row[b] = total / block[b, b] if b < a else math.sqrt(max(total, _NO_VARIANCE))
                 explained += row[b] * row[b]
             if a >= width:
-                ratio = min(ratio / (1 + explained if is_parent else max(1 - explained, _NO_VARIANCE)), _HUGE)
+                sign = 1.0 if is_parent else -1.0
+                left = 1 + sign * explained
+                for b in range(width, a if objective.is_joint else width):
+                    total = 0.0
+                    for c in range(width):
+                        total += sign * row[c] * block[b, c]
+                    for c in range(width, b):
+                        total -= row[c] * block[b, c]
+                    row[b] = total / block[b, b]
+                    left -= row[b] * row[b]
+                row[a] = math.sqrt(max(left, _NO_VARIANCE))
+                ratio = min(ratio / max(left, _NO_VARIANCE), _HUGE)
         if is_parent:
             work.deletions[item - p] = ratio
             column += width

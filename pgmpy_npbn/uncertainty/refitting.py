@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from pgmpy_npbn.latent.resampling import Counts
@@ -39,11 +38,6 @@ class RefittedResamples:
         model.add_nodes_from(names)
         model.add_edges_from((names[parent], names[child]) for parent, child in np.argwhere(graph))
         weights = np.maximum(drawn, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
-        if self._search is not None and fitted.joint.kind != "gaussian":
-            from pgmpy_npbn.search.curved_arcs import add_curved_arcs  # slow to import
-
-            add_curved_arcs(model, self._search, fitted.table, weights / weights.mean())  # as `from_data` does
-            nx.set_edge_attributes(model, False, "undecided")  # a resample takes its graph at its word
         return model.fit(
             fitted.frame,
             sample_weight=weights,

@@ -1,0 +1,77 @@
+"""A table as a block of terms per column, whose covariances show curves and the effects of categories."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pgmpy_npbn.gaussians import Bounds, Gaussians
+from pgmpy_npbn.latent.curves import greatest_kurtosis, kurtoses
+from pgmpy_npbn.latent.missing import fit_gaussian
+from pgmpy_npbn.latent.products import Counts, Products, centered
+from pgmpy_npbn.latent.table import ScoreTable
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table
+
+_RIDGE_ROWS = 2  # noise of this many rows' worth on each term, so that a look-up or a copy gains a finite amount
+
+
+class BlockTable(ScoreTable):
+    """Its "scores" are the terms: a category's contrasts of levels, and a number's normal score or its `polynomials`.
+
+    ``terms`` are the polynomials of all columns, and a number keeps them if it is ``curved``. A term that rests on very
+    few rows is left out, which pools rare levels. If it is the column's first, it is weakened by noise instead.
+    """
+
+    def __init__(self, table: Table, scores: ScoreTable, terms: FloatArray, curved: BoolArray) -> None:
+        weights, blocks, noise = scores.weights, [], []
+        for column, (values, kind) in enumerate(zip(table.values.T, table.types, strict=True)):
+            observed = scores.observed[:, column]
+            block = terms[:, column] if curved[column] else terms[:1, column]
+            if kind.n_scores > 1:
+                block = _contrasts(np.where(observed, values, -1).astype(np.int64), kind.n_scores + 1, weights)
+            limit = greatest_kurtosis(scores.rows_in_common[column, column], len(block))
+            excess = kurtoses(block, observed, weights) / limit
+            kept = (excess > 0) & (excess <= 1)
+            kept[0] = True
+            blocks.append(block[kept] if observed.all() else np.where(observed, block[kept], np.nan))
+            noise.append(np.maximum(excess[kept] - 1, 0))
+        nodes = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+        super().__init__(Bounds.of_scores(np.vstack(blocks).T), nodes, weights)
+        self._noise = np.diag(np.concatenate(noise) + _RIDGE_ROWS / self.effective_size)
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        return self._completed[1] + self._noise
+
+    def covariances(self, counts: Counts) -> FloatArray:
+        """``[resample, term, term]``, where ``counts[resample, row]`` says how often the row is drawn."""
+        products, unseen = self._resampling
+        return centered(products.sums(counts))[1] + unseen
+
+    @cached_property
+    def _completed(self) -> tuple[FloatArray, FloatArray]:
+        """The rows with the expected terms of their missing values, and the terms' covariance."""
+        if self.is_complete:
+            return self.scores, self.moments.covariance
+        mean, covariance = fit_gaussian(self.scores, self.weights, tolerance=0.05 / np.sqrt(self.effective_size))
+        return Gaussians.gaussian(covariance, mean).expect(self.bounds).expected, covariance
+
+    @cached_property
+    def _resampling(self) -> tuple[Products, FloatArray]:
+        """The completed rows, and the part of the covariance that they do not show, which every resample gets."""
+        rows, covariance = self._completed
+        if self.is_complete:
+            return Products(rows, self.weights), self._noise
+        variances, axes = np.linalg.eigh(covariance - fit_gaussian(rows, self.weights).covariance)
+        return Products(rows, self.weights), (axes * np.maximum(variances, 0)) @ axes.T + self._noise
+
+
+def _contrasts(codes: np.ndarray, n_levels: int, weights: FloatArray | None) -> FloatArray:
+    """``[term, row]``: each level against all the rarer ones, orthonormal. The code -1 is a missing value."""
+    totals = np.bincount(codes + 1, weights, n_levels + 1)[1:]
+    levels = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    shares = totals[levels] / totals.sum()
+    own, rarer = shares[:-1], np.cumsum(shares[::-1])[::-1][1:]
+    values = np.zeros((len(own), n_levels + 1))
+    places = np.arange(len(levels)) - np.arange(len(own))[:, None]
+    values[:, levels] = np.select([places == 0, places > 0], [rarer[:, None], -own[:, None]])
+    return np.asarray((values / np.sqrt(own * rarer * (own + rarer))[:, None])[:, codes])
