@@ -1,6 +1,5 @@
 """What a fit is asked for, and its record of what it did."""
 
-import hashlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.margins import Ties, ValueBounds, require_ties
@@ -15,6 +15,10 @@ from pgmpy_npbn.tables import FloatArray, Table
 
 MAX_COMPONENTS = 32
 KINDS = ("gaussian", "mixture", "boosted")
+
+_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_DROPPED_BITS = 26
+_CELLS_HASHED_AT_ONCE = 1 << 16
 
 ParentOrder = Mapping[Any, Sequence[Hashable]]
 Components = int | Literal["auto"] | None
@@ -86,11 +90,20 @@ class FitRecord:
 
 
 def hash_rows(table: Table, weights: FloatArray | None) -> str:
-    """A digest of the table's values and the rows' weights, whatever the order of the rows."""
-    rows = np.zeros(len(table.values), dtype=np.uint64)
-    for column in [*table.values.T, *([] if weights is None else [weights.round(9)])]:
-        rows = rows * np.uint64(0x9E3779B97F4A7C15) + pd.util.hash_array(
-            np.where(np.isnan(column), np.inf, column + 0.0)
-        )
-    rows.sort()
-    return hashlib.sha256(rows.tobytes()).hexdigest()[:16]
+    """A digest of the table's values and the rows' weights, whatever the order of the rows.
+
+    Values count to about eight digits, so that a table keeps its digest on its way through a CSV file.
+    """
+    factors = np.cumprod(np.full(len(table.names) + 1, _ODD_FACTOR))
+    total, step = 0, _CELLS_HASHED_AT_ONCE // len(factors) + 1
+    for start in range(0, len(table.values), step):
+        rows = _leading_bits(table.values[start : start + step]) @ factors[1:]
+        if weights is not None:
+            rows += _leading_bits(weights[start : start + step]) * factors[0]
+        total += int(pd.util.hash_array(rows).sum())
+    return f"{total % 2**64:016x}"
+
+
+def _leading_bits(values: FloatArray) -> NDArray[np.uint64]:
+    bits = np.fmin(values + 0.0, np.inf).view(np.uint64)  # -0.0 becomes 0.0, and every NaN the same
+    return (bits + np.uint64(1 << (_DROPPED_BITS - 1))) >> np.uint64(_DROPPED_BITS)

@@ -1,7 +1,7 @@
 """A learned network as a scikit-learn regressor, classifier and imputer."""
 
 from collections.abc import Hashable
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,23 +11,26 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from pgmpy_npbn.dependence.options import Components
 from pgmpy_npbn.model import CopulaBayesianNetwork
 from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
-from pgmpy_npbn.tables import FloatArray, as_frame, labels, read_table
+from pgmpy_npbn.tables import ColumnType, FloatArray, as_frame, labels, read_table
+from pgmpy_npbn.tables.columns import MAX_LEVELS
 from pgmpy_npbn.tables.ranks import MIN_ROWS, monotone_copies
 
 
 class _CopulaEstimator(BaseEstimator):
     def __init__(
-        self, search: Any = None, *, n_components: int | Literal["auto"] = "auto", random_state: Any = 0
+        self, search: Any = None, *, dependence: str = "auto", n_components: Components = None, random_state: Any = 0
     ) -> None:
         self.search = search
+        self.dependence = dependence
         self.n_components = n_components
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
 
     def _read(self, X: Any, reset: bool) -> pd.DataFrame:
@@ -55,7 +58,8 @@ class _CopulaEstimator(BaseEstimator):
             raise ValueError(f"No column has {MIN_ROWS} or more values that vary, so there is nothing to learn.")
         frame = _without_copies(frame.loc[:, varies], values[:, varies], np.random.default_rng(seed))
         search = NonparanormalHillClimb(n_bootstraps=0, seed=seed) if self.search is None else clone(self.search)
-        self.network_ = CopulaBayesianNetwork.from_data(frame, search, n_components=self.n_components, seed=seed)
+        options = {"dependence": self.dependence, "n_components": self.n_components, "seed": seed}
+        self.network_ = CopulaBayesianNetwork.from_data(frame, search, **options)
 
     def _evidence(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The network's variables. A label that it never saw, or that the frame lacks, is a missing value."""
@@ -77,7 +81,7 @@ class _CopulaPredictor(_CopulaEstimator):
 
     def _learn_target(self, frame: pd.DataFrame, target: Any) -> Self:
         check_consistent_length(frame, target)
-        frame = frame.copy(deep=False)
+        frame = _without_rare_labels(frame)
         frame[self.target_] = target
         self._learn(frame)
         if self.target_ not in self.network_:
@@ -98,8 +102,9 @@ class CopulaRegressor(RegressorMixin, _CopulaPredictor):
     ----------
     search : estimator, optional
         Learns the graph. By default, `NonparanormalHillClimb` without resamples.
-    n_components : int or "auto", default "auto"
-        As in `CopulaBayesianNetwork.fit`.
+    dependence : {"auto", "gaussian", "mixture", "boosted"}, default "auto"
+    n_components : int or "auto", optional
+        Both as in `CopulaBayesianNetwork.from_data`.
     random_state : int, RandomState or None, default 0
 
     Attributes
@@ -236,10 +241,10 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
 
     Parameters
     ----------
-    search, n_components, random_state
+    search, dependence, n_components, random_state
         As for `CopulaRegressor`.
     draw : bool, default False
-        Fill with random values instead of best guesses. Each ``random_state`` gives one of many imputations.
+        Fill with random values instead of best guesses. Each call of `transform` draws anew.
 
     Attributes
     ----------
@@ -260,11 +265,12 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         self,
         search: Any = None,
         *,
-        n_components: int | Literal["auto"] = "auto",
+        dependence: str = "auto",
+        n_components: Components = None,
         draw: bool = False,
         random_state: Any = 0,
     ) -> None:
-        super().__init__(search, n_components=n_components, random_state=random_state)
+        super().__init__(search, dependence=dependence, n_components=n_components, random_state=random_state)
         self.draw = draw
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -278,7 +284,8 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         4
         """
         frame = self._read(X, reset=True)
-        self._learn(frame)
+        self._learn(_without_rare_labels(frame))
+        self._rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1, size=2))
         left_out = {name: column.mode() for name, column in frame.items() if name not in self.network_}
         if empty := [name for name, modes in left_out.items() if modes.empty]:
             raise ValueError(f"Column {empty[0]!r} has no values to learn from. Drop it.")
@@ -297,14 +304,13 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         0
         """
         frame = self._read(X, reset=False)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        evidence = self._evidence(frame)
-        imputed = self.network_.impute(evidence, draw=self.draw, seed=seed)
-        filled = frame.fillna(self._constants)
-        for name, column in imputed.items():
-            if frame[name].hasnans:
-                unseen = frame[name].notna().to_numpy() & evidence[name].isna().to_numpy()
-                filled[name] = column.mask(unseen, frame[name].array)
+        seed = int(self._rng.integers(2**31)) if self.draw else None
+        imputed = self.network_.impute(self._evidence(frame), draw=self.draw, seed=seed)
+        filled = frame.copy()
+        for name, column in frame.items():
+            if (holes := column.isna().to_numpy()).any():
+                found = imputed[name][holes] if name in imputed else pd.Series([self._constants[name]] * holes.sum())
+                filled[name] = _filled(column, found)
         if _is_frame(X):
             return filled
         return np.array(filled.infer_objects())
@@ -312,6 +318,31 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
 
 def _is_frame(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
+
+
+def _filled(column: pd.Series, values: pd.Series) -> pd.Series:
+    """The column with ``values`` in place of its missing ones, in order."""
+    holes = column.isna().to_numpy()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.add_categories([label for label in values.unique() if label not in column.cat.categories])
+    elif holes.all():  # the dtype of an empty column says nothing
+        return values.set_axis(column.index)
+    filled = column.copy()
+    filled[holes] = values.astype(object).astype(column.dtype).array
+    return filled
+
+
+def _without_rare_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy, in which a feature with more labels than a network takes keeps the commonest ones that repeat."""
+    frame = frame.copy()
+    for name, column in frame.items():
+        if pd.api.types.infer_dtype(column) in ("string", "categorical"):
+            try:
+                ColumnType.of(column)
+            except ValueError:
+                counts = column.value_counts().head(MAX_LEVELS)
+                frame[name] = column.where(column.isin(counts.index[counts > 1]))
+    return frame
 
 
 def _without_copies(frame: pd.DataFrame, values: FloatArray, rng: np.random.Generator) -> pd.DataFrame:

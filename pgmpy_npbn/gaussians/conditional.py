@@ -11,7 +11,6 @@ from pgmpy_npbn.gaussians.normal import (
     block,
     choose,
     diagonals,
-    draw_between,
     log_sum,
     rows_by_component,
     softmax,
@@ -19,13 +18,13 @@ from pgmpy_npbn.gaussians.normal import (
 )
 from pgmpy_npbn.gaussians.normal_mixtures import NormalMixtures
 from pgmpy_npbn.gaussians.particles import Intervention, Particles, Sampler
-from pgmpy_npbn.gaussians.truncated import quasi_random_points
+from pgmpy_npbn.gaussians.truncated import SequentialDraws, quasi_random_points
 from pgmpy_npbn.tables import FloatArray
 
-POINTS_LOG2 = 13
+POINTS_LOG2 = 13  # 8,192 quasi-random points give about three digits in a few milliseconds
 
 _LEAST_POINTS_LOG2 = 9
-_POOL_PER_SAMPLE = 3
+_POOL_PER_SAMPLE = 3  # weighted points to pick from, so that few are picked twice
 _LEAST_POOL = 8192
 _POOL_AT_ONCE = 1 << 16
 _CERTAIN = np.ones(1)
@@ -87,14 +86,10 @@ class ConditionalScores:
         picks = choose(self.weights[None], uniforms[:, 0])
         places = np.array([self._free[score] for score in scores])
         factors = np.linalg.cholesky(block(self._regression.covariances, places))
-        k = self._particles.components[picks] if len(factors) > 1 else np.zeros(1, dtype=np.int64)
-        room = thresholds - self._means[:, places][picks]
-        left, survivals, innovations = softmax(log_volumes), [1.0], np.empty(room.shape)
-        for at in range(len(scores)):
-            shift = np.einsum("...s,...s->...", innovations[:, :at], factors[k, at, :at])
-            high = (room[:, at] - shift) / factors[k, at, at]
-            innovations[:, at], log_mass = draw_between(np.full(1, -np.inf), high, uniforms[:, (at + 1) % len(scores)])
-            left = left * np.exp(log_mass)
+        sequence = SequentialDraws(self._means[:, places][picks], factors, self._particles.components[picks])
+        left, survivals = softmax(log_volumes), [1.0]
+        for at, threshold in enumerate(thresholds):
+            left = left * np.exp(sequence.draw(-np.inf, threshold, uniforms[:, (at + 1) % len(scores)])[1])
             survivals.append(left.sum())
         return np.maximum(-np.diff(survivals, append=0.0), 0.0)
 

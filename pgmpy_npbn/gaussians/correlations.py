@@ -53,6 +53,12 @@ def score_parents(parent_lists: Sequence[Sequence[int]], n_scores: Sequence[int]
     return pad_parents(lists)
 
 
+def score_adjacency(adjacency: BoolArray, nodes: IntArray) -> BoolArray:
+    """The arcs of `score_parents` for ``adjacency[..., parent, child]``, where ``nodes`` gives each score's node."""
+    among_own = np.triu(nodes[:, None] == nodes, 1) & adjacency.any(axis=-1)[..., nodes, None]
+    return np.asarray(adjacency[..., nodes[:, None], nodes] | among_own)
+
+
 def strongest_parents_first(adjacency: BoolArray, correlation: FloatArray) -> IntArray:
     """The ``parents`` array of ``adjacency[..., parent, child]``, by decreasing absolute correlation."""
     is_parent = adjacency.swapaxes(-1, -2)

@@ -12,10 +12,40 @@ from pgmpy_npbn.gaussians.normal import block, diagonals, draw_between
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _BITS = 30
-_MOST_STRETCHED_DIMENSIONS = 3
+_MOST_STRETCHED_DIMENSIONS = 3  # see `quasi_random_points`
 _EPSILON = np.finfo(np.float64).eps
 _MAX_NEWTON_STEPS = 25
 _NUDGE = 1e-4
+
+
+class SequentialDraws:
+    """Points whose scores are drawn in order, each inside an interval given the earlier ones.
+
+    ``means`` is ``[point..., score]``. ``components`` picks each point's Cholesky factor, and may be broadcast.
+    """
+
+    def __init__(self, means: FloatArray, factors: FloatArray, components: IntArray) -> None:
+        self._means, self._factors, self._innovations = means, factors, np.empty(means.shape)
+        self._components = components if len(factors) > 1 else np.zeros(1, dtype=np.int64)
+        self._at = 0
+
+    def next_normal(self) -> tuple[FloatArray, FloatArray]:
+        """The mean and the standard deviation of the next score in each point."""
+        at = self._at
+        row = self._factors[self._components, at, : at + 1]
+        shift = np.einsum("...s,...s->...", self._innovations[..., :at], row[..., :at])
+        return self._means[..., at] + shift, row[..., at]
+
+    def draw(
+        self, low: float, high: float, uniforms: FloatArray, tilt: FloatArray | float = 0.0
+    ) -> tuple[FloatArray, FloatArray]:
+        """Draw the next score, from a normal that is moved by ``tilt`` deviations. Return it and its log weight."""
+        center, sd = self.next_normal()
+        center = center + sd * tilt
+        draws, log_mass = draw_between((low - center) / sd, (high - center) / sd, uniforms)
+        self._innovations[..., self._at] = tilt + draws
+        self._at += 1
+        return center + sd * draws, log_mass - tilt * (draws + tilt / 2)
 
 
 class Box:
@@ -37,18 +67,12 @@ class Box:
 
     def draw(self, means: FloatArray, components: IntArray, uniforms: FloatArray) -> tuple[FloatArray, FloatArray]:
         """A point per row of ``uniforms``, and log weights whose mean in a component is the box's probability."""
-        k = components if len(self._steps) > 1 else np.zeros(1, dtype=np.int64)
-        scores, innovations = np.empty((2, *uniforms.shape), order="C")
-        log_weights = np.zeros(len(uniforms))
+        sequence = SequentialDraws(means[:, self._order], self._factors, components)
+        tilts = self._tilts[components] if len(self._tilts) > 1 else self._tilts
+        scores, log_weights = np.empty(uniforms.shape), np.zeros(len(uniforms))
         for at, score in enumerate(self._order):
-            step, tilt = self._steps[k, at], self._tilts[k, at]
-            shift = np.einsum("...s,...s->...", innovations[:, :at], self._loadings[k, at, :at])
-            center = means[:, score] + step * (shift + tilt)
-            draws, log_mass = draw_between(
-                (self._low[at] - center) / step, (self._high[at] - center) / step, uniforms[:, at]
-            )
-            innovations[:, at], scores[:, score] = tilt + draws, center + step * draws
-            log_weights += log_mass - tilt * (draws + tilt / 2)
+            scores[:, score], log_weight = sequence.draw(self._low[at], self._high[at], uniforms[:, at], tilts[:, at])
+            log_weights += log_weight
         return scores, log_weights
 
     def _find_tilts(self, lows: FloatArray, highs: FloatArray) -> FloatArray:

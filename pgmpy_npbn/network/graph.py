@@ -12,7 +12,7 @@ from pgmpy.base import DAG, PDAG
 
 from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.options import FitRecord
-from pgmpy_npbn.network import files, saving
+from pgmpy_npbn.network import files, pickling, saving
 from pgmpy_npbn.network.undecided import undecided_arcs
 from pgmpy_npbn.tables import as_frame, labels, read_table
 from pgmpy_npbn.tables.ranks import normal_scores
@@ -145,7 +145,7 @@ class FittedGraph(StrictDAG):
 
     @property
     def joint(self) -> Joint:
-        """The fitted distribution, on plain arrays. Raises `ValueError` if there are none for the present graph."""
+        """The fitted distribution, on plain arrays. Raises `ValueError` if there is none for the present graph."""
         if self._stored is None:
             raise ValueError("The network has no parameters. Call fit(data), or build it with from_experts().")
         if not self.is_fitted:
@@ -195,6 +195,9 @@ class FittedGraph(StrictDAG):
 
     def __hash__(self) -> int:
         return int(super().__hash__())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickling.new_instance, (pickling.running_release(), type(self)), self.__dict__
 
     def to_json(self) -> str:
         """Return the graph, its roles, its arcs' marks and its parameters as versioned JSON.

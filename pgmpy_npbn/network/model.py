@@ -14,6 +14,7 @@ from pgmpy_npbn.dependence.gaussian.copula import require_gaussian
 from pgmpy_npbn.dependence.gaussian.experts import Arc
 from pgmpy_npbn.dependence.options import Components, FitOptions, FitRecord, ParentOrder
 from pgmpy_npbn.margins import Margin, Ties, ValueBounds
+from pgmpy_npbn.network.pickling import refuse_unversioned
 from pgmpy_npbn.network.questions import QueryableNetwork
 from pgmpy_npbn.tables import MAX_VARIABLES, labels, read_table, read_weights, require_count
 
@@ -268,3 +269,7 @@ class Network(QueryableNetwork):
             beta = [0.0, *joint.slopes[position, joint.scores_of(parents)]]
             gaussian.add_cpds(LinearGaussianCPD(child, beta, float(np.sqrt(joint.noise[position])), list(parents)))
         return gaussian
+
+
+def __getattr__(name: str) -> Any:
+    return refuse_unversioned(__name__, name, ("CopulaBayesianNetwork",))

@@ -1,5 +1,7 @@
 """The data that a model was fitted to, with the options of that fit."""
 
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -7,37 +9,44 @@ import numpy as np
 
 from pgmpy_npbn.dependence.gaussian.scores import ScoreCopula
 from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.dependence.options import hash_rows
 from pgmpy_npbn.gaussians.correlations import partial_correlations
 from pgmpy_npbn.latent import ScoreTable
-from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, fit_margins
+from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, fit_margins
+from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.tables import BoolArray, as_frame, read_table, read_weights
 
 
 class FittedData:
-    """The options are read off the model, so a saved one will do. ``margins`` are those of the observed values."""
+    """The rows of a model's fit. Any others are refused. ``margins`` are those of the observed values."""
 
-    def __init__(self, joint: Joint, data: Any, sample_weight: Any) -> None:
-        self.joint = joint
+    def __init__(self, model: Network, data: Any, sample_weight: Any) -> None:
+        self.joint = joint = model.joint
+        record = model.fit_record
+        if record.method == "experts":
+            raise ValueError(
+                "The model holds experts' figures, so it is not the fit of this data, and resamples of the data say "
+                "nothing about it. Pass a model that comes from fit() or from_data(), without override()."
+            )
         self.table = read_table(data, joint.names, [margin.column_type for margin in joint.margins])
         self.frame = as_frame(data)[joint.names]
         self.weights = read_weights(sample_weight, len(self.frame))
-        numbers = {
-            name: margin
-            for name, margin in zip(joint.names, joint.margins, strict=True)
-            if isinstance(margin, EmpiricalMargin) and margin.column_type.levels is None
-        }
-        self.ties: Ties = "auto" if any(margin.steps.is_atom.any() for margin in numbers.values()) else "midrank"
-        self.bounds = {name: margin.limits for name, margin in numbers.items()}
-        self.scores = ScoreTable.of(self.table, self.weights, self.ties)
-        if not self._is_fit():
+        self.options = record.options
+        if record.data_hash is None:
+            self.options = replace(record.options, bounds=_limits(joint))
+        if not (record.data_hash == hash_rows(self.table, self.weights) if record.data_hash else self._looks_fitted()):
             raise ValueError(
                 "The model is not the fit of this data, so resamples of the data say nothing about it. "
-                "Pass the data and the sample_weight that it was fitted with, and no model that was overridden."
+                "Pass the rows and the sample_weight that it was fitted with."
             )
 
     @cached_property
+    def scores(self) -> ScoreTable:
+        return ScoreTable.of(self.table, self.weights, self.options.ties)
+
+    @cached_property
     def margins(self) -> list[Margin]:
-        return fit_margins(self.table, self.weights, self.ties, self.bounds)
+        return fit_margins(self.table, self.weights, self.options.ties, self.options.bounds)
 
     @cached_property
     def graph(self) -> BoolArray:
@@ -45,8 +54,8 @@ class FittedData:
         names, parents = self.joint.names, self.joint.parent_names
         return np.array([[parent in parents[child] for child in names] for parent in names])
 
-    def _is_fit(self) -> bool:
-        """Fitting again would take too long, so this compares whatever has a closed form."""
+    def _looks_fitted(self) -> bool:
+        """For a file of format 1 or 2, which has no hash of its rows: compare whatever has a closed form."""
         joint = self.joint
         values = self.table.values if self.weights is None else self.table.values[self.weights > 0]
         for margin, least, most in zip(joint.margins, np.nanmin(values, 0), np.nanmax(values, 0), strict=True):
@@ -65,3 +74,8 @@ class FittedData:
             return True
         partials = partial_correlations(self.scores.correlation, joint.parents)
         return np.allclose(partials, joint.partials, atol=1e-6)
+
+
+def _limits(joint: Joint) -> dict[Hashable, tuple[float, float]]:
+    """Bounds that give the same rows the same margins again."""
+    return {name: node.margin.limits for name, node in joint.nodes.items() if not node.has_labels}

@@ -9,7 +9,12 @@ import numpy as np
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
 from pgmpy_npbn.dependence.joint import Observations
 from pgmpy_npbn.gaussians import Bounds, Gaussians
-from pgmpy_npbn.gaussians.correlations import network_correlation, partial_correlations, strongest_parents_first
+from pgmpy_npbn.gaussians.correlations import (
+    network_correlation,
+    partial_correlations,
+    score_adjacency,
+    strongest_parents_first,
+)
 from pgmpy_npbn.gaussians.normal import softmax
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.resampling import Counts, Resampler
@@ -64,8 +69,7 @@ class _Networks:
         if graphs is None:
             self._parents = np.broadcast_to(self.joint.parents, (len(sample), *self.joint.parents.shape))
         else:
-            nodes = source.fitted.scores.nodes
-            self._parents = strongest_parents_first(graphs[:, nodes[:, None], nodes], sample)
+            self._parents = strongest_parents_first(score_adjacency(graphs, source.fitted.scores.nodes), sample)
         self._partials = partial_correlations(sample, self._parents)
         self._dependences: dict[tuple[Hashable, ...], Gaussians] = {}
 

@@ -103,7 +103,7 @@ def scenario_intervals(
         )
     posteriors = questions.posteriors(model)
     means = questions.answers(joint)
-    fitted = FittedData(joint, data, sample_weight)
+    fitted = FittedData(model, data, sample_weight)
     row_groups = read_groups(groups, len(fitted.frame))
 
     rng = np.random.default_rng(seed)

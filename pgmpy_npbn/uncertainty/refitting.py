@@ -41,8 +41,8 @@ class RefittedResamples:
         return model.fit(
             fitted.frame,
             sample_weight=weights,
-            ties=fitted.ties,
-            bounds=fitted.bounds,
+            ties=fitted.options.ties,
+            bounds=fitted.options.bounds,
             n_components=fitted.joint.n_components,
             seed=int(rng.integers(2**32)),
         )

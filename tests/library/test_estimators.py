@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 from pgmpy_npbn import CopulaClassifier, CopulaImputer, CopulaRegressor, NonparanormalHillClimb
 from tests.support.mixed_tables import survey
@@ -95,3 +95,41 @@ def test_each_random_state_draws_another_imputation():
 def test_the_imputer_refuses_a_column_without_values():
     with pytest.raises(ValueError, match="'age' has no values"):
         CopulaImputer(n_components=1).fit(survey(100).assign(age=np.nan))
+
+
+def test_rows_that_are_sent_one_at_a_time_get_noise_of_their_own():
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    imputer = CopulaImputer(dependence="gaussian", draw=True).fit(np.c_[x, x + noise])
+    drawn = [imputer.transform([[0.0, np.nan]])[0, 1] for _ in range(100)]
+    assert np.std(drawn) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("draw", [False, True])
+def test_the_imputer_fills_a_categorical_that_has_other_labels_than_in_training(draw):
+    data = survey(200).astype({"region": "category"}).assign(country=pd.Categorical(["uk"] * 200))
+    imputer = CopulaImputer(dependence="gaussian", draw=draw).fit(data)
+    new = data[:2].assign(region=pd.Categorical(["abroad", None]), country=pd.Categorical(["fr", None]))
+    filled = imputer.transform(new)
+    assert filled["country"].tolist() == ["fr", "uk"]
+    assert filled.loc[0, "region"] == "abroad"
+    assert filled.loc[1, "region"] in set(data["region"])
+    assert filled.dtypes.astype(str).equals(new.dtypes.astype(str))
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_sparse_text_feature_keeps_the_labels_that_repeat(dtype):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    notes = ["leak"] * 20 + ["fine"] * 20 + [f"note {row}" for row in range(60)] + [None] * 200
+    X = pd.DataFrame({"x": x, "note": pd.Series(notes, dtype=dtype), "id": [f"row {row}" for row in range(300)]})
+    model = CopulaRegressor(dependence="gaussian").fit(X, x + 0.3 * noise)
+    assert set(model.network_.margins["note"].column_type.levels) == {"fine", "leak"}
+    assert "id" not in model.network_
+    assert model.score(X, x) > 0.9
+    assert CopulaImputer(dependence="gaussian").fit_transform(X)["note"][:100].tolist() == notes[:100]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_the_tags_say_that_categories_and_text_are_taken(estimator):
+    tags = get_tags(estimator).input_tags
+    assert tags.categorical
+    assert tags.string

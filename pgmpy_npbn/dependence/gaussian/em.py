@@ -5,6 +5,7 @@ as that of a category's later scores, which only the rows that reach them speak 
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,28 +14,35 @@ from pgmpy_npbn.gaussians.correlations import NO_PARENT, pad_parents, regression
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-_LEAST_STEPS, _MOST_STEPS = 12, 60
-_MOST_OPERATIONS = 1e10
+# A fit takes the steps that fit into a few seconds' operations, within these limits.
+_LEAST_STEPS, _MOST_STEPS, _MOST_OPERATIONS = 12, 60, 1e10
 _OVERHEAD_PER_ROW = 2_000
-_REMEMBERED_STEPS = 6
+_REMEMBERED_STEPS = 6  # by Anderson's extrapolation. Older ones make its least squares ill-conditioned.
 _TOLERANCE_IN_STANDARD_ERRORS = 0.02
 _LEAST_TOLERANCE = 2e-4  # a step is no more precise than expectation propagation
 _LEAST_NOISE = 1e-9
-_LONGEST_LEAP = 1.0
-_MOST_PRIOR_SHARE = 0.25
+_LONGEST_LEAP = 1.0  # in any one parameter. The extrapolation is linear, and holds only nearby.
+_MOST_PRIOR_SHARE = 0.25  # so that the prior cannot drown a short table
+
+
+class GraphFit(NamedTuple):
+    """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it."""
+
+    gaussian: Gaussians
+    covariance: FloatArray
+    converged: bool
 
 
 def fit_on_graph(
     bounds: Bounds, parents: IntArray, nodes: IntArray, weights: FloatArray, start: Gaussians, is_near: bool
-) -> tuple[Gaussians, FloatArray]:
-    """The fitted Gaussian, and the covariance that the rows' hidden scores are expected to have under it.
+) -> GraphFit:
+    """Run EM from ``start``. ``nodes`` gives the variable of each score.
 
-    ``nodes`` gives the variable of each score. A start that ``is_near``, such as the fit to slightly different
-    margins, gets few steps.
+    A start that ``is_near``, such as the fit to slightly different margins, gets few steps.
     """
     if not is_near and ((nodes[parents] == nodes[:, None]) & (parents != NO_PARENT)).any():
         # The arcs among a category's scores have local optima. With the category as a child, it needs none.
-        start, _ = _GraphEM(bounds, _categories_last(parents, nodes), nodes, weights).fit(start, _LEAST_STEPS)
+        start = _GraphEM(bounds, _categories_last(parents, nodes), nodes, weights).fit(start, _LEAST_STEPS).gaussian
     affordable = _MOST_OPERATIONS / (len(weights) * operations_per_row(bounds))
     max_steps = _LEAST_STEPS if is_near else int(np.clip(affordable, _LEAST_STEPS, _MOST_STEPS))
     return _GraphEM(bounds, parents, nodes, weights).fit(start, max_steps)
@@ -71,7 +79,7 @@ class _GraphEM:
         hidden = np.where(self._is_binary, 1.0, np.average(~bounds.exact, axis=0, weights=weights))
         self._prior = np.minimum(hidden * neighbours / self._n_rows, _MOST_PRIOR_SHARE)
 
-    def fit(self, start: Gaussians, max_steps: int) -> tuple[Gaussians, FloatArray]:
+    def fit(self, start: Gaussians, max_steps: int) -> GraphFit:
         covariance = start.covariances[0]
 
         def step(state: FloatArray) -> FloatArray:
@@ -80,8 +88,8 @@ class _GraphEM:
             return self._maximize(mean, covariance)
 
         tolerance = max(_TOLERANCE_IN_STANDARD_ERRORS / np.sqrt(self._n_rows), _LEAST_TOLERANCE)
-        state = _fixed_point(step, self._maximize(start.means[0], covariance), tolerance, max_steps)
-        return self._gaussian(state), covariance
+        state, converged = _fixed_point(step, self._maximize(start.means[0], covariance), tolerance, max_steps)
+        return GraphFit(self._gaussian(state), covariance, converged)
 
     def _expect(self, gaussian: Gaussians) -> tuple[FloatArray, FloatArray]:
         found = gaussian.expect(self._bounds, self._weights)
@@ -113,18 +121,18 @@ def operations_per_row(bounds: Bounds) -> float:
 
 def _fixed_point(
     step: Callable[[FloatArray], FloatArray], state: FloatArray, tolerance: float, max_steps: int
-) -> FloatArray:
-    """Repeat ``step`` until it stands still, leaping ahead by Anderson's extrapolation from the last few steps."""
+) -> tuple[FloatArray, bool]:
+    """Repeat ``step``, with Anderson's extrapolation. Return the last state, and whether it had stopped moving."""
     results: list[FloatArray] = []
     moves: list[FloatArray] = []
     for _ in progress_bar("Fitting", range(max_steps)):
         result = step(state)
         move = result - state
         if np.abs(move).max() < tolerance:
-            break
+            return result, True
         if moves and move @ move > 4 * (moves[-1] @ moves[-1]):  # the last leap misled
             results, moves = [], []
         results, moves = [*results[-_REMEMBERED_STEPS:], result], [*moves[-_REMEMBERED_STEPS:], move]
         leap = np.linalg.lstsq(np.diff(moves, axis=0).T, move, rcond=1e-6)[0] @ np.diff(results, axis=0)
         state = result - leap / max(np.abs(leap).max() / _LONGEST_LEAP, 1)
-    return result
+    return result, False

@@ -1,13 +1,14 @@
 """The thresholds that give an unordered category's levels their shares when its scores depend on each other."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 from scipy.stats import qmc
 
 from pgmpy_npbn.gaussians import Gaussians
+from pgmpy_npbn.gaussians.truncated import SequentialDraws
 from pgmpy_npbn.tables import FloatArray
 
-_POINTS = 4096
+_POINTS = 4096  # gives each share to about 0.001
 _LEAST_POINTS_PER_COMPONENT = 64
 _TINY = 1e-12
 
@@ -23,8 +24,8 @@ def thresholds_for(shares: FloatArray, dependence: Gaussians) -> FloatArray:
     k, size = dependence.means.shape
     n_points = max(_POINTS >> (k - 1).bit_length(), _LEAST_POINTS_PER_COMPONENT)
     uniforms = qmc.Sobol(size, seed=0).random(n_points)
-    roots = np.linalg.cholesky(dependence.covariances)
-    noise, weights = np.zeros((k, n_points, size)), dependence.weights[:, None].repeat(n_points, axis=1)
+    means, weights = dependence.means[:, None].repeat(n_points, 1), dependence.weights[:, None].repeat(n_points, 1)
+    sequence = SequentialDraws(means, np.linalg.cholesky(dependence.covariances), np.arange(k)[:, None])
     saying_yes = np.clip(shares / np.maximum(np.cumsum(shares[::-1])[::-1], _TINY), _TINY, 1 - _TINY)
 
     def excess(threshold: float, centers: FloatArray, sds: FloatArray, share: float) -> float:
@@ -32,12 +33,10 @@ def thresholds_for(shares: FloatArray, dependence: Gaussians) -> FloatArray:
 
     thresholds = np.empty(size)
     for score in range(size):
-        centers = dependence.means[:, score, None] + (noise @ roots[:, score, :, None])[:, :, 0]
-        sds = roots[:, score, score, None]
+        centers, sds = sequence.next_normal()
         low, high = (centers - 9 * sds).min(), (centers + 9 * sds).max()
         threshold = brentq(excess, low, high, (centers, sds, saying_yes[score]), xtol=1e-9)
-        saying_no = ndtr((threshold - centers) / sds)
-        noise[:, :, score] = ndtri(np.maximum(saying_no * uniforms[:, score], 1e-300))
+        saying_no = np.exp(sequence.draw(-np.inf, threshold, uniforms[:, score])[1])
         weights *= saying_no / np.average(saying_no, weights=weights)
         thresholds[score] = dependence.warps[score].to_normal(threshold) if k > 1 else threshold
     return thresholds

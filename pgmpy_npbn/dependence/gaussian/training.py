@@ -19,12 +19,13 @@ from pgmpy_npbn.tables.ranks import normal_scores, refuse_unlearnable
 Arrangement = Callable[[FloatArray], IntArray]
 """From a correlation matrix to the ordered parents of each score."""
 
+# EM is used while a step takes well under a second. Longer tables get the moments, which lose little at that length.
 _MAX_OPERATIONS_PER_STEP = 4e8
-_LEAST_SAMPLE, _WANTED_SAMPLE = 500, 2_000
-_MOST_OVERSPENDING = 20
-_LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
+# A category's families take EM on a sample, at up to so many times that cost. On fewer rows the moments are as good.
+_LEAST_SAMPLE, _WANTED_SAMPLE, _MOST_OVERSPENDING = 500, 2_000, 20
+_LEAST_ROUNDS, _MOST_ROUNDS = 2, 8  # of correcting the margins for missing values. The first two do most of it.
 _SETTLED_IN_STANDARD_ERRORS = 0.2
-_LEAST_DRAWS, _MOST_DRAWS = 5_000, 50_000
+_LEAST_DRAWS, _MOST_DRAWS = 5_000, 50_000  # completed rows: enough to place a margin within about 0.01 of a score
 _SWEEPS_WITHOUT_A_START = 10
 
 
@@ -86,6 +87,8 @@ class TrainingRows:
             # The margins have taken over the means, but for those of unordered categories.
             start = Gaussians.gaussian(standardized(gaussian.covariances[0]), gaussian.means[0] * self._is_nominal)
             gaussian, arcs = self._fit_arcs(scores, arrange, start)
+        else:
+            self.converged = False
         return arcs
 
     def move_margins(self, moves: Mapping[int, tuple[FloatArray, FloatArray]]) -> None:
@@ -116,7 +119,7 @@ class TrainingRows:
         if affordable >= self.n_rows:
             gaussian = start or _rough_gaussian(scores)
             parents = arrange(gaussian.covariances[0])
-            gaussian, covariance = fit_on_graph(
+            gaussian, covariance, self.converged = fit_on_graph(
                 scores.bounds, parents, self._nodes, self._row_weights, gaussian, is_near
             )
             return gaussian, _arcs(standardized(covariance), arrange)
@@ -128,7 +131,9 @@ class TrainingRows:
         if touched.any() and size >= min(_LEAST_SAMPLE, self.n_rows):
             rows = np.random.default_rng(0).choice(self.n_rows, size, replace=False)
             sample, weights = scores.bounds.take(rows), self._row_weights[rows]
-            gaussian, covariance = fit_on_graph(sample, parents, self._nodes, weights, start or gaussian, is_near)
+            gaussian, covariance, self.converged = fit_on_graph(
+                sample, parents, self._nodes, weights, start or gaussian, is_near
+            )
             partials[touched] = partial_correlations(standardized(covariance), parents)[touched]
         return gaussian, (parents, partials)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from pgmpy_npbn.dependence.mixture.em import Fits
 from pgmpy_npbn.dependence.mixture.families import Families
-from pgmpy_npbn.gaussians import Bounds
+from pgmpy_npbn.gaussians import Bounds, Gaussians
+from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MIN_ROWS = 30  # fewer leave a fold too few to judge by
@@ -105,6 +106,8 @@ class _CrossValidation:
             test = self.tests[fold]
             training = np.delete(self._scores, test, axis=0), np.delete(self._weights, test)
             gaussians = Fits.of(self._families, *training, n_components, self._rng).average(*training)
+            if n_components == 1:  # a mixture is given exact margins, and so must its rival be
+                gaussians = Gaussians.gaussian(standardized(gaussians.covariances[0]))
             log_densities = gaussians.copula_log_density(Bounds.of_scores(self._scores[test]))
             self._found[n_components, fold] = log_densities + self._sample_size_bonus * (n_components == 1)
         return self._found[n_components, fold]
