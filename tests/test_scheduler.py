@@ -11,9 +11,10 @@ import pytest
 
 import scheduler
 from tests.support import nba_faults as faults
-from tests.support.nba_seasons import generated_season
+from tests.support.forks import npbn
+from tests.support.nba_seasons import TOO_FEW_TO_MODEL, generated_season
 from tests.support.nba_server import NbaServer
-from tests.support.npbn import environment, npbn, query, wait_until
+from tests.support.npbn import environment, query, wait_until
 from warehouse import clock
 from warehouse.errors import WarehouseError
 from warehouse.settings import load_settings
@@ -124,7 +125,7 @@ def test_an_edited_schedule_applies_from_then_on_unless_it_is_wrong(play, tmp_pa
 
 @pytest.fixture
 def nba():
-    with NbaServer() as server:
+    with NbaServer(TOO_FEW_TO_MODEL) as server:
         yield server
 
 
@@ -160,11 +161,14 @@ def outcomes(db):
 
 
 def test_a_schedule_of_seconds_keeps_bringing_new_models(running, nba, db):
+    nba.seasons["2019-20"] = generated_season("2019-20")
     with running(schedule="*:*:*/2"):
+        wait_until(lambda: any(request.table.startswith("teams") for request in nba.requests))
+        nba.seasons["2019-20"] = generated_season("2019-20", n_players=160)  # for the second run
         wait_until(db.exists)
         assert query(db, "SELECT DISTINCT n_players FROM models") == [(135,)]
-        nba.seasons["2019-20"] = generated_season("2019-20", n_players=160)
-        wait_until(lambda: query(db, "SELECT DISTINCT n_players FROM models") == [(144,)])
+        wait_until(lambda: outcomes(db).count("ok") == 2)
+        assert query(db, "SELECT DISTINCT n_players FROM models") == [(144,)]
 
 
 def test_it_survives_a_crashed_run_and_tries_again(running, nba, db):

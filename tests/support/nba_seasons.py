@@ -14,6 +14,8 @@ from ingest.simulation import N_TEAMS, Games, draw_traits, playoff_schedule, reg
 FIRST_ID = 1001
 WHOLE_LEAGUE = 450
 """With this many players or more, a season has all of the league's minutes."""
+TOO_FEW_TO_MODEL = 9
+"""For the tests that are not about models, which take half of a refresh's time."""
 POSITIONS = ["G", "F", "C", "G-F", "G", "F", "F-C"]
 
 _N_GAMES = 82

@@ -1,23 +1,13 @@
-"""A warehouse under test, with a stand-in for NBA.com and a clock that the test sets.
+"""A warehouse under test, with a stand-in for NBA.com and a clock that the test sets."""
 
-Commands are real processes, forked from a server that has done the imports, which take most of a short run.
-"""
-
-import multiprocessing
-import os
-import signal
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
+from tests.support.forks import Command
 from tests.support.npbn import environment, query
 from warehouse.storage.reading import open_database
-
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["tests.support.warm_imports"])
 
 _BOOKKEEPING = {"runs", "arc_history", "player_history", "dropped_players"}
 _TIMES = {"fetched_at", "trained_at"}
@@ -37,7 +27,7 @@ class Service:
         """Start `npbn`. `prepare` is called in the new process first, to make its surroundings misbehave."""
         settings = {"db": self.db, "config": self.config, "base_url": self.nba.url} | settings
         self.now += timedelta(minutes=1)  # so that runs follow one another
-        return Command(list(map(str, arguments)), environment(**settings), self.now, prepare)
+        return Command(arguments, environment(**settings), self.now, prepare)
 
     def run(self, *arguments, **options):
         return self.start(*arguments, **options).finish()
@@ -70,41 +60,6 @@ class Service:
     def litter(self):
         lasting = {self.db.name + suffix for suffix in ("", ".lock", ".runs.jsonl")}
         return sorted({file.name for file in self.db.parent.iterdir()} - lasting)
-
-
-class Command:
-    def __init__(self, arguments, variables, now, prepare):
-        self._arguments = arguments
-        self._output = tempfile.TemporaryDirectory()
-        self.process = _forks.Process(target=_main, args=(arguments, variables, now, prepare, self._output.name))
-        self.process.start()
-
-    def send(self, signal):
-        os.kill(self.process.pid, signal)
-
-    def finish(self):
-        self.process.join(300)
-        self.process.kill()
-        with self._output as folder:
-            files = [Path(folder, name) for name in ("stdout", "stderr")]
-            stdout, stderr = (file.read_text() if file.exists() else "" for file in files)
-        assert "Traceback" not in stderr, stderr
-        return subprocess.CompletedProcess(self._arguments, self.process.exitcode, stdout, stderr)
-
-
-def _main(arguments, variables, now, prepare, output):
-    from warehouse import cli, clock
-
-    os.environ.clear()
-    os.environ.update(variables)
-    sys.argv = ["npbn", *arguments]
-    sys.stdout, sys.stderr = (Path(output, name).open("w", buffering=1) for name in ("stdout", "stderr"))  # noqa: SIM115
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored when the suite runs in the background
-    started = datetime.now(UTC)
-    clock.now = lambda: now + (datetime.now(UTC) - started)
-    if prepare:
-        prepare()
-    cli.main()
 
 
 _CLIENT = """

@@ -1,14 +1,26 @@
-"""Loaded once by the server that `tests.support.service` forks its commands from."""
+"""Loaded once by the server that `tests.support.forks` forks its commands from."""
 
+import gc
 import importlib
 
-import numpy as np
+from tests.support.nba_seasons import generated_season
+from tests.support.training import train, warehouse_of
+from warehouse.cli import new_app
 
-from pgmpy_npbn import NonparanormalHillClimb
-
-for module in ("cli", "loading.offline", "loading.refresh", "training.tables"):
+for module in ("loading.offline", "loading.refresh", "answers.predictions"):
     importlib.import_module(f"warehouse.{module}")
 
-NonparanormalHillClimb.paper(n_bootstraps=2, seed=0, show_progress=False).fit(
-    np.random.default_rng(0).normal(size=(50, 3))
-)
+# Training once loads the kernels, and all that the packages import or cache at first use.
+with warehouse_of(generated_season("2019-20")) as connection:
+    train(connection)
+
+
+def _command(option: int = 0):
+    """Typer imports more when it first reads an option."""
+
+
+_app = new_app()
+_app.command()(_command)
+_app(["--option", "1"], standalone_mode=False)
+
+gc.freeze()  # a collection in a fork would touch, and so copy, every page

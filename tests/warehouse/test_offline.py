@@ -8,8 +8,8 @@ import duckdb
 import pandas as pd
 import pytest
 
-from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
-from tests.support.npbn import npbn, query
+from tests.support.nba_seasons import TOO_FEW_TO_MODEL, WHOLE_LEAGUE, generated_season
+from tests.support.npbn import query
 
 
 @pytest.fixture
@@ -24,24 +24,22 @@ def saved(tmp_path):
     return save
 
 
-def test_the_demo_shows_a_result_and_leaves_the_warehouse_alone(stocked):
-    before = stocked.db.read_bytes()
-
-    output = npbn("demo", db=stocked.db, base_url=stocked.nba.url).stdout
+def test_the_demo_shows_a_result_and_leaves_the_warehouse_alone(demo):
+    output = demo.output
 
     assert "SIMULATED" in output
     assert "offensive rating" in output
     assert "associations" in output
-    assert stocked.db.read_bytes() == before
-    assert stocked.nba.requests == []
-    assert query(stocked.db.with_stem("npbn-demo"), "SELECT DISTINCT source FROM player_seasons") == [("simulated",)]
+    assert demo.db.read_bytes() == demo.before
+    assert demo.nba.requests == []
+    assert query(demo.db.with_stem("npbn-demo"), "SELECT DISTINCT source FROM player_seasons") == [("simulated",)]
     suggested = {
         words[0]: words
         for line in output.splitlines()
         if line.startswith("  npbn ") and (words := shlex.split(line)[1:])
     }
     for command, shown in {"sql": "OFFRTG", "player": "mpact", "changes": "Links of the paper network"}.items():
-        assert shown in stocked.succeed(*suggested[command]).stdout
+        assert shown in demo.succeed(*suggested[command]).stdout
 
 
 def test_the_demo_refuses_the_real_warehouse_even_before_it_exists(service):
@@ -73,26 +71,24 @@ def test_replacing_a_stored_season_takes_an_option(stocked, saved):
     assert stocked.query("SELECT source FROM models WHERE study = 'paper'") == [("import",)]
 
 
-@pytest.mark.parametrize("players", [250, 407])
-def test_part_of_the_league_needs_force_to_replace_a_season_and_is_repaired_at_night(service, saved, players):
-    service.now = datetime(1997, 8, 1, tzinfo=UTC)
-    service.nba.n_players = WHOLE_LEAGUE
-    service.succeed("refresh")
-    whole, before = service.contents(), service.db.read_bytes()
-    files = saved("1996-97", n_players=WHOLE_LEAGUE)
-    regulars = pd.read_csv(files[0]).nlargest(players, "GP")["PLAYER_ID"]
-    for file in files:
-        pd.read_csv(file).query("PLAYER_ID in @regulars", local_dict={"regulars": regulars}).to_csv(file, index=False)
+def test_part_of_the_league_needs_force_to_replace_a_season_and_is_repaired_at_night(whole_league, saved):
+    service, whole = whole_league, whole_league.contents()
+    for players in (250, 407):
+        before, files = service.db.read_bytes(), saved("1996-97", n_players=WHOLE_LEAGUE)
+        regulars = pd.read_csv(files[0]).nlargest(players, "GP")["PLAYER_ID"]
+        for file in files:
+            table = pd.read_csv(file)
+            table[table["PLAYER_ID"].isin(regulars)].to_csv(file, index=False)
 
-    result = service.run("import", *files, "--season", "1996-97", "--replace")
-    assert result.returncode == 1
-    assert "add --force" in result.stderr
-    assert service.db.read_bytes() == before
+        result = service.run("import", *files, "--season", "1996-97", "--replace")
+        assert result.returncode == 1
+        assert "add --force" in result.stderr
+        assert service.db.read_bytes() == before
 
-    assert "only part of the league" in service.succeed("import", *files, "--season", "1996-97", "--force").stdout
-    assert service.query("SELECT count(*) FROM player_seasons") == [(players,)]
-    service.succeed("refresh")
-    assert service.contents() == whole
+        assert "only part of the league" in service.succeed("import", *files, "--season", "1996-97", "--force").stdout
+        assert service.query("SELECT count(*) FROM player_seasons") == [(players,)]
+        service.succeed("refresh")
+        assert service.contents() == whole
 
 
 def per_game_and_without_ids(files, without=()):
@@ -116,14 +112,13 @@ def test_an_import_per_game_has_rates_too(service, saved):
     )
 
 
-def test_an_import_without_ids_or_totals_keeps_what_is_known_of_the_same_players_and_games(service, saved):
-    service.nba.n_players = WHOLE_LEAGUE
-    service.succeed("refresh", "--seasons", "2019-20")
+def test_an_import_without_ids_or_totals_keeps_what_is_known_of_the_same_players_and_games(whole_league, saved):
+    service = whole_league
     tables = ["SELECT * EXCLUDE (source, fta_rate) FROM player_stats ORDER BY ALL", "FROM base_totals ORDER BY ALL"]
     before = list(map(service.query, tables))
-    files = per_game_and_without_ids(saved("2019-20", n_players=WHOLE_LEAGUE), without=["STL", "BLK"])
+    files = per_game_and_without_ids(saved("1996-97", n_players=WHOLE_LEAGUE), without=["STL", "BLK"])
 
-    service.succeed("import", *files, "--season", "2019-20", "--force")
+    service.succeed("import", *files, "--season", "1996-97", "--force")
 
     assert list(map(service.query, tables)) == before
     assert service.query("SELECT DISTINCT source FROM player_seasons") == [("import",)]
@@ -131,8 +126,9 @@ def test_an_import_without_ids_or_totals_keeps_what_is_known_of_the_same_players
 
 def test_a_player_has_one_name_in_every_season_whatever_a_files_code_page(service, saved):
     service.nba.index.loc[0, ["PLAYER_FIRST_NAME", "PLAYER_LAST_NAME"]] = "Luka", "Dončić"
+    service.nba.n_players = TOO_FEW_TO_MODEL
     service.succeed("refresh", "--seasons", "2018-19")
-    files = per_game_and_without_ids(saved("2019-20"))
+    files = per_game_and_without_ids(saved("2019-20", n_players=TOO_FEW_TO_MODEL))
     for file in files:
         file.write_bytes(file.read_text().replace("Player 000", "Luka Dončić").encode("cp1250"))
 

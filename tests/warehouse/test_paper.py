@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from examples.replicate_paper import Season
+from tests.support.forks import npbn
 from tests.support.nba_server import replay
-from tests.support.npbn import environment, npbn, query
+from tests.support.npbn import environment, query
 from warehouse import load_model
 from warehouse.storage.reading import open_database
 

@@ -19,6 +19,8 @@ from tests.support.npbn import wait_until
 from tests.support.service import client
 
 REFRESH = ("refresh", "--seasons", "2020-21")
+REFETCH = ("refresh", "--seasons", "2019-20")
+"""It publishes too, and is quicker, since it has nothing to train."""
 USER = 65534
 
 
@@ -28,8 +30,8 @@ def paused(tmp_path):
     flag = tmp_path / "paused"
     commands = []
 
-    def start(service):
-        commands.append(service.start(*REFRESH, prepare=partial(process_faults.pause_before_publishing, flag)))
+    def start(service, command=REFETCH):
+        commands.append(service.start(*command, prepare=partial(process_faults.pause_before_publishing, flag)))
         wait_until(flag.exists)
         return lambda: flag.unlink() or commands[-1].finish()
 
@@ -114,14 +116,14 @@ def test_a_column_that_a_user_added_to_our_tables_does_not_fail_a_refresh(stocke
 def test_a_writer_that_stays_is_named_and_loses_nothing(stocked):
     with client(stocked.db, read_only=False) as writer:
         writer.ask("CREATE TABLE notes AS SELECT 'mine' AS note")
-        result = stocked.run(*REFRESH, prepare=process_faults.impatient)
+        result = stocked.run(*REFETCH, prepare=process_faults.impatient)
         status = stocked.run("status", "--check")
 
     assert result.returncode == status.returncode == 1
     assert f"Process {writer.pid} has" in result.stderr
     assert "read-only" in result.stderr
     assert f"The last refresh failed: Process {writer.pid}" in status.stdout
-    stocked.succeed(*REFRESH)
+    stocked.succeed(*REFETCH)
     assert stocked.query("FROM notes") == [("mine",)]
     assert stocked.query("SELECT outcome FROM runs ORDER BY started_at") == [("ok",), ("failed",), ("ok",)]
 
@@ -129,7 +131,7 @@ def test_a_writer_that_stays_is_named_and_loses_nothing(stocked):
 def test_a_writer_that_leaves_soon_is_waited_for(stocked):
     log = stocked.db.with_suffix(".duckdb.runs.jsonl")
     with client(stocked.db, read_only=False) as writer:
-        command = stocked.start(*REFRESH)
+        command = stocked.start(*REFETCH)
         wait_until(lambda: "running" in log.read_text().splitlines()[-1])
         writer.ask("CREATE TABLE notes AS SELECT 'mine' AS note")
 
@@ -168,7 +170,7 @@ def test_a_file_that_appears_during_the_first_run_is_kept(service, paused):
 
 
 def test_a_second_run_is_turned_away_while_the_first_finishes(stocked, paused):
-    go_on = paused(stocked)
+    go_on = paused(stocked, REFRESH)
 
     second = stocked.run("refresh", "--seasons", "2021-22", prepare=process_faults.impatient)
 
@@ -182,7 +184,7 @@ def test_a_second_run_is_turned_away_while_the_first_finishes(stocked, paused):
 def test_a_crashed_writers_work_is_kept_once_even_with_a_reader_around(stocked):
     crash_a_writer(stocked.db)
     with client(stocked.db, read_only=True) as reader:
-        stocked.succeed(*REFRESH)
+        stocked.succeed(*REFETCH)
         assert reader.ask("FROM notes") == "[('mine',)]"
 
     assert stocked.query("FROM notes") == [("mine",)]
@@ -193,7 +195,7 @@ def test_a_log_whose_database_is_gone_is_not_replayed_into_a_new_one(stocked):
     crash_a_writer(stocked.db)
     stocked.db.unlink()
 
-    result = stocked.run(*REFRESH)
+    result = stocked.run(*REFETCH)
 
     assert result.returncode == 1
     assert "npbn.duckdb.wal" in result.stderr
@@ -213,27 +215,28 @@ def test_kill_9_at_the_rename_leaves_a_whole_database(stocked, when, seasons):
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_kill_9_never_hides_a_crashed_writers_work(stocked, when):
     crash_a_writer(stocked.db)
-    assert stocked.run(*REFRESH, prepare=partial(process_faults.killed_at_rename, when)).returncode == -signal.SIGKILL
+    assert stocked.run(*REFETCH, prepare=partial(process_faults.killed_at_rename, when)).returncode == -signal.SIGKILL
     assert stocked.query("FROM notes") == [("mine",)]
 
 
 def test_sigterm_inside_duckdb_ends_the_run_cleanly(stocked):
-    assert stocked.run(*REFRESH, prepare=process_faults.terminated_inside_duckdb).returncode == -signal.SIGTERM
+    assert stocked.run(*REFETCH, prepare=process_faults.terminated_inside_duckdb).returncode == -signal.SIGTERM
     assert stocked.litter() == ["npbn.duckdb.downloads"]  # for the next run to resume from
     assert "The last refresh was interrupted" in stocked.succeed("status").stdout
 
 
-@pytest.mark.parametrize("share_of_database", [0.001, 0.3, 1.0])
-def test_a_full_disk_leaves_the_old_database(stocked, share_of_database):
+def test_a_full_disk_leaves_the_old_database(stocked):
     before = stocked.db.read_bytes()
 
-    result = stocked.run(*REFRESH, prepare=partial(process_faults.disk_full, int(len(before) * share_of_database)))
+    for share_of_database in (0.001, 0.3, 1.0):
+        result = stocked.run(*REFRESH, prepare=partial(process_faults.disk_full, int(len(before) * share_of_database)))
 
-    assert result.returncode == 1
-    assert "File too large" in result.stderr
-    assert "the disk has room" in result.stderr
-    assert stocked.db.read_bytes() == before
-    assert "File too large" in stocked.succeed("status").stdout
+        assert result.returncode == 1
+        assert "File too large" in result.stderr
+        assert "the disk has room" in result.stderr
+        assert stocked.db.read_bytes() == before
+        assert "File too large" in stocked.succeed("status").stdout
+
     stocked.succeed(*REFRESH)
     assert stocked.litter() == []
 
@@ -241,13 +244,13 @@ def test_a_full_disk_leaves_the_old_database(stocked, share_of_database):
 def test_a_run_with_no_room_for_its_own_record_is_seen_by_the_monitor(stocked):
     before = stocked.db.read_bytes()
 
-    assert stocked.run(*REFRESH, prepare=process_faults.disk_without_a_free_byte).returncode == 1
+    assert stocked.run(*REFETCH, prepare=process_faults.disk_without_a_free_byte).returncode == 1
 
     assert stocked.db.read_bytes() == before
     status = stocked.run("status", "--check")
     assert status.returncode == 1
     assert "The last refresh failed: It could not even write its record" in status.stdout
-    stocked.succeed(*REFRESH)
+    stocked.succeed(*REFETCH)
     assert stocked.query("SELECT outcome FROM runs ORDER BY started_at") == [("ok",), ("failed",), ("ok",)]
     assert stocked.litter() == []
 
@@ -260,7 +263,7 @@ def test_a_refused_rename_is_retried(stocked):
 def test_a_rename_that_stays_refused_fails_with_the_cause(stocked):
     crash_a_writer(stocked.db)
 
-    result = stocked.run(*REFRESH, prepare=partial(process_faults.rename_refused, 10**6))
+    result = stocked.run(*REFETCH, prepare=partial(process_faults.rename_refused, 10**6))
 
     assert result.returncode == 1
     assert "Access is denied" in result.stderr
@@ -293,7 +296,7 @@ def users_service(stocked):
 
 
 def test_whatever_a_run_as_root_leaves_belongs_to_the_services_user(users_service):
-    users_service.run(*REFRESH, prepare=partial(process_faults.killed_at_rename, "before"))
+    users_service.run(*REFETCH, prepare=partial(process_faults.killed_at_rename, "before"))
 
     left = {path.name.removeprefix("npbn.duckdb."): path.stat().st_uid for path in users_service.db.parent.rglob("*")}
     assert left.keys() >= {"lock", "runs.jsonl", "draft", "downloads"}
@@ -312,7 +315,7 @@ def test_a_lock_file_that_belongs_to_root_shuts_nobody_out(users_service):
 @pytest.mark.parametrize("name", ['it\'s "odd" v1.2.db', "main.duckdb", "memory.duckdb", "models"])
 def test_any_file_name_will_do(stocked, name):
     stocked.db = stocked.db.rename(stocked.db.with_name(name))
-    stocked.succeed("refresh", "--seasons", "2019-20")
+    stocked.succeed(*REFETCH)
     assert stocked.seasons() == ["2019-20"]
 
 

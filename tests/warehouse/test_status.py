@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from tests.support import nba_faults as faults
-from tests.support.nba_seasons import WHOLE_LEAGUE
+from tests.support.nba_seasons import TOO_FEW_TO_MODEL
 from tests.support.npbn import npbn
 from warehouse.storage import attempts
 
@@ -16,15 +16,11 @@ def test_the_command_tells_its_release():
     assert (result.returncode, result.stdout) == (0, f"npbn {version('pgmpy-npbn')}\n")
 
 
-def test_status_lists_seasons_models_and_runs(stocked):
-    stocked.nba.n_players = WHOLE_LEAGUE
-    stocked.succeed("refresh", "--seasons", "2020-21")
+def test_status_lists_seasons_models_and_runs(whole_league):
+    lines = [line.split() for line in whole_league.succeed("status", "--check").stdout.splitlines()]
 
-    lines = [line.split() for line in stocked.succeed("status", "--check").stdout.splitlines()]
-
-    assert ["2019-20", "nba.com", "150", "135", "2024-08-01", "09:01", "UTC", "no", "paper,", "skills"] in lines
-    assert ["2020-21", "nba.com", "450", "405", "2024-08-01", "09:06", "UTC", "yes"] in [line[:8] for line in lines]
-    assert ["2024-08-01", "09:01", "UTC", "refresh", "ok", "1"] in lines
+    assert ["1996-97", "nba.com", "450", "405", "1997-08-01", "00:01", "UTC", "yes", "paper,", "skills"] in lines
+    assert ["1997-08-01", "00:01", "UTC", "refresh", "ok", "1"] in lines
 
 
 def test_the_check_fails_when_the_nightly_run_has_stopped(stocked):
@@ -39,7 +35,7 @@ def test_the_check_fails_when_the_nightly_run_has_stopped(stocked):
 
 
 def test_refreshing_another_season_does_not_make_the_current_one_fresh(service):
-    service.now = datetime(2020, 2, 1, tzinfo=UTC)
+    service.now, service.nba.n_players = datetime(2020, 2, 1, tzinfo=UTC), TOO_FEW_TO_MODEL
     service.succeed("refresh", "--seasons", "2019-20")
     service.now += timedelta(days=2)
     service.succeed("refresh", "--seasons", "2018-19")

@@ -5,8 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from tests.support.forks import npbn
 from tests.support.nba_seasons import generated_season
-from tests.support.npbn import npbn, query
+from tests.support.npbn import query
 from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model, read_players
 from warehouse.answers.whatif import register_whatif
@@ -97,6 +98,13 @@ def test_a_mixture_follows_a_u_shape(db):
     assert column(db, "SELECT n_components FROM models") == [4]
 
 
+@pytest.fixture(scope="module")
+def with_models():
+    db = warehouse_of(generated_season("2018-19"), generated_season("2019-20"))
+    train(db, 'studies.s.variables = ["WIN", "OFFRTG"]')
+    return db
+
+
 @pytest.mark.parametrize(
     ("select", "cause"),
     [
@@ -111,13 +119,12 @@ def test_a_mixture_follows_a_u_shape(db):
         ),
     ],
 )
-def test_bad_rows_fail_the_study_with_its_key_and_keep_its_models(db, select, cause):
-    train(db, 'studies.s.variables = ["WIN", "OFFRTG"]')
-    [outcome] = train(db, f'studies.s.query = "SELECT {select}"').values()
+def test_bad_rows_fail_the_study_with_its_key_and_keep_its_models(with_models, select, cause):
+    [outcome] = train(with_models, f'studies.s.query = "SELECT {select}"').values()
     assert outcome.status == "failed"
     assert "studies.s.query" in outcome.detail
     assert cause in outcome.detail
-    assert column(db, "SELECT count(*) FROM models") == [2]
+    assert column(with_models, "SELECT count(*) FROM models") == [2]
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,8 @@ def test_teams_are_stored_in_the_players_units_and_under_their_abbreviations(sto
     assert stocked.seasons("playoff_seasons") == []
 
 
-def test_a_plain_refresh_adds_playoffs_to_stored_seasons_once(service):
-    service.now, service.nba.n_players = datetime(1997, 8, 1, tzinfo=UTC), WHOLE_LEAGUE
-    service.succeed("refresh")
-    service.nba.requests.clear()
+def test_a_plain_refresh_adds_playoffs_to_stored_seasons_once(whole_league):
+    service = whole_league
 
     assert "Stored the playoffs of 1 season" in service.succeed("refresh", playoffs="true").stdout
     assert "up to date" in service.succeed("refresh", playoffs="true").stdout
@@ -51,19 +49,19 @@ def test_playoffs_that_have_not_begun_are_no_cause_for_a_warning(service):
         assert asked_for(service, "playoffs Advanced") == requests
 
 
-@pytest.mark.parametrize("fault", [faults.empty, faults.status(500), faults.reset, faults.without_column("GP")])
-def test_failed_teams_and_playoffs_are_a_warning_and_come_with_the_next_refresh(service, fault):
-    service.now = datetime(1997, 8, 1, tzinfo=UTC)
-    service.nba.seasons["1996-97"] = generated_season("1996-97", WHOLE_LEAGUE)
-    for table in ("teams Advanced", "playoffs Advanced"):
-        service.nba.fail(fault, table=table)
+def test_failed_teams_and_playoffs_are_a_warning_and_come_with_the_next_refresh(service):
+    service.now, service.nba.n_players = datetime(1997, 8, 1, tzinfo=UTC), WHOLE_LEAGUE
+    for fault in (faults.reset, faults.empty, faults.status(500), faults.without_column("GP")):
+        for table in ("teams Advanced", "playoffs Advanced"):
+            service.nba.fail(fault, table=table)
 
-    warnings = service.succeed("refresh", playoffs="true").stderr.split("Warning:")[1:]
+        warnings = service.succeed("refresh", playoffs="true").stderr.split("Warning:")[1:]
 
-    assert ["teams" in warnings[0], "playoffs" in warnings[1]] == [True, True]
-    assert (service.seasons("player_seasons"), service.seasons("team_seasons")) == (["1996-97"], [])
-    service.succeed("status", "--check")
-    service.nba.heal()
+        assert ["teams" in warnings[0], "playoffs" in warnings[1]] == [True, True]
+        assert (service.seasons("player_seasons"), service.seasons("team_seasons")) == (["1996-97"], [])
+        service.succeed("status", "--check")
+        service.nba.heal()
+
     service.succeed("refresh", playoffs="true")
     assert service.seasons("team_seasons") == service.seasons("playoff_seasons") == ["1996-97"]
     assert service.nba.seasons_requested() == ["1996-97"]

@@ -10,8 +10,9 @@ import duckdb
 import pytest
 
 import warehouse
+from tests.support.forks import npbn
 from tests.support.nba_seasons import generated_season
-from tests.support.npbn import npbn, query
+from tests.support.npbn import query
 from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model
 from warehouse.answers.whatif import register_whatif
