@@ -17,7 +17,8 @@ def write_json(filename: str | os.PathLike[str], text: str) -> None:
     suffix = Path(filename).suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise ValueError(
-            f"Cannot save to {filename}: a network is saved as JSON, not as {suffix}. End the name in .json."
+            f"Cannot save to {filename}: a network is saved as JSON, not as {suffix}. End the name in .json. "
+            "For pgmpy's formats, such as BIF, save model.to_discrete()."
         )
     write_whole(filename, text)
 

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NoReturn, Self
 
 import networkx as nx
 import pandas as pd
@@ -162,6 +162,15 @@ class FittedGraph(StrictDAG):
         assert self._record is not None
         return self._record
 
+    @property
+    def _tables_of_probabilities(self) -> NoReturn:
+        raise AttributeError(
+            "A copula network has no tables of probabilities. Ask it with query(), or give pgmpy's inference classes "
+            "and writers model.to_discrete()."
+        )
+
+    factors = cpds = get_cpds = states = _tables_of_probabilities  # what pgmpy's tools reach for
+
     def check_model(self) -> bool:
         """Return True if the network can answer queries, and raise `ValueError` with the cause if not.
 
@@ -251,6 +260,14 @@ class FittedGraph(StrictDAG):
         return cls.from_json(
             Path(filename).read_bytes() if isinstance(filename, str | os.PathLike) else filename.read()
         )
+
+    def _require_no_hidden_nodes(self, data: Any) -> None:
+        latents = self.latents
+        if hidden := [name for name in self if name in latents and name not in as_frame(data)]:
+            raise ValueError(
+                f"A network with hidden nodes cannot be fitted, and the data has no column for {hidden}. Leave them "
+                "out of the graph. For the size of one effect, estimate_effect(graph=...) takes a graph that has them."
+            )
 
     def _current(self) -> Joint | None:
         return self._stored if self.is_fitted else None

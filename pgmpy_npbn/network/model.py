@@ -14,9 +14,10 @@ from pgmpy_npbn.dependence.gaussian.copula import require_gaussian
 from pgmpy_npbn.dependence.gaussian.experts import Arc
 from pgmpy_npbn.dependence.options import Components, FitOptions, FitRecord, ParentOrder
 from pgmpy_npbn.margins import Margin, Ties, ValueBounds
+from pgmpy_npbn.network import discrete, imputation
 from pgmpy_npbn.network.pickling import refuse_unversioned
 from pgmpy_npbn.network.questions import QueryableNetwork
-from pgmpy_npbn.tables import MAX_VARIABLES, labels, read_table, read_weights, require_count
+from pgmpy_npbn.tables import MAX_VARIABLES, as_frame, labels, read_table, read_weights, require_count
 
 _FROM_EXPERTS = FitRecord(FitOptions("gaussian"), "experts")
 
@@ -82,7 +83,27 @@ class Network(QueryableNetwork):
         """
         return self.copy()._fit(data, self.fit_record.options, sample_weight)
 
+    def imputations(
+        self, data: Any, n: int = 20, seed: int | None = None, *, groups: Any = None, sample_weight: Any = None
+    ) -> list[pd.DataFrame]:
+        """Return ``n`` copies of ``data`` with the missing values drawn at random, for multiple imputation.
+
+        Each is drawn from a `refit` to a resample of ``data``, so that they differ by the uncertainty of the fit too.
+        ``groups`` has a label per row, and whole groups are resampled. ``sample_weight`` is as in `fit`.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import CopulaBayesianNetwork, example_network
+        >>> data = example_network().simulate(300, missing_prob={"flow": 0.3}, seed=0)
+        >>> frames = CopulaBayesianNetwork([("rain", "flow")]).fit(data).imputations(data, 3, seed=0)
+        >>> [int(frame["flow"].count()) for frame in frames]
+        [300, 300, 300]
+        """
+        frame, rng = as_frame(data), np.random.default_rng(seed)
+        return imputation.imputations(lambda own: self.refit(frame, own).joint, frame, n, groups, sample_weight, rng)
+
     def _fit(self, data: Any, options: FitOptions, sample_weight: Any) -> Self:
+        self._require_no_hidden_nodes(data)
         table = read_table(data, self)
         return self._holding(*fit_joint(table, self._pred, options, read_weights(sample_weight, len(table.values))))
 
@@ -246,6 +267,25 @@ class Network(QueryableNetwork):
         0.56
         """
         return pd.DataFrame(self.joint.rank_correlations(), labels(self.joint.names), labels(self.joint.names))
+
+    def to_discrete(self, bins: int = 5) -> Any:
+        """Return pgmpy's `DiscreteBayesianNetwork` on the same graph, for its inference classes and its writers.
+
+        Labels stay as they are, and so do numbers with at most ``bins`` values. Other numbers are cut at their
+        quantiles into states such as ``"<=8"``, ``"8..14"`` and ``">14"``, each of which includes its upper end.
+        pgmpy takes an undecided arc as it is drawn.
+
+        Examples
+        --------
+        >>> from pgmpy.inference import VariableElimination
+        >>> from pgmpy_npbn import example_network
+        >>> network = example_network().to_discrete(bins=2)
+        >>> network.states["flow"]
+        ['<=100', '>100']
+        >>> VariableElimination(network).query(["flooded"], {"flow": ">100"}).values.round(1).tolist()
+        [0.8, 0.2]
+        """
+        return discrete.to_discrete(self, self.joint, bins)
 
     def to_linear_gaussian(self) -> Any:
         """Return the `LinearGaussianBayesianNetwork` of the normal scores, for pgmpy's other tools.

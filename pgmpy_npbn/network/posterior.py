@@ -13,6 +13,7 @@ from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.margins import read_probabilities
 from pgmpy_npbn.network.evidence import Evidence, observe, read_range, refuse_both
+from pgmpy_npbn.network.positivity import unlike_its_causes
 from pgmpy_npbn.tables import MAX_CELLS, FloatArray, labels, require_count, require_known
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
@@ -48,6 +49,7 @@ class Posterior:
         refuse_both(do, evidence)
         self.variables = variables
         self._joint, self._observations = joint, {**evidence, **do}
+        self._evidence, self._do = evidence, do
         self._nodes = {name: joint.node(name) for name in variables}
         self.extrapolated = [name for name, observation in self._observations.items() if observation.extrapolated]
         self._given = joint.condition(variables, evidence, do)
@@ -60,13 +62,18 @@ class Posterior:
     def implausible(self) -> bool:
         """True when the evidence and ``do``, taken together, are unlike any row that the network was fitted to.
 
+        It is also True when ``do`` sets a value that most rows, given their causes of it, have next to no chance of.
+
         Examples
         --------
         >>> from pgmpy_npbn import example_network
         >>> example_network().query(["damage"], {"rain": 3, "flow": 300}).implausible
         True
         """
-        return bool(self._joint.implausible(ONE_EMPTY_ROW, self._observations)[0])
+        return bool(self._joint.implausible(ONE_EMPTY_ROW, self._observations)[0]) or any(
+            unlike_its_causes(self._joint, name, np.array([setting.low]), self._evidence, self._do)[0]
+            for name, setting in self._do.items()
+        )
 
     def summary(self) -> pd.DataFrame:
         """Return a row per variable, with the columns ``mean, sd, q05, q50, q95``.

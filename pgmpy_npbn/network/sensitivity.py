@@ -10,6 +10,7 @@ from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.network.evidence import observe, read_value, refuse_both
+from pgmpy_npbn.network.positivity import unlike_its_causes
 from pgmpy_npbn.network.posterior import SUMMARY_QUANTILES
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table, labels
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
@@ -68,7 +69,10 @@ def response_curve(
     else:
         figures = _figures(_sweep(joint, target, driver, points, evidence, do))
     figures.insert(0, "value", moved.shown(points))
-    return figures.assign(extrapolated=_extrapolated(joint, moved, points, fixed))
+    outside = _extrapolated(joint, moved, points, fixed)
+    if sets_driver:
+        outside |= unlike_its_causes(joint, driver, points, evidence, do)
+    return figures.assign(extrapolated=outside)
 
 
 def _figures(answers: Marginal) -> pd.DataFrame:

@@ -108,3 +108,8 @@ def test_more_parents_than_the_rows_can_carry_are_refused():
 def test_a_network_without_nodes_cannot_be_fitted():
     with pytest.raises(ValueError, match="no nodes"):
         CopulaBayesianNetwork().fit(river_data())
+
+
+def test_a_hidden_node_is_named_as_the_cause():
+    with pytest.raises(ValueError, match=r"hidden nodes cannot be fitted.*'soil'"):
+        CopulaBayesianNetwork([("soil", "flow"), ("rain", "flow")], latents={"soil"}).fit(river_data())

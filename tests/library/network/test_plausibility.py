@@ -41,3 +41,18 @@ def test_a_player_who_cannot_exist_is_flagged(nba_model, nba_players):
     evidence = {"AST": low["AST"], "AST_RATIO": high["AST_RATIO"], "USG": high["USG"]}
     assert nba_model.query(["OFFRTG"], evidence).implausible
     assert nba_model.extrapolates(nba_players[list(evidence)]).mean() < 0.01
+
+
+@pytest.mark.parametrize(("selection", "is_flagged"), [(0.3, False), (3.0, True)])
+@pytest.mark.parametrize("labels", [[False, True], ["none", "course", "loan"]])
+def test_do_flags_a_treatment_that_most_rows_have_no_chance_of(selection, is_flagged, labels):
+    rng = np.random.default_rng(0)
+    need, luck, noise = rng.normal(size=(3, 4000))
+    gets = (selection * need + luck) / np.hypot(selection, 1) > 1.5
+    aid = np.array(labels)[gets * rng.integers(1, len(labels), 4000)]
+    data = pd.DataFrame({"need": need, "aid": aid, "income": gets - need + noise})
+    model = CopulaBayesianNetwork([("need", "aid"), ("need", "income"), ("aid", "income")]).fit(data)
+    assert model.query(["income"], do={"aid": labels[1]}).implausible == is_flagged
+    assert not model.query(["income"], {"aid": labels[1]}).implausible
+    assert not model.query(["income"], {"need": ">1.5"}, do={"aid": labels[1]}).implausible
+    assert model.response_curve("income", "aid", labels[:2], do=True)["extrapolated"].tolist() == [False, is_flagged]
