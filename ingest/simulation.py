@@ -73,7 +73,7 @@ class Games:
 
     def __init__(self, roster: pd.DataFrame, schedule: NDArray[np.int64], rng: np.random.Generator) -> None:
         self._roster = roster.reset_index(drop=True)
-        skills = _skills(self._roster)
+        skills = skills_of(self._roster)
         team = self._roster["team"].to_numpy(np.int64)
         minutes = _minutes(self._roster, skills["role"], schedule[:, team] >= 0)
         self._teams, on_court = _play(skills, team, minutes, schedule, rng)
@@ -93,7 +93,7 @@ class Games:
         return Tables(*(table.reset_index(drop=True) for table in tables))
 
 
-def _skills(roster: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+def skills_of(roster: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     """Rates near those of the league around 2020, and what each player adds to his team's ratings."""
     t = {name: roster[name].to_numpy(np.float64) for name in roster.columns.drop("name")}
     talent, size = t["talent"], t["size"]

@@ -1,25 +1,28 @@
-"""Impact and projections, held against what really happened."""
+"""Impact, projections and the rest of a season, held against what really happened."""
 
+import gzip
+import json
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import duckdb
-import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from benchmarks.table import print_table
+from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
 from tests.support.nba_server import replay
 from tests.support.npbn import npbn
+from tests.support.training import store, warehouse_of
 from warehouse.storage.reading import open_database
-from warehouse.storage.schema import migrate
-from warehouse.studies import parse_studies
 from warehouse.training import train_models
-from warehouse.training.projections import VARIABLES
+from warehouse.training.players.league import RATES
 
+NOVEMBER = ["2025-26.advanced.november-25.json.gz", "2025-26.base-pergame.november-27.json.gz"]
+FEBRUARY = "2025-26.base-totals.february.json.gz"
+FIRST_TRACKED = "2013-14"  # RAPTOR uses player tracking from here on
 FIRST_PROJECTED = "2014-15"
 # The winners of the NBA's Most Valuable Player award, from 2000-01 on.
 MVPS = [
@@ -46,88 +49,175 @@ def mvp_ranks(connection: DuckDBPyConnection) -> pd.DataFrame:
     ).df()
 
 
+def raptor_correlations(connection: DuckDBPyConnection, reference_data: Path) -> pd.DataFrame:
+    """With FiveThirtyEight's RAPTOR, among the players with 1,000 minutes."""
+    return connection.execute(
+        """
+        SELECT min(i.season) || ' to ' || max(i.season) AS seasons, count(*) AS players,
+            corr(impact, raptor_total) AS total, corr(offense, raptor_offense) AS offense,
+            corr(defense, raptor_defense) AS defense
+        FROM player_impact i JOIN read_csv(?) r
+            ON i.season = r.season AND name_key(i.player_name) = name_key(r.player_name)
+        WHERE i.minutes >= 1000 GROUP BY i.season >= ? ORDER BY 1
+        """,
+        [str(reference_data / "nba" / "raptor.csv"), FIRST_TRACKED],
+    ).df()
+
+
+def team_sums(connection: DuckDBPyConnection) -> pd.DataFrame:
+    """How far five times the minutes-weighted impact of a team's players is from its net rating."""
+    return connection.sql(
+        """
+        SELECT count(*) AS teams, avg(gap) AS "mean gap", sqrt(avg(gap ** 2)) AS "root mean square",
+            100 * avg((gap <= 1.5)::INTEGER) AS "within 1.5, %", max(gap) AS largest
+        FROM (
+            SELECT abs(5 * weighted_avg(impact, minutes) - any_value(t.offrtg - t.defrtg)) AS gap
+            FROM player_impact JOIN player_seasons USING (season, player_id) JOIN team_seasons t USING (season, team)
+            GROUP BY season, team
+        )
+        """
+    ).df()
+
+
+def early_intervals(n_leagues: int = 5) -> float:
+    """How often the interval of impact after 17 games holds the season's final figure, in simulated leagues."""
+    held = []
+    for seed in range(n_leagues):
+        with warehouse_of(generated_season("2018-19", WHOLE_LEAGUE, seed=seed)) as connection:
+            tables = []
+            for games in (17, 82):
+                store(connection, generated_season("2019-20", WHOLE_LEAGUE, games, seed))
+                train_models(connection, [], seasons=[])
+                tables.append(connection.sql("FROM player_impact WHERE season = '2019-20'").df())
+        both = tables[0].merge(tables[1], on="player_id", suffixes=("", "_final"))
+        held.append(both.eval("impact_low <= impact_final <= impact_high"))
+    return 100 * float(pd.concat(held).mean())
+
+
+_OUTCOMES = f"""
+    WITH played AS (
+        SELECT season[:4]::INTEGER AS year, player_id, minutes, upper(variable) AS variable, value
+        FROM (FROM player_stats JOIN player_impact USING (season, player_id, minutes))
+        UNPIVOT (value FOR variable IN ({", ".join(RATES)}, impact))
+        WHERE season NOT IN (SELECT season FROM rest_of_season)
+    ), outcomes AS (
+        SELECT *, abs(q50 - value) AS miss, 100 * (value BETWEEN q05 AND q95)::INTEGER AS covered
+        FROM (SELECT *, season[:4]::INTEGER AS year FROM projections WHERE season >= '{FIRST_PROJECTED}')
+        JOIN played USING (year, player_id, variable)
+    )
+"""
+
+
 def projection_errors(connection: DuckDBPyConnection) -> pd.DataFrame:
     """Per variable, the medians' absolute error as a share of two baselines', and how often the range held.
 
     One baseline is the last season. The other weights the last three 5, 4 and 3 by minutes, and adds the league's
-    mean with a weight of 1,000.
+    mean with a weight of 1,000. Both need a player who qualified in the last season.
     """
-    return connection.execute(
+    return connection.sql(
         f"""
-        WITH played AS (
-            SELECT season[:4]::INTEGER AS year, player_id, minutes, upper(variable) AS variable, value
-            FROM player_stats UNPIVOT (value FOR variable IN ({", ".join(VARIABLES)})) WHERE qualified
-        ), league AS (
+        {_OUTCOMES}, league AS (
             SELECT year + 1 AS year, variable, avg(value) AS mean FROM played GROUP BY ALL
         ), baselines AS (
             SELECT year + ago AS year, player_id, variable, any_value(value) FILTER (ago = 1) AS last,
                 sum((6 - ago) * minutes * value) AS total, sum((6 - ago) * minutes) AS weight
             FROM played, range(1, 4) AS t(ago) GROUP BY ALL
         )
-        SELECT variable, count(*) AS projections, avg(abs(q50 - value)) AS error,
+        SELECT variable, avg(miss) AS error,
             error / avg(abs((total + 1000 * mean) / (weight + 1000) - value)) AS "of the weighted mean's",
-            error / avg(abs(last - value)) AS "of last season's",
-            100 * avg((value BETWEEN q05 AND q95)::INTEGER) AS "covered, %"
-        FROM (SELECT *, season[:4]::INTEGER AS year FROM projections WHERE season >= ?)
-        JOIN played USING (year, player_id, variable)
-        JOIN baselines USING (year, player_id, variable)
-        JOIN league USING (year, variable)
-        GROUP BY variable ORDER BY variable
-        """,
-        [FIRST_PROJECTED],
+            error / avg(abs(last - value)) AS "of last season's", avg(covered) AS "covered, %"
+        FROM outcomes JOIN baselines USING (year, player_id, variable) JOIN league USING (year, variable)
+        WHERE last NOT NULL GROUP BY variable ORDER BY variable
+        """
     ).df()
 
 
-def impact_coverage(n_leagues: int = 40) -> float:
-    """How often the interval of impact holds the true mean, in simulated seasons where that is known."""
-    weights = np.array([1.2, 1.2, 0.8, 0.5, 0.3, -0.8, 0.2, 0.3, 0.5, 0.0])
-    names = [f"X{place}" for place in range(len(weights))]
-    covered = []
-    with duckdb.connect() as connection:
-        migrate(connection)
-        connection.execute(
-            "INSERT INTO player_seasons BY NAME SELECT '2019-20' season, 0 player_id, 0 gp, false qualified, '' source"
+def projection_coverage(connection: DuckDBPyConnection) -> pd.DataFrame:
+    """How often the range held, over all variables, by what the player did in the season before."""
+    return connection.sql(
+        f"""
+        {_OUTCOMES}, before AS (
+            SELECT season[:4]::INTEGER + 1 AS year, player_id, minutes AS last_minutes FROM player_stats
+        ), debuts AS (
+            SELECT player_id, min(season) AS debut FROM player_seasons GROUP BY player_id
         )
-        for seed in range(n_leagues):
-            rng = np.random.default_rng(seed)
-            skills = rng.normal(size=(450, len(weights))) + 0.5 * rng.normal(size=(450, 1))
-            truth = skills @ weights
-            league = pd.DataFrame(skills, columns=names).assign(rel_net=truth + 4 * rng.normal(size=450))
-            connection.register(
-                "league", league.assign(season="2019-20", id=range(450), name="", team=np.arange(450) % 30)
-            )
-            study = {"query": "FROM league", "tiers": [names, ["REL_NET"]]}
-            train_models(connection, parse_studies({"skills": study}, connection)[1:])
-            found = connection.sql("FROM player_impact ORDER BY player_id").df()
-            covered.append(((found["impact_low"] <= truth) & (truth <= found["impact_high"])).mean())
-    return 100 * float(np.mean(covered))
+        SELECT CASE
+                WHEN debut = season THEN 'rookies' WHEN last_minutes IS NULL THEN 'back from a missed season'
+                WHEN last_minutes < 300 THEN 'after under 300 minutes'
+                WHEN last_minutes > 2200 THEN 'after over 2,200 minutes' ELSE 'after 300 to 2,200 minutes'
+            END AS players, count(DISTINCT (year, player_id)) AS seasons, avg(covered) AS "covered, %"
+        FROM outcomes LEFT JOIN before USING (year, player_id) JOIN debuts USING (player_id) GROUP BY ALL ORDER BY 1
+        """
+    ).df()
+
+
+def rest_of_season_errors(connection: DuckDBPyConnection, reference_data: Path) -> pd.DataFrame:
+    """November's forecast against the games from then to February, in the variables that the Base table gives."""
+    november, february = (_recorded(reference_data, name) for name in (NOVEMBER[1], FEBRUARY))
+    counts = ["MIN", "PTS", "FGM", "FG3M", "FG3A", "FGA", "FTA", "AST", "TOV", "STL", "BLK"]
+    since = (february[counts] - november[counts].mul(november["GP"], axis=0)).assign(GP=february["GP"] - november["GP"])
+    connection.register("since", since.reset_index())
+    return connection.sql(
+        """
+        WITH rates AS (
+            SELECT player_id, min / gp AS min, 50 * pts / (fga + 0.44 * fta) AS ts, 100 * (fgm + fg3m / 2) / fga AS efg,
+                fg3a / fga AS three_rate, fta / fga AS fta_rate, 100 * tov / (fga + 0.44 * fta + ast + tov) AS to_ratio,
+                36 * stl / since.min AS stl_36, 36 * blk / since.min AS blk_36
+            FROM since WHERE gp >= 10 AND since.min / gp >= 6
+        ), played AS (
+            SELECT player_id, upper(variable) AS variable, value
+            FROM rates UNPIVOT (value FOR variable IN (COLUMNS(* EXCLUDE player_id)))
+        )
+        SELECT variable, count(*) AS players, avg(abs(q50 - value)) AS error,
+            error / avg(abs(actual - value)) AS "of the season to date's",
+            error / avg(abs(preseason - value)) AS "of the projection's",
+            100 * avg((value BETWEEN q05 AND q95)::INTEGER) AS "covered, %"
+        FROM player_outlook JOIN played USING (player_id, variable)
+        WHERE actual NOT NULL AND projected_season = season GROUP BY variable ORDER BY variable
+        """
+    ).df()
+
+
+def _recorded(reference_data: Path, name: str) -> pd.DataFrame:
+    [table] = json.loads(gzip.decompress((reference_data / "nba" / "recorded" / name).read_bytes()))["resultSets"]
+    return pd.DataFrame(table["rowSet"], columns=table["headers"]).set_index("PLAYER_ID")
 
 
 @contextmanager
 def real_warehouse(reference_data: Path) -> Iterator[DuckDBPyConnection]:
-    """A warehouse of the reference data's 24 seasons."""
+    """A warehouse of the reference data's 25 whole seasons, and of 2025-26 as it stood in November."""
+    nba = reference_data / "nba"
     with tempfile.TemporaryDirectory() as folder:
-        db, config = Path(folder, "npbn.duckdb"), Path(folder, "npbn.toml")
-        config.touch()
+        files = {"db": Path(folder, "npbn.duckdb"), "config": Path(folder, "npbn.toml")}
+        files["config"].touch()
         with replay(reference_data) as url:
-            npbn("refresh", "--seasons", "2000-01:2023-24", db=db, config=config, base_url=url).check_returncode()
-        with open_database(db) as connection:
+            npbn("refresh", "--seasons", "2000-01:2023-24", base_url=url, **files).check_returncode()
+        later = [nba / "saved" / "nba_api_joined_2024-25.csv", *(nba / "recorded" / name for name in NOVEMBER)]
+        npbn("import", *later, **files).check_returncode()
+        with open_database(files["db"]) as connection:
             yield connection
 
 
+def _with_means(errors: pd.DataFrame) -> pd.DataFrame:
+    """With a last row for the rates, which leaves out impact."""
+    means = errors[errors["variable"] != "IMPACT"].filter(regex="^of |^covered").mean()
+    return pd.DataFrame([*errors.to_dict("records"), dict.fromkeys(errors, "") | {"variable": "the rates", **means}])
+
+
 def main() -> None:
-    print(
-        f"In simulated seasons, the 90% interval of impact held the true mean {impact_coverage():.1f}% of the time.\n"
-    )
+    print(f"In simulated leagues, impact's interval after 17 games held the final figure {early_intervals():.1f}%.\n")
     if not (folder := os.environ.get("NPBN_TEST_DATA")):
         print("The real seasons were left out: point NPBN_TEST_DATA at the reference data.")
         return
-    with real_warehouse(Path(folder).resolve()) as connection:
-        ranks, errors = mvp_ranks(connection), projection_errors(connection)
-    print_table(f"The MVP's rank by impact: median {ranks['rank'].median():g}", ranks)
-    means = errors.drop(columns=["variable", "projections", "error"]).mean()
-    errors = pd.DataFrame([*errors.to_dict("records"), {"variable": "mean", "projections": "", "error": "", **means}])
-    print_table(f"Projections from {FIRST_PROJECTED} on", errors)
+    data = Path(folder).resolve()
+    with real_warehouse(data) as connection:
+        ranks = mvp_ranks(connection)
+        print_table("Impact's correlation with RAPTOR", raptor_correlations(connection, data))
+        print_table(f"The MVP's rank by impact: median {ranks['rank'].median():g}", ranks)
+        print_table("A team's players against its net rating", team_sums(connection))
+        print_table(f"Projections from {FIRST_PROJECTED} on", _with_means(projection_errors(connection)))
+        print_table("Their ranges", projection_coverage(connection))
+        print_table("From November to February", _with_means(rest_of_season_errors(connection, data)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from tests.support.forks import Command
 from tests.support.npbn import environment, query
 from warehouse.storage.reading import open_database
 
-_BOOKKEEPING = {"runs", "arc_history", "player_history", "dropped_players"}
+_BOOKKEEPING = {"runs", "arc_history", "player_history", "dropped_players", "outlook_history"}
 _TIMES = {"fetched_at", "trained_at"}
 
 

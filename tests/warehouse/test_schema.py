@@ -16,6 +16,7 @@ from tests.support.process_faults import disk_full, far_from_home
 from warehouse.storage import schema
 from warehouse.storage.health import read_health
 from warehouse.storage.publishing import Draft, writer_lock
+from warehouse.training import train_models
 
 RELEASED = sorted((Path(__file__).parent / "released").glob("*.duckdb.gz"))
 
@@ -80,6 +81,29 @@ def test_players_who_dropped_out_under_an_earlier_release_are_absent_from_its_la
         """)
     count = "SELECT count(*) FILTER (player_id % 7 = 0) FROM league_on('2019-20', '2020-01-{}')"
     assert service.query(count.format(10)) > service.query(count.format(20)) == [(0,)]
+
+
+def test_schema_4_keeps_every_row_and_its_impact_is_replaced_by_the_next_run(service):
+    unpack(RELEASED[1], service.db)
+    with duckdb.connect(service.db) as connection:
+        rows = rows_by_table(connection)
+    with writer_lock(service.db), Draft.of(service.db) as draft:
+        assert {select: draft.connection.execute(select).fetchall() for select in rows} == rows
+    assert "as an earlier release measured it" in service.succeed("player", "Player 001").stdout
+
+    with writer_lock(service.db), Draft.of(service.db) as draft:
+        train_models(draft.connection, [])
+        impact = draft.connection.sql("SELECT count(*) > 0, count(*) = count(offense) FROM player_impact")
+        assert impact.fetchall() == [(True, True)]
+
+
+def test_migrating_takes_a_traded_players_rel_net_out_of_the_percentiles(service):
+    unpack(RELEASED[1], service.db)
+    with duckdb.connect(service.db) as connection:
+        connection.execute("UPDATE advanced_stats SET team_count = 2 WHERE player_id = 1001")
+    variables = service.query("SELECT DISTINCT variable FROM player_percentiles WHERE player_id = 1001")
+    assert len(variables) == 12
+    assert ("REL_NET",) not in variables
 
 
 def test_a_users_table_that_has_one_of_our_new_names_is_named_and_stays_readable(service):

@@ -96,6 +96,11 @@ def assert_whole(service, notes):
     impact = "SELECT season, player_id FROM player_impact"
     assert service.query(f"SELECT season, player_id FROM ({enough}) EXCEPT {impact}") == []
     assert service.query(f"{impact} EXCEPT SELECT season, player_id FROM ({statistics})") == []
+    # The season has 50 games. Until then, everyone who has played has an outlook, and its history has it too.
+    playing = "SELECT player_id FROM player_seasons WHERE season = '1998-99' QUALIFY max(gp) OVER () < 50 ORDER BY 1"
+    outlook = "SELECT player_id FROM {} WHERE variable = 'TS' GROUP BY 1 ORDER BY 1"
+    assert service.query(outlook.format("rest_of_season")) == service.query(playing)
+    assert set(service.query(outlook.format("outlook_history"))) >= set(service.query(playing))
     unfinished = "FROM player_seasons WHERE season = '1998-99' ORDER BY player_id"
     latest = "SELECT * EXCLUDE as_of FROM player_history QUALIFY as_of = max(as_of) OVER (PARTITION BY player_id)"
     figures = "SELECT * EXCLUDE position FROM ({}) ORDER BY player_id"  # a position can come later, with the index
@@ -138,7 +143,11 @@ def test_bad_nights_end_like_a_clean_run(service, tmp_path):
     contents = service.contents()
     del contents["notes"]
     assert contents == clean.contents()
-    assert all(contents[table] for table in ("team_seasons", "playoff_seasons", "player_impact", "projections"))
+    assert all(contents[table] for table in ("team_seasons", "playoff_seasons", "projections", "aging_curves"))
+    assert service.query("SELECT count(*) > 0, count(offense + defense) = count(*) FROM player_impact") == [
+        (True, True)
+    ]
+    assert service.query("FROM outlook_history")
     assert history
     assert service.litter() == []
     assert service.db.stat().st_size < 2 * clean.db.stat().st_size

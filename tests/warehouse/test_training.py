@@ -88,8 +88,12 @@ def test_a_players_expectation_is_fitted_without_his_team(trained):
     assert stored["actual"].tolist() == players["WIN"][team].tolist()
     for (_, player), row in zip(players[team].iterrows(), stored.itertuples(), strict=True):
         posterior = others.query(["WIN"], {name: player[name] for name in others if name != "WIN"})
-        expected = posterior.summary().loc["WIN", ["mean", "q05", "q95"]].tolist()
-        assert [row.expected, row.expected_low, row.expected_high] == pytest.approx(expected, abs=1e-3)
+        assert row.expected == pytest.approx(posterior.summary().at["WIN", "mean"], abs=1e-3)
+        # The range is stretched for his playing time, and leaves as much out on either side.
+        below, above = (
+            posterior.probability("WIN", *ends) for ends in [(None, row.expected_low), (row.expected_high, None)]
+        )
+        assert below == pytest.approx(above, abs=0.01)
 
 
 def test_expectations_are_calibrated(trained):

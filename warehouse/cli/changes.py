@@ -6,17 +6,24 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated
 
+from duckdb import DuckDBPyConnection
 from typer import Option
 
-from ingest.variables import VARIABLES
+from ingest.variables import STATISTICS
 from warehouse.answers.changes import Link, Move, Period, PlayerChanges, choose_period, link_changes, player_changes
 from warehouse.answers.models import choose_season, model_seasons
+from warehouse.answers.outlook import gaps_from_level, outlook_moves
 from warehouse.cli.options import DbOption, DemoOption, FormatOption, SeasonOption, StudyOption, settings_for
 from warehouse.cli.output import Format, Row, print_rows, printable
 from warehouse.storage.reading import open_database
 from warehouse.storage.statistics import unfinished_note
 
 NO_HISTORY = "There is no history yet. It is kept for a season that is refreshed while it is being played."
+_OUTLOOK_HEADINGS = {
+    "outlook moved": ("Whose outlook moved most (regulars, for the rest of the season)", "before", "after"),
+    "above his level": ("Furthest above their level, and likely to fall", "so far", "from here"),
+    "below his level": ("Furthest below their level, and likely to rise", "so far", "from here"),
+}
 SinceOption = Annotated[
     datetime | None, Option(formats=["%Y-%m-%d"], metavar="DATE", help="A day such as 2025-01-31, in UTC.")
 ]
@@ -31,7 +38,7 @@ def changes(
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
-    """Show who moved, and which links came or went.
+    """Show who moved, whose outlook did, who is far from his level, and which links came or went.
 
     It compares the last refresh with the one of an earlier day, or with the day of --since.
     """
@@ -44,13 +51,26 @@ def changes(
         else:
             players, links = player_changes(connection, period), link_changes(connection, period, study)
             lines = [unfinished_note(connection, period.season) or "", *_describe(period, since, players.played)]
+        outlook = _read_outlook(connection, period, top) if period and players.played else {}
 
     print(*filter(None, lines), sep="\n", file=sys.stdout if format == Format.table else sys.stderr)
     if format != Format.table:
-        print_rows(["change", "name", "team", "variable", "before", "after"], _rows(players, links or [], top), format)
+        print_rows(
+            ["change", "name", "team", "variable", "before", "after"], _rows(players, outlook, links or [], top), format
+        )
     elif period and period.start < period.end:
         _print_players(players, top)
+        _print_outlook(outlook)
         _print_links(links, study)
+
+
+def _read_outlook(connection: DuckDBPyConnection, period: Period, top: int) -> dict[str, list[Move]]:
+    gaps = gaps_from_level(connection, period.season)
+    return {
+        "outlook moved": outlook_moves(connection, period)[:top],
+        "above his level": [move for move in gaps if move.before > move.after][:top],
+        "below his level": [move for move in gaps if move.before < move.after][:top],
+    }
 
 
 def _describe(period: Period, since: datetime | None, played: int) -> Iterator[str]:
@@ -62,13 +82,14 @@ def _describe(period: Period, since: datetime | None, played: int) -> Iterator[s
         yield f"From {period.start} to {period.end}, {played} player{'s' * (played != 1)} played in {period.season}."
 
 
-def _rows(players: PlayerChanges, links: list[Link], top: int) -> list[Row]:
+def _rows(players: PlayerChanges, outlook: dict[str, list[Move]], links: list[Link], top: int) -> list[Row]:
     kinds = {
         "moved": players.movers[:top],
         "new team": players.trades,
         "first game": players.debuts,
         "now qualifies": players.newly_qualified,
         "no longer listed": players.dropped,
+        **outlook,
     }
     rows: list[Row] = [(kind, *move) for kind, moves in kinds.items() for move in moves]
     return rows + [(f"link {_verb(link)}", _arrow(link), None, "strength", link.before, link.after) for link in links]
@@ -90,10 +111,18 @@ def _print_players(players: PlayerChanges, top: int) -> None:
             print(f"\n{title}: {printable(', '.join(names[:top]))}{more}")
 
 
+def _print_outlook(outlook: dict[str, list[Move]]) -> None:
+    for kind, moves in outlook.items():
+        if moves:
+            title, before, after = _OUTLOOK_HEADINGS[kind]
+            print(f"\n{title}:\n")
+            print_rows(["player", "team", "statistic", before, after, "change"], map(_mover_row, moves))
+
+
 def _mover_row(move: Move) -> Row:
-    statistic = VARIABLES[move.variable]
+    statistic = STATISTICS[move.variable]
     label = f"{statistic.label} ({move.variable}{', of the team' if statistic.of_team else ''})"
-    digits = 1 if statistic.typical[1] > 1 else 3
+    digits = 3 if move.variable.endswith("_RATE") else 2 if move.variable.endswith("_36") else 1
     figures = (round(Decimal(value), digits) for value in (move.before, move.after, move.after - move.before))
     return move.player, move.team, label, *figures
 

@@ -65,13 +65,12 @@ def _print_players(connection: DuckDBPyConnection, season: str) -> str:
         """
         SELECT player_name, printf('%+.1f', impact), printf('%+.1f to %+.1f', impact_low, impact_high),
             printf('%.1f (%.1f to %.1f)', q50, q05, q95)
-        FROM player_impact i
-        LEFT JOIN projections p ON p.player_id = i.player_id AND p.season > i.season AND variable = 'USG'
-        WHERE i.season = ? AND minutes >= 1000 ORDER BY impact DESC LIMIT 5
+        FROM player_impact
+        LEFT JOIN (FROM rest_of_season WHERE variable = 'TS') USING (season, player_id)
+        WHERE season = ? AND minutes >= 1000 ORDER BY impact DESC LIMIT 5
         """,
         [season],
     ).fetchall()
-    print("\nThe regulars with most impact: the points per 100 possessions, above their team's net rating,")
-    print("that go with their own shooting, passing, rebounding and defending.\n")
-    print_rows(["player", "impact", "90% interval", "usage next season (90% range)"], players)
+    print("\nThe regulars with most impact: the points per 100 possessions that they add, above an average player.\n")
+    print_rows(["player", "impact", "90% interval", "true shooting from here on (90% range)"], players)
     return str(players[0][0])

@@ -45,6 +45,7 @@ def whatif(
     demo: DemoOption = False,
 ) -> None:
     """Compare the players who match some evidence with all players, or with a baseline."""
+    from warehouse.answers.aging import read_aging
     from warehouse.answers.models import read_record
     from warehouse.storage.reading import open_database
     from warehouse.storage.statistics import unfinished_note
@@ -53,6 +54,7 @@ def whatif(
     with open_database(settings_for(db, demo).db) as connection:
         record = read_record(connection, season, study)
         rows, unfinished = record.players(connection), unfinished_note(connection, record.season)
+        aging = read_aging(connection)
     settings = record.as_study()
     try:
         before = resolve_evidence(settings, _read_pairs(baseline or [], record.variables), rows)
@@ -67,6 +69,11 @@ def whatif(
     notes = [*filter(None, [unfinished]), *_extrapolations(settings, rows, before, after)]
     if answer["implausible"].any():
         notes.append(f"Implausible: none of the {settings.rows_are} is anything like this, so the figures are guesses.")
+    same_players = {}
+    if after.get("AGE") != before.get("AGE") and settings.query is None:
+        [(from_age, to_age)] = answer.loc[answer["variable"] == "AGE", ["baseline", "mean"]].to_numpy()
+        same_players = aging.change(from_age, to_age)
+        notes.append(aging.note(from_age, to_age, [] if format is Format.table else record.variables))
     if format is not Format.table:
         print_rows(COLUMNS, answer[COLUMNS].itertuples(index=False), format)
         sys.stderr.writelines(f"{printable(note)}\n" for note in notes)
@@ -80,7 +87,7 @@ def whatif(
         *_matching_rows(settings, rows, after),
     ]
     print(*map(printable, heading + notes), "", sep="\n")
-    _print_table(answer, rows, after)
+    _print_table(answer, rows, after, same_players)
     print(CAVEAT)
 
 
@@ -134,12 +141,14 @@ def _digits(column: pd.Series) -> int:
     return 3 if spread < 1 else 1 if spread < 100 else 0
 
 
-def _print_table(answer: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence) -> None:
+def _print_table(answer: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence, same_players: dict[str, float]) -> None:
     lines = []
     for row in answer.itertuples():
         digits = _digits(rows[row.variable])
         interval = f"{row.change_low:+z.{digits}f} to {row.change_high:+z.{digits}f}"
         figures = [f"{row.baseline:z.{digits}f}", f"{row.mean:z.{digits}f}", f"{row.change:+z.{digits}f}"]
         note = "given" if row.variable in evidence else interval
-        lines.append([row.variable, *(figure.rjust(8) for figure in figures), note])
-    print_rows(["variable", "  before", "   after", "  change", "90% interval"], lines)
+        aged = f"{same_players[row.variable]:+z12.{digits}f}" if row.variable in same_players else ""
+        lines.append([row.variable, *(figure.rjust(8) for figure in figures), note, aged])
+    titles = ["variable", "  before", "   after", "  change", "90% interval", *["same players"] * bool(same_players)]
+    print_rows(titles, (line[: len(titles)] for line in lines))

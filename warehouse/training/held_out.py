@@ -1,79 +1,84 @@
-"""What the model says of each player when it is fitted again without some of the teams."""
+"""What the model expects of each player when it is fitted again without his team."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.optimize import nnls
+from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn import CopulaBayesianNetwork
 from warehouse.studies.estimator import LEVEL, fit_options, team_groups
 from warehouse.training.training_sets import TrainingSet
 
-_TAILS = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
+_FOLDS = 5
+# A player's range reaches one of these many times as far as the model's own, or something in between.
+_STRETCHES = np.array([0.5, 0.75, 1, 1.4, 2, 2.8])
+_FARTHEST_SCORE = 4  # so that one freak does not set everyone's range
 
 
-class Fold(NamedTuple):
-    model: CopulaBayesianNetwork
-    players: pd.DataFrame
-    """The last season's players, as far as this model can read them."""
-    members: np.ndarray
-    """Which of them belong to the teams that were left out."""
-    share_kept: float
+def expectations(model: CopulaBayesianNetwork, training: TrainingSet) -> pd.DataFrame:
+    """A row per player of the last season. Fitted with his team, he would be measured against himself."""
+    target, rows = training.study.target, training.rows
+    players = rows[rows["player_season"] == training.season]
+    levels = ndtr(ndtri((1 + LEVEL) / 2) * np.append(-_STRETCHES, _STRETCHES))
+    mean, share, quantiles = np.empty(len(players)), np.empty(len(players)), np.empty((len(players), len(levels)))
+    for fitted, members, readable in _folds(model, training):
+        mean[members] = fitted.predict(readable, [target])[target]
+        share[members] = fitted.predict_percentiles(readable, target)
+        quantiles[members] = fitted.predict_quantiles(readable, list(levels), [target])
+
+    scores = ndtri(share)
+    stretch = _stretches(scores, training.parts[-1].playing_time.reindex(players["player_id"]).to_numpy())
+    place = np.interp(stretch, _STRETCHES, range(len(_STRETCHES)))
+    if model.margins[target].levels is not None:  # between its levels there is no value
+        place = place.round()
+    weights = (1 - abs(place[:, None] - np.arange(len(_STRETCHES)))).clip(0)
+    low, high = ((weights * ends).sum(axis=1) for ends in np.hsplit(quantiles, 2))
+    return players[["player_id", "player_name", "team"]].assign(
+        actual=players[target],
+        expected=mean,
+        # The mean of a rare event lies beyond its 95% quantile.
+        expected_low=np.minimum(low, mean),
+        expected_high=np.maximum(high, mean),
+        percentile=100 * ndtr(scores / stretch),
+    )
 
 
-class HeldOut:
-    """The model fitted ``n_folds`` times, each time without another share of the teams."""
+def _folds(
+    model: CopulaBayesianNetwork, training: TrainingSet
+) -> Iterator[tuple[CopulaBayesianNetwork, np.ndarray, pd.DataFrame]]:
+    """The model without a share of the teams, which of the last season's players are theirs, and those players."""
+    study, rows = training.study, training.rows
+    data = rows[study.variables]
+    options = fit_options(study, data, n_components=model.n_components)
+    folds = pd.factorize(team_groups(rows), sort=True)[0] % _FOLDS
+    ids = rows["player_id"].to_numpy()
+    current = (rows["player_season"] == training.season).to_numpy()
+    has_target = data[study.target].notna().to_numpy()  # the other rows teach nothing of it, and slow the fit
+    for fold in np.unique(folds[current]):
+        members = current & (folds == fold)
+        # In a pool, their seasons with other teams stay out too.
+        kept = (folds != fold) & ~np.isin(ids, ids[members]) & has_target
+        fitted, readable = _refit(model, data[kept], data[members], options)
+        yield fitted, members[current], readable
 
-    def __init__(self, model: CopulaBayesianNetwork, training: TrainingSet, n_folds: int) -> None:
-        study, rows = training.study, training.rows
-        data = rows[study.variables]
-        options = fit_options(study, data, n_components=model.n_components)
-        folds = pd.factorize(team_groups(rows), sort=True)[0] % n_folds
-        ids = rows["player_id"].to_numpy()
-        current = (rows["player_season"] == training.season).to_numpy()
 
-        self._model, self._target = model, study.target
-        self._players, self._data = rows[current], data[current]
-        self._folds = []
-        for fold in np.unique(folds[current]):
-            members = current & (folds == fold)
-            # In a pool, their seasons with other teams stay out too.
-            kept = (folds != fold) & ~np.isin(ids, ids[members])
-            fitted, readable = _refit(model, data[kept], self._data, options)
-            self._folds.append(Fold(fitted, readable, members[current], kept.mean()))
+def _stretches(scores: np.ndarray, playing_time: np.ndarray) -> np.ndarray:
+    """How much wider than usual each player's errors are, by their regression on 1 / games and 1 / minutes.
 
-    def expectations(self) -> pd.DataFrame:
-        """A row per player of the last season. Fitted with his team, he would be measured against himself."""
-        answers = np.full((len(self._data), 4), np.nan)
-        target = [self._target]
-        for model, players, members, _ in self._folds:
-            rows = players[members]
-            percentiles = 100 * model.predict_percentiles(rows, self._target)
-            answers[members] = np.column_stack(
-                [model.predict(rows, target), model.predict_quantiles(rows, _TAILS, target), percentiles]
-            )
-        mean, low, high, percentile = answers.T
-        return self._players[["player_id", "player_name", "team"]].assign(
-            actual=self._data[self._target],
-            expected=mean,
-            # The mean of a rare event lies beyond its 95% quantile.
-            expected_low=np.minimum(low, mean),
-            expected_high=np.maximum(high, mean),
-            percentile=percentile,
-        )
-
-    def impact(self) -> pd.DataFrame:
-        """The target's mean given each player's other variables, with a jackknife interval over the folds."""
-        target = [self._target]
-        impact = self._model.predict(self._data, target).to_numpy()[:, 0]
-        refitted = np.array([fold.model.predict(fold.players, target).to_numpy()[:, 0] for fold in self._folds])
-        kept = np.array([fold.share_kept for fold in self._folds])
-        variance = kept / (1 - kept) @ (refitted - refitted.mean(axis=0)) ** 2 / len(kept)
-        reach = stdtrit(len(kept) - 1, _TAILS[1]) * np.sqrt(variance)
-        return self._players[["player_id", "player_name"]].assign(
-            impact=impact, impact_low=impact - reach, impact_high=impact + reach
-        )
+    It is 1 for a row that is no player's.
+    """
+    terms = np.column_stack([np.ones(len(scores)), 1 / playing_time])
+    timed = np.isfinite(terms).all(axis=1)
+    known = timed & ~np.isnan(scores)
+    if not scores[known].any():
+        return np.ones(len(scores))
+    squares = np.minimum(scores[known] ** 2, _FARTHEST_SCORE**2)
+    # The scores of a target with few levels vary by less than 1, which is no reason to narrow its ranges.
+    variance = terms @ nnls(terms[known], squares / min(squares.mean(), 1))[0]
+    return np.sqrt(np.where(timed, variance, 1)).clip(_STRETCHES[0], _STRETCHES[-1])
 
 
 def _refit(

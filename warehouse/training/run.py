@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from duckdb import DataError, DuckDBPyConnection, IntegrityError
 
-from ingest.calendar import season_name, start_year
 from warehouse.errors import WarehouseError
 from warehouse.studies import Study
 from warehouse.studies.built_in import BUILT_IN, PROJECTIONS
 from warehouse.training import store
 from warehouse.training.outcomes import ModelOutcome
-from warehouse.training.projections import PlayerSeasons, Projection
+from warehouse.training.players.impact import estimate_impact
+from warehouse.training.players.league import read_seasons
+from warehouse.training.players.projections import Projection, plan_projections
 from warehouse.training.training_sets import TrainingSet, read_training_sets
 
 _BEHIND = ("waiting", "failed")
@@ -39,7 +40,7 @@ def train_models(
     # The user's studies come last, since their queries may read impact and projections.
     for study in (study for study in studies if study.name in BUILT_IN):
         trainer.train_study(study)
-    trainer.train_projections()
+    trainer.train_players()
     for study in (study for study in studies if study.name not in BUILT_IN):
         trainer.train_study(study)
 
@@ -93,12 +94,24 @@ class _Trainer:
         for season in list(self.sources)[-1:]:
             self._report(ModelOutcome(name, season, "failed", cause))
 
-    def train_projections(self) -> None:
+    def train_players(self) -> None:
+        """Impact takes a few milliseconds a season, so it is always worked out. The projections read it."""
+        seasons = read_seasons(self.connection)
+        try:
+            impact = estimate_impact([season for season in seasons if not season.shortage])
+            jobs = plan_projections(seasons, impact)
+        except Exception as error:  # the statistics must be stored whatever they do to a model
+            self.fail_study(PROJECTIONS, _cause(error))
+            return
+        store.store_impact(self.connection, impact)
+        if self.prune:
+            store.keep_only(self.connection, "player_impact", impact)
         hashes = dict(self.connection.execute("SELECT last_season, input_hash FROM projection_models").fetchall())
-        players = PlayerSeasons(self.connection)
-        trained, obsolete = self._train_all(PROJECTIONS, [Projection(players, last) for last in self.sources], hashes)
-        store.store_projections(self.connection, {_after(season): tables for season, tables in trained.items()})
-        store.delete_projections(self.connection, list(map(_after, obsolete)))
+        trained, obsolete = self._train_all(PROJECTIONS, jobs, hashes)
+        store.store_projections(self.connection, trained)
+        store.delete_projections(self.connection, obsolete)
+        being_played = [season.name for season in seasons[-1:] if season.games_left]
+        store.keep_only(self.connection, "rest_of_season", being_played)
 
     def _train_all(
         self, name: str, jobs: Sequence[TrainingSet | Projection], hashes: dict[str, str], one_model: bool = False
@@ -161,7 +174,3 @@ def _tables_of(job: TrainingSet | Projection) -> store.Tables:
 
 def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, ValueError | WarehouseError) else f"{type(error).__name__}: {error}"
-
-
-def _after(season: str) -> str:
-    return season_name(start_year(season) + 1)

@@ -6,12 +6,11 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from ingest.calendar import season_name, start_year
 from warehouse.training.outcomes import ModelOutcome
 
 Tables = dict[str, pd.DataFrame]
 """One model's rows, by table, without the study and the season."""
-
-IMPACT_STUDY = "skills"
 
 _MODEL_TABLES = (
     "models",
@@ -44,11 +43,6 @@ def store_models(connection: DuckDBPyConnection, study: str, models: dict[str, T
         f"FROM ({fresh}) JOIN arc_strengths USING (study, season) ORDER BY ALL",
         keys,
     )
-    if study == IMPACT_STUDY:
-        connection.execute(
-            "UPDATE player_impact i SET minutes = s.minutes FROM player_stats s "
-            "WHERE i.minutes IS NULL AND i.season = s.season AND i.player_id = s.player_id"
-        )
 
 
 def delete_models(connection: DuckDBPyConnection, study: str, seasons: Collection[str]) -> None:
@@ -57,19 +51,85 @@ def delete_models(connection: DuckDBPyConnection, study: str, seasons: Collectio
         return
     for table in _MODEL_TABLES:
         connection.execute(f"DELETE FROM {table} WHERE {_OF_STUDY}", {"study": study, "seasons": list(seasons)})
-    if study == IMPACT_STUDY:
-        connection.execute(f"DELETE FROM player_impact WHERE {_IN_SEASONS}", {"seasons": list(seasons)})
 
 
-def store_projections(connection: DuckDBPyConnection, projections: dict[str, Tables]) -> None:
-    """Replace projections, which are given by the season that they project."""
-    delete_projections(connection, projections)
-    _insert_all(connection, projections)
+def store_impact(connection: DuckDBPyConnection, by_season: dict[str, pd.DataFrame]) -> None:
+    """Replace the impact of those of these seasons in which it has changed."""
+    if not by_season:
+        return
+    connection.register("npbn_impact", pa.table(pd.concat(by_season, names=["season"]).reset_index()))
+    fresh = """
+        SELECT season, player_id, player_name, round(gp * min, 1) AS minutes,
+            impact, impact_low, impact_high, offense, defense
+        FROM npbn_impact JOIN player_seasons USING (season, player_id) WHERE qualified
+    """
+    rows = "SELECT season, player_id, player_name, minutes, offense, defense FROM"
+    changed = connection.execute(
+        f"""
+        SELECT DISTINCT season FROM ({rows} ({fresh}) UNION ALL {rows} player_impact WHERE {_IN_SEASONS})
+        QUALIFY count(*) OVER (PARTITION BY season, player_id, player_name, minutes, offense, defense) != 2
+        """,
+        {"seasons": list(by_season)},
+    ).fetchall()
+    if seasons := [season for (season,) in changed]:
+        connection.execute(f"DELETE FROM player_impact WHERE {_IN_SEASONS}", {"seasons": seasons})
+        connection.execute(
+            f"INSERT INTO player_impact BY NAME {fresh} AND {_IN_SEASONS} ORDER BY ALL", {"seasons": seasons}
+        )
+    connection.unregister("npbn_impact")
 
 
-def delete_projections(connection: DuckDBPyConnection, seasons: Collection[str]) -> None:
-    for table in _PROJECTION_TABLES if seasons else ():
-        connection.execute(f"DELETE FROM {table} WHERE {_IN_SEASONS}", {"seasons": list(seasons)})
+def store_projections(connection: DuckDBPyConnection, by_last_season: dict[str, Tables]) -> None:
+    """Replace projections, which are given by the last season that they use."""
+    delete_projections(connection, by_last_season)
+    for last, tables in by_last_season.items():
+        for table in sorted(tables.keys() - _PROJECTION_TABLES):  # only the latest season has these
+            connection.execute(f"DELETE FROM {table}")
+            _insert(connection, table, tables[table].assign(season=last))
+        if "rest_of_season" in tables:
+            _record_outlook(connection, last)
+    projected = {
+        _after(last): {table: tables[table] for table in _PROJECTION_TABLES} for last, tables in by_last_season.items()
+    }
+    _insert_all(connection, projected)
+
+
+def delete_projections(connection: DuckDBPyConnection, last_seasons: Collection[str]) -> None:
+    if not last_seasons:
+        return
+    connection.execute(f"DELETE FROM rest_of_season WHERE {_IN_SEASONS}", {"seasons": list(last_seasons)})
+    for table in _PROJECTION_TABLES:
+        connection.execute(f"DELETE FROM {table} WHERE {_IN_SEASONS}", {"seasons": list(map(_after, last_seasons))})
+
+
+def keep_only(connection: DuckDBPyConnection, table: str, seasons: Collection[str]) -> None:
+    """Delete the rows of every other season. If there are none, nothing is written."""
+    others, keys = f"FROM {table} WHERE NOT {_IN_SEASONS}", {"seasons": list(seasons)}
+    if connection.execute(f"{others} LIMIT 1", keys).fetchall():
+        connection.execute(f"DELETE {others}", keys)
+
+
+def _record_outlook(connection: DuckDBPyConnection, season: str) -> None:
+    """Note each player's outlook under the day of his latest figures. Only the last day is ever rewritten."""
+    connection.execute(
+        "DELETE FROM outlook_history "
+        "WHERE season = $season AND as_of = (SELECT max(as_of) FROM player_history WHERE season = $season)",
+        {"season": season},
+    )
+    connection.execute(
+        """
+        INSERT INTO outlook_history BY NAME
+        SELECT as_of, season, player_id, variable, q50
+        FROM (SELECT season, player_id, max(as_of) AS as_of FROM player_history WHERE season = ? GROUP BY ALL)
+        ANTI JOIN outlook_history USING (as_of, season, player_id) JOIN rest_of_season USING (season, player_id)
+        ORDER BY ALL
+        """,
+        [season],
+    )
+
+
+def _after(season: str) -> str:
+    return season_name(start_year(season) + 1)
 
 
 def read_pending(connection: DuckDBPyConnection) -> list[ModelOutcome]:

@@ -18,8 +18,8 @@ from warehouse.studies.estimator import (
     search_groups,
 )
 from warehouse.studies.evidence import Evidence, resolve_evidence
-from warehouse.training.held_out import HeldOut
-from warehouse.training.store import IMPACT_STUDY, Tables
+from warehouse.training.held_out import expectations
+from warehouse.training.store import Tables
 from warehouse.training.training_sets import TrainingSet
 
 CURVE_PERCENTILES = np.array([1, *range(5, 100, 5), 99])
@@ -51,8 +51,6 @@ def model_tables(training: TrainingSet) -> Tables:
     }
     coded = data.assign(**{name: column.cat.codes.where(column.notna()) for name, column in texts.items()})
     blankets = [(name, member) for name in study.variables for member in sorted(learned.get_markov_blanket(name))]
-    has_impact = study.name == IMPACT_STUDY
-    held_out = HeldOut(model, training, n_folds=10 if has_impact else 5)  # a jackknife needs more than a forecast
     return {
         "models": pd.DataFrame([summary]),
         "model_players": rows.drop(columns=study.variables).assign(statistics=list(coded.to_numpy(float))),
@@ -62,8 +60,7 @@ def model_tables(training: TrainingSet) -> Tables:
         "copula_pairs": pairs,
         **_scenarios(study, model, rows),
         "response_curves": _response_curves(study.target, model, numbers),
-        "player_expectations": held_out.expectations(),
-        **({"player_impact": held_out.impact()} if has_impact else {}),
+        "player_expectations": expectations(model, training),
     }
 
 

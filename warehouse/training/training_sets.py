@@ -21,8 +21,10 @@ MIN_TEAMS = 10  # Intervals come from resampled teams, and fewer would make them
 class SeasonRows:
     """A study's rows of one season, with what every pool that holds them asks."""
 
-    def __init__(self, season: str, source: str, rows: pd.DataFrame, study: Study) -> None:
+    def __init__(self, season: str, source: str, rows: pd.DataFrame, study: Study, playing_time: pd.DataFrame) -> None:
         self.season, self.source, self.rows = season, source, rows
+        self.playing_time = playing_time
+        """The games and minutes of the season's players, by ID."""
         self.known = rows[study.variables].count()
         # A file that lacks a column leaves the stored values of those who have not played since, who are not typical.
         fewest = len(rows) / 2 if source == "import" and study.name in BUILT_IN else min(1, len(rows))
@@ -111,9 +113,11 @@ def read_training_sets(connection: DuckDBPyConnection, study: Study, sources: di
     seasons = list(sources)
     if study.query is not None:  # a file of three seasons does not wait for the other twenty-seven
         seasons = [season for season in seasons if season in groups] or seasons[-1:]
-    parts = {
-        season: SeasonRows(season, sources[season], groups.get(season, rows.iloc[:0]), study) for season in seasons
-    }
+    time = connection.sql("SELECT season, player_id, gp, gp * min FROM player_seasons WHERE min > 0").df()
+    parts = {}
+    for season in seasons:
+        played = time[time["season"] == season].set_index("player_id").drop(columns="season")
+        parts[season] = SeasonRows(season, sources[season], groups.get(season, rows.iloc[:0]), study, played)
     return [_pool(study, [parts[season] for season in window]) for window in study.windows(seasons)]
 
 
