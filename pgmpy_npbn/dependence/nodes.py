@@ -56,8 +56,8 @@ class Node:
         return self.margin.column_type.decode(values)
 
     def shown(self, values: FloatArray) -> Any:
-        """Labels for a category, and floats for anything else."""
-        return self.decode(values) if self.has_labels else values
+        """Labels, dates or durations where the column holds those, and floats for anything else."""
+        return self.margin.column_type.shown(values)
 
     def bounds(self, values: ArrayLike) -> Bounds:
         """``[value, score]``."""

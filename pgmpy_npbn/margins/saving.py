@@ -1,7 +1,7 @@
 """The saved form of a margin: structs that hold data only."""
 
 from collections.abc import Hashable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -16,6 +16,7 @@ from pgmpy_npbn.margins.ranks import RankedValues
 from pgmpy_npbn.margins.steps import Steps
 from pgmpy_npbn.tables import ColumnType
 from pgmpy_npbn.tables.columns import NUMERIC_KINDS
+from pgmpy_npbn.tables.times import FINEST, TIME_KINDS
 
 _Number = float | Literal["inf", "-inf"]  # JSON has no infinity
 _BASES = (stats.rv_continuous, stats.rv_discrete)
@@ -38,6 +39,7 @@ class _Column(msgspec.Struct, omit_defaults=True):
     ordered: bool = True
     levels: list[_Label] | None = None
     categories: list[_Label] | None = None
+    subdivisions: Annotated[int, msgspec.Meta(ge=0, le=FINEST)] = 0
 
 
 class _Ranks(msgspec.Struct, tag="empirical"):
@@ -134,7 +136,10 @@ def _decode_steps(saved: _Steps) -> Margin:
 
 
 def _encode_column(name: Hashable, column: ColumnType) -> _Column:
-    saved = _Column(str(column.dtype), column.whole, column.ordered)
+    dtype = str(column.dtype)
+    if column.is_time and "(" in dtype:  # one of dateutil's objects
+        raise ValueError(f"Cannot save the time zone of {name!r}. Give it by name, as in tz_convert('Europe/Paris').")
+    saved = _Column(dtype, column.whole, column.ordered, subdivisions=column.subdivisions)
     if column.levels is not None:
         saved.levels = [_encode_label(name, label) for label in column.levels]
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -148,8 +153,8 @@ def _decode_column(saved: _Column) -> ColumnType:
     else:
         dtype = pd.CategoricalDtype([_decode_label(label) for label in saved.categories], saved.ordered)
     if saved.levels is None:
-        require(dtype.kind in NUMERIC_KINDS, f"numbers cannot have the type {saved.dtype!r}")
-        return ColumnType(dtype=dtype, whole=saved.whole)
+        require(dtype.kind in NUMERIC_KINDS + TIME_KINDS, f"numbers cannot have the type {saved.dtype!r}")
+        return ColumnType(dtype=dtype, whole=saved.whole, subdivisions=saved.subdivisions)
     levels = tuple(map(_decode_label, saved.levels))
     require(len(set(levels)) == len(levels), "a level is repeated")
     return ColumnType(levels, saved.ordered, dtype)

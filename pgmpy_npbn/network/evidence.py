@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pgmpy_npbn.dependence.joint import Joint, Observation
 from pgmpy_npbn.dependence.nodes import Node
@@ -15,7 +16,7 @@ from pgmpy_npbn.network.evidence_text import parse_evidence
 from pgmpy_npbn.tables import require_known
 
 Evidence = Mapping[Any, Any]
-"""Per variable: a number, a label, ``(low, high)``, a set of levels, or text that `parse_evidence` reads."""
+"""Per variable: a number, a label, a date, ``(low, high)``, a set of levels, or text that `parse_evidence` reads."""
 Values = Evidence
 """Evidence in which each variable has one value."""
 
@@ -63,16 +64,18 @@ def observe(node: Node, given: Any) -> Observation:
 
 
 def read_value(node: Node, given: Any) -> float:
-    """One finite number, or the code of one label."""
+    """One finite number, the code of one label, or a time in days."""
     given, levels = _parsed(node, given), node.margin.column_type.levels
     if levels is not None:
         if not isinstance(given, Hashable):
             raise ValueError(f"The value of {node.name!r} must be one of its labels, got {given!r}.")
         require_known([given], levels, f"level of {node.name!r},")
         return float(levels.index(given))
-    if not isinstance(given, _NUMBER) or not math.isfinite(given):
-        raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
     column_type = node.margin.column_type
+    if column_type.is_time and pd.api.types.is_scalar(given) and pd.notna(given):
+        return float(column_type.encode([given], node.name)[0])
+    if not isinstance(given, _NUMBER) or isinstance(given, np.timedelta64) or not math.isfinite(given):
+        raise ValueError(f"The value of {node.name!r} must be one finite number, got {given!r}.")
     if column_type.is_narrow or isinstance(given, _NARROW_FLOAT):  # 0.3, not 0.300000012
         return float(column_type.encode(np.array([given]))[0])
     return float(given)

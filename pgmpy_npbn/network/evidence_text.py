@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Hashable, Sequence
+from datetime import date, timedelta
 from typing import Any, Literal, NamedTuple
 
 Range = tuple[float | None, float | None]
@@ -35,6 +36,7 @@ def parse_evidence(text: str, column: Any = None, *, percent: bool | None = None
     text
         A value (``121``, ``55%``), a change (``+10%``), a quantile (``q90``), a range of those (``110..120``,
         ``q75..``, ``>110``, ``<=120``), a label (``Guard``) or several (``Guard|Centre``, ``Guard, Centre``).
+        Dates are written ``2024-03-01`` or ``2024-03-01 18:30``, and durations ``3 days`` or ``90 min``.
     column
         The variable's values as a Series, or its margin. Changes, quantiles and labels refer to it.
     percent
@@ -45,8 +47,8 @@ def parse_evidence(text: str, column: Any = None, *, percent: bool | None = None
 
     Returns
     -------
-    A float, ``(low, high)`` with None for an open end, a label, or a set of labels. Ranges include their ends, so
-    ``>110`` starts at the next float. Text that cannot be read is a ValueError.
+    A float or a time, ``(low, high)`` with None for an open end, a label, or a set of labels. Ranges include their
+    ends, so ``>110`` starts at the next float. Text that cannot be read is a ValueError.
 
     Examples
     --------
@@ -62,6 +64,8 @@ def parse_evidence(text: str, column: Any = None, *, percent: bool | None = None
         return _read_labels(text, labels, ordered)
     if hasattr(column, "column_type") and column.column_type.dtype.kind == "b" and text.casefold() in _TRUTH:
         return _TRUTH[text.casefold()]
+    if (kind := _time_kind(column)) is not None:
+        return _read_times(text, column, kind)
 
     def number(written: str) -> float:
         return _resolve(written, column, percent, base)
@@ -107,10 +111,10 @@ def format_evidence(evidence: Parsed) -> str:
         case (float() | int() as low, None):
             return _comparison(">", low, -math.inf)
         case (low, high):
-            return f"{format_evidence(low)}..{format_evidence(high)}"
+            return "..".join("" if end is None else format_evidence(end) for end in (low, high))
         case float():
             return repr(float(evidence)).removesuffix(".0")
-    return str(evidence)
+    return str(evidence).removesuffix(" 00:00:00") if isinstance(evidence, date | timedelta) else str(evidence)
 
 
 def readable(number: float, low: float, high: float) -> float:
@@ -190,11 +194,42 @@ def _resolve(written: str, column: Any, percent: bool | None, base: float | None
     return readable(value, low, high) if math.isfinite(high - low) else float(value)
 
 
+def _time_kind(column: Any) -> str | None:
+    """The dtype's kind if the column holds dates ("M") or durations ("m")."""
+    kind = getattr(getattr(getattr(column, "column_type", column), "dtype", None), "kind", None)
+    return kind if kind in ("M", "m") else None
+
+
+def _read_times(text: str, column: Any, kind: str) -> Parsed:
+    import pandas as pd  # the commands import this module before they need pandas
+
+    def moment(written: str, nudge: int = 0) -> Any:
+        if match := re.fullmatch(_FORMS["quantile"], written.lower()):
+            if hasattr(column, "dtype"):
+                found = column.quantile(float(match[1]) / 100)
+            else:
+                found = column.column_type.decode([_resolve(written, column, None, None)])[0]
+        elif kind == "M":  # only ISO 8601, since 03/04/2024 is two different days
+            found = pd.to_datetime(written, format="ISO8601", errors="coerce")
+        else:  # pandas would take a bare number for nanoseconds
+            found = None if re.fullmatch(rf"[-+]?{_DIGITS}", written) else pd.to_timedelta(written, errors="coerce")
+        if pd.isna(found):
+            example = "a date as 2024-03-01 or 2024-03-01 18:30" if kind == "M" else "a duration as 3 days or 90 min"
+            raise ValueError(f"Cannot read {written!r}. Write {example}, a range of those, or a quantile (q0 to q100).")
+        return (pd.Timestamp if kind == "M" else pd.Timedelta)(found) + pd.Timedelta(nudge, "us")
+
+    if (span := _split_range(text)) is None:
+        return moment(text)  # type: ignore[no-any-return]
+    return moment(span.low, int(span.strict)) if span.low else None, moment(
+        span.high, -span.strict
+    ) if span.high else None
+
+
 def _labels_of(column: Any) -> tuple[Sequence[Hashable] | None, bool]:
     """A column's labels, or None for numbers, and whether they have an order."""
     if hasattr(column, "column_type"):
         return column.column_type.levels, column.column_type.ordered
-    if not hasattr(column, "dtype") or column.dtype.kind in "iuf":
+    if not hasattr(column, "dtype") or column.dtype.kind in "iufMm":
         return None, False
     if column.dtype.kind == "b":
         return [False, True], True

@@ -1,6 +1,7 @@
 """The answer to a query."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_npbn.dependence.joint import Joint, Observations
+from pgmpy_npbn.dependence.joint import Joint, Observation, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.margins import read_probabilities
@@ -16,6 +17,7 @@ from pgmpy_npbn.network.evidence import Evidence, observe, read_range, refuse_bo
 from pgmpy_npbn.network.positivity import unlike_its_causes
 from pgmpy_npbn.tables import MAX_CELLS, FloatArray, labels, require_count, require_known
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
+from pgmpy_npbn.tables.times import FINEST, as_durations
 
 SUMMARY_QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
 
@@ -80,6 +82,7 @@ class Posterior:
 
         A category's quantiles are labels, and its mean and sd are those of its levels' positions, counted from 0.
         Without an order it has none of these. Categories add the columns ``most_probable`` and ``probability``.
+        A date's figures are dates, and its sd is a duration.
 
         Examples
         --------
@@ -95,8 +98,15 @@ class Posterior:
             figures[list(ordered.values())] = found
         summary = pd.DataFrame(figures, _cached_labels(*self.variables).view(), _SUMMARY_COLUMNS.view(), copy=False)
         categories = {name: self.probabilities(name) for name, node in self._nodes.items() if node.has_labels}
-        if categories:
+        if any(is_time := [node.margin.column_type.is_time for node in self._nodes.values()]):
+            shown = np.hstack([figures[:, :2], self._with_labels(figures[:, 2:])])
+            for at in np.flatnonzero(is_time):
+                shown[at, 0] = self._nodes[self.variables[at]].shown(figures[at, :1])[0]
+                shown[at, 1] = as_durations(figures[at, 1:2])[0]
+            summary = pd.DataFrame(shown, summary.index, summary.columns)
+        elif categories:
             summary[list(SUMMARY_QUANTILES)] = self._with_labels(figures[:, 2:])
+        if categories:
             likeliest = [categories[name].idxmax() if name in categories else None for name in self.variables]
             summary["most_probable"] = np.array(likeliest, dtype=object)
             summary["probability"] = [categories[name].max() if name in categories else np.nan for name in self._nodes]
@@ -164,7 +174,10 @@ class Posterior:
         >>> example_network().query(["flow"]).histogram("flow", [0, 100, 1000]).round(2).tolist()
         [0.5, 0.5]
         """
-        self._node(variable).require_order("histogram; ask for its probabilities")
+        node = self._node(variable)
+        node.require_order("histogram; ask for its probabilities")
+        if node.margin.column_type.is_time:
+            edges = node.margin.column_type.encode(edges, variable)
         edges = np.asarray(edges, dtype=np.float64)
         if edges.ndim != 1 or len(edges) < 2 or not (edges[1:] >= edges[:-1]).all():
             raise ValueError(f"The edges of a histogram are two or more rising numbers, got {edges}.")
@@ -193,7 +206,10 @@ class Posterior:
         return self._marginals[name]
 
     def _with_labels(self, figures: FloatArray) -> Any:
-        if not any(node.has_labels and not node.is_nominal for node in self._nodes.values()):
+        if not any(
+            (node.has_labels and not node.is_nominal) or node.margin.column_type.is_time
+            for node in self._nodes.values()
+        ):
             return figures
         rows = zip(self._nodes.values(), figures, strict=True)
         return np.array([list(row if node.is_nominal else node.shown(row)) for node, row in rows], dtype=object)
@@ -204,16 +220,24 @@ class Posterior:
         return np.clip(np.diff(below), 0, 1)
 
 
-def rows_frame(
-    nodes: Iterable[Node], values: Mapping[Hashable, FloatArray], given: Collection[Hashable]
-) -> pd.DataFrame:
-    """Rows with the dtypes that were fitted. A ``given`` value stays as it is, even where its dtype cannot hold it."""
+def rows_frame(nodes: Iterable[Node], values: Mapping[Hashable, FloatArray], given: Observations) -> pd.DataFrame:
+    """Rows with the dtypes that were fitted. Rounding never takes a value out of what is ``given`` for it."""
     columns = {}
     for node in nodes:
-        own = values[node.name]
-        is_changed = node.name in given and not node.has_labels and (node.decode(own[:1]) != own[:1]).any()
-        columns[node.name] = own if is_changed and (own == own[0]).all() else node.decode(own)
+        own, known = values[node.name], given.get(node.name)
+        columns[node.name] = node.decode(own) if known is None or node.has_labels else _within(node, own, known)
     return pd.DataFrame(dict(enumerate(columns.values())), copy=False).set_axis(_cached_labels(*columns).view(), axis=1)
+
+
+def _within(node: Node, values: FloatArray, known: Observation) -> Any:
+    column_type = node.margin.column_type
+    rounded = column_type.rounded(values, known.low, known.high)
+    if column_type.is_time:
+        return replace(column_type, subdivisions=FINEST).decode(values) if rounded is None else node.decode(rounded)
+    if rounded is None:
+        return values
+    decoded = node.decode(rounded)
+    return values if known.low == known.high and (decoded[:1] != values[:1]).any() else decoded  # 300 in an int8
 
 
 @lru_cache(maxsize=64, typed=True)

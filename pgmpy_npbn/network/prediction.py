@@ -10,6 +10,8 @@ from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table, as_frame, labels, read_table, require_known
+from pgmpy_npbn.tables.columns import plain_column
+from pgmpy_npbn.tables.times import zone_of
 
 _MEDIAN = np.array([0.5])
 _CELLS_AT_ONCE = 1 << 22
@@ -157,11 +159,17 @@ def _guessed(joint: Joint, table: Table) -> FloatArray:
 
 def with_values(column: pd.Series, node: Node, holes: BoolArray, values: FloatArray) -> pd.Series:
     """The column with these values in the ``holes``, in its own dtype wherever that can hold them."""
+    if (plain := plain_column(column)) is not column:
+        return with_values(plain, node, holes, values).astype(column.dtype)
     found = pd.Series(node.decode(values))
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories([level for level in found.unique() if level not in column.cat.categories])
-    elif node.has_labels and column.isna().all():  # an empty column is read as floats
+    elif (
+        node.has_labels or node.margin.column_type.is_time
+    ) and column.isna().all():  # an empty column is read as floats
         return found.set_axis(np.flatnonzero(holes)).reindex(range(len(column))).set_axis(column.index)
+    elif column.dtype.kind == "M" and zone_of(found.dtype) and not zone_of(column.dtype):
+        found = found.dt.tz_localize(None)
     elif column.dtype.kind in "iub":
         found = found.astype(float).round()
     filled = column.copy()

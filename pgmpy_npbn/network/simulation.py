@@ -35,7 +35,7 @@ def simulate_rows(
     refuse_both([*do, *soft], evidence)
     drawn = {name: rng.normal(cpd.beta[0], cpd.std, n_samples) for name, cpd in soft.items()}
     values = require_gaussian(joint, "virtual interventions").sample_with_settings(drawn, evidence, do, rng)
-    rows = rows_frame(joint.nodes.values(), values, [*evidence, *do])
+    rows = rows_frame(joint.nodes.values(), values, {**evidence, **do})
     for name, own in drawn.items():
         rows[name] = own
     return rows

@@ -1,4 +1,4 @@
-"""Kinds of column: how labels, booleans and numbers become floats, and how floats become them again."""
+"""Kinds of column: how labels, booleans, numbers and times become floats, and how floats become them again."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
+
+from pgmpy_npbn.tables import times
 
 FloatArray = NDArray[np.float64]
 
@@ -18,6 +21,7 @@ NUMERIC_KINDS = "biuf"
 _FLOAT64 = np.dtype(np.float64)
 _NUMERIC_OBJECTS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
 _FEW_LEVELS = 10
+_MOST_DECIMALS = 6  # more than that is the output of a calculation, not the precision of a record
 _VALUES_IN_CACHE = 1 << 13
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
 
@@ -34,7 +38,10 @@ class ColumnType:
         Whether the values have an order. Numbers do.
     dtype : numpy or pandas dtype
     whole : bool
-        Whether only whole numbers occur, as in counts that are stored as floats.
+        Whether only whole numbers occur, as in counts that are stored as floats, or dates without a time of day.
+    subdivisions : int
+        Otherwise, the parts of a unit to which values are recorded: 100 for cents, 24 for hours, and 0 if any value
+        occurs. Dates and durations are encoded as days.
 
     Examples
     --------
@@ -47,15 +54,19 @@ class ColumnType:
     ordered: bool = True
     dtype: Any = _FLOAT64
     whole: bool = False
+    subdivisions: int = 0
 
     @classmethod
     def of(cls, column: pd.Series) -> "ColumnType":
         """The type of a column. One that cannot be modelled is refused under the series' name."""
+        column = plain_column(column)
         dtype = column.dtype
         if isinstance(dtype, pd.CategoricalDtype):
             # Its order places a level that never occurs. Without one, nothing is known of it.
             levels = dtype.categories if dtype.ordered else column.cat.remove_unused_categories().cat.categories
             return cls(_checked_levels(column, levels), bool(dtype.ordered), dtype)
+        if (of_times := times.time_dtype(column)) is not None:
+            return cls.of_numbers(of_times, times.steps_per_day(column, of_times))
         if dtype.kind not in NUMERIC_KINDS:
             objects = column.dropna().astype(object)
             held = pd.api.types.infer_dtype(objects)
@@ -63,8 +74,18 @@ class ColumnType:
                 text = dtype if pd.api.types.is_string_dtype(dtype) else np.dtype(object)
                 return cls(tuple(sorted(_checked_levels(column, objects.unique()))), False, text)
             dtype = pd.BooleanDtype() if held == "boolean" else _FLOAT64
-        values = _as_floats(column, column.name)
-        return cls(dtype=dtype, whole=bool(are_whole(values[:, None])[0]))
+        values = cls(dtype=dtype).encode(column, column.name)
+        return cls.of_numbers(dtype, count_subdivisions(values[:, None])[0])
+
+    @classmethod
+    def of_numbers(cls, dtype: Any, subdivisions: int) -> "ColumnType":
+        """The type of values that are recorded to these parts of a unit, where 1 means whole numbers."""
+        return cls(None, True, dtype, subdivisions == 1, 0 if subdivisions == 1 else subdivisions)
+
+    @cached_property
+    def is_time(self) -> bool:
+        """Whether the column holds dates (``dtype.kind == "M"``) or durations (``"m"``)."""
+        return self.levels is None and self.dtype.kind in times.TIME_KINDS
 
     @property
     def n_scores(self) -> int:
@@ -78,17 +99,34 @@ class ColumnType:
 
     def encode(self, values: Any, name: Hashable = None) -> FloatArray:
         """A sequence of values as floats: labels as their codes, and NaN where missing. ``name`` is for errors."""
-        column = values if isinstance(values, pd.Series) else pd.Series(values)
+        column = plain_column(values if isinstance(values, pd.Series) else pd.Series(values))
         if self.levels is not None:
             return self._codes(column, self.levels, name)
+        if self.is_time:
+            return times.to_days(column, self.dtype, self.whole, name)
         floats = _as_floats(column, name)
         for dtype in {_numpy_dtype(self.dtype), _numpy_dtype(column.dtype)}:
             if is_narrow_float(dtype):
                 floats = _as_typed(floats, dtype)
         return floats
 
+    def rounded(self, floats: FloatArray, low: float = -np.inf, high: float = np.inf) -> FloatArray | None:
+        """The nearest values from ``low`` to ``high`` that the column could record, or None if there is none."""
+        steps = self._steps
+        if not steps:
+            return floats
+        first, last = np.rint(low * steps), np.rint(high * steps)
+        first, last = first + (first / steps < low), last - (last / steps > high)
+        return None if first > last else np.asarray(np.rint(floats * steps).clip(first, last) / steps + 0.0)  # no -0.0
+
+    def shown(self, floats: FloatArray) -> Any:
+        """Figures such as means and quantiles: labels, dates or durations where the column holds those, else floats."""
+        if self.is_time and self.dtype.kind == "m":
+            return times.as_durations(floats)
+        return self.decode(floats) if self.is_time or self.levels is not None else floats
+
     def decode(self, floats: ArrayLike) -> Any:
-        """A sequence of floats as a numpy or pandas array of the column's dtype, nullable if it must hold NaN."""
+        """Floats as an array with the column's dtype and precision. It is nullable if it must hold NaN."""
         floats = np.asarray(floats, dtype=np.float64)
         missing, dtype = np.isnan(floats), _numpy_dtype(self.dtype)
         if self.levels is not None:
@@ -96,8 +134,10 @@ class ColumnType:
             found = pd.Series(list(self.levels), dtype=self.dtype).array.take(codes, allow_fill=True)
             # Only in an index does text stay of dtype object on its way into a frame.
             return pd.Index(found, dtype=object) if pd.api.types.is_object_dtype(self.dtype) else found
-        if self.whole or dtype.kind != "f":
-            floats = np.rint(floats) + 0.0  # not -0.0
+        if self.is_time:
+            return times.from_days(floats, self.dtype, self._steps, self.whole)
+        if self._steps:
+            floats = np.rint(floats * self._steps) / self._steps + 0.0  # not -0.0
         if dtype.kind == "f":
             plain = floats.astype(dtype, copy=False)
         else:
@@ -109,6 +149,10 @@ class ColumnType:
         nullable = pd.array(plain) if isinstance(self.dtype, np.dtype) else pd.array(plain, dtype=self.dtype)
         nullable[missing] = pd.NA
         return nullable
+
+    @cached_property
+    def _steps(self) -> int:
+        return self.subdivisions or int(self.whole or _numpy_dtype(self.dtype).kind in "biu")
 
     @staticmethod
     def _codes(column: pd.Series, levels: tuple[Any, ...], name: Hashable) -> FloatArray:
@@ -124,13 +168,31 @@ class ColumnType:
 NUMBER = ColumnType()
 
 
-def are_whole(values: FloatArray) -> NDArray[np.bool_]:
-    """Per column, whether every value is a whole number or missing."""
-    head = values[:32]  # clears nearly every column of measurements
-    whole = np.asarray(~(np.floor(head) < head).any(axis=0))
-    for index in np.flatnonzero(whole):
-        whole[index] = not (np.floor(values[:, index]) < values[:, index]).any()
-    return whole
+def plain_column(column: pd.Series) -> pd.Series:
+    """A sparse column as a dense one, an Arrow dictionary as a category, and periods as their first moments."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return column.sparse.to_dense()
+    if isinstance(dtype, pd.PeriodDtype):
+        return column.dt.start_time
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype):
+        return pd.Series(pa.array(column).to_pandas().array, column.index, name=column.name)
+    return column
+
+
+def count_subdivisions(values: FloatArray) -> list[int]:
+    """Per column, ten to the power of its decimals, or 0 if it has more than `_MOST_DECIMALS`."""
+    powers = _POWERS_OF_TEN[: _MOST_DECIMALS + 1]
+
+    def fit(numbers: FloatArray, power: Any) -> Any:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return ~(np.abs(np.rint(numbers * power) / power - numbers) > 0).any(axis=0)
+
+    heads = fit(values[:32, :, None], powers)  # clears nearly every column that was never rounded
+    return [
+        next((int(power) for power in powers[possible] if fit(column, power)), 0)
+        for column, possible in zip(values.T, heads, strict=True)
+    ]
 
 
 def is_narrow_float(dtype: Any) -> bool:
@@ -178,6 +240,6 @@ def _as_floats(column: pd.Series, name: Hashable) -> FloatArray:
             if not isinstance(stray, Hashable):  # scikit-learn's checks ask for this type and wording
                 raise TypeError(f"{cause}. The argument must be a string or a number in every cell.")
             if stray is not None:
-                raise ValueError(f"{cause}. Drop it, or convert it to numbers.")
+                raise ValueError(f"{cause}. Convert it to numbers, or to labels with astype('category').")
         column = column.astype(object)
     return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pgmpy_npbn.tables.columns import NUMBER, NUMERIC_KINDS, are_whole, is_narrow_float
+from pgmpy_npbn.tables.columns import NUMBER, NUMERIC_KINDS, count_subdivisions, is_narrow_float
 from pgmpy_npbn.tables.columns import ColumnType as ColumnType
 
 FloatArray = NDArray[np.float64]
@@ -67,7 +67,7 @@ def read_table(
     if all(map(_is_plain, {*dtypes})) and all(kind.levels is None and _is_plain(kind.dtype) for kind in types or ()):
         values = frame.to_numpy(dtype=np.float64)
         if types is None:
-            types = [ColumnType(None, True, *both) for both in zip(dtypes, are_whole(values).tolist(), strict=True)]
+            types = list(map(ColumnType.of_numbers, dtypes, count_subdivisions(values)))
     else:
         series = [column for _, column in frame.items()]
         types = types or [ColumnType.of(column) for column in series]
