@@ -12,6 +12,8 @@ from pgmpy_npbn.tables import FloatArray
 
 Positions = NDArray[np.float32]
 
+MAX_KNOTS = 254  # a bin is one byte
+
 _TAILS = 2.0 ** -np.array([6, 7, 8, 10])  # a smooth curve needs knots there, where quantiles lie far apart
 _KNOT_PROBABILITIES = np.sort([*np.linspace(0, 1, 33), *_TAILS, *(1 - _TAILS)])
 _LEAST_NEW_VARIANCE = 1e-6
@@ -40,7 +42,7 @@ class Grid(NamedTuple):
 
     def positions(self, values: Any) -> Positions:
         """NaN stays."""
-        return np.interp(values, self.knots, np.arange(len(self.knots))).astype(np.float32)
+        return np.asarray(np.interp(values, self.knots, np.arange(len(self.knots))), dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,9 @@ class Feature:
         """The arguments are those of `Grid.of`."""
         grid = Grid.of(values, n_levels)
         return cls(grid, grid.positions(values))
+
+    def take(self, rows: Any) -> "Feature":
+        return Feature(self.grid, self.positions[rows])
 
     @cached_property
     def basis(self) -> FloatArray:

@@ -46,7 +46,7 @@ class Response(NamedTuple):
     def terms(self, outputs: FloatArray) -> FloatArray:
         """``[row, 5]``: the log-likelihood, then its slope and curvature by the location, and by the log scale."""
         found = np.empty((len(outputs), 5))
-        low, high, outputs = (np.require(part, np.float64, "CW") for part in (self.low, self.high, outputs))
+        low, high, outputs = (np.require(part, np.float64, ["C", "W"]) for part in (self.low, self.high, outputs))
         fill_terms(self.loss, low, high, outputs, found)
         return found
 

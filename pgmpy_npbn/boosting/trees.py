@@ -40,8 +40,10 @@ class Booster:
         offsets = np.cumsum([0, *(len(feature.grid.knots) for feature in features)])
         is_category = np.array([feature.grid.is_category for feature in features], dtype=bool)
         self._layout = bins, offsets, is_category, starts, weights
-        shapes = 2**DEPTH * offsets[-1], (n_rows, 2), (3, 256)
-        self._scratch = *(np.empty(shape, dtype=np.float32) for shape in shapes), np.empty(n_rows, dtype=np.uint8)
+        histogram, slopes, scan = (
+            np.empty(shape, np.float32) for shape in (2**DEPTH * offsets[-1], (n_rows, 2), (3, 256))
+        )
+        self._scratch = histogram, slopes, scan, np.empty(n_rows, dtype=np.uint8)
 
     def boost(self, response: Response, outputs: FloatArray, output: int) -> tuple[Trees, FloatArray]:
         """Add trees for one ``output`` to ``outputs[fold, row]``, for as long as the held-out likelihood rises.

@@ -12,7 +12,7 @@ from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.gaussians import NormalMixtures
 from pgmpy_npbn.margins import quadrature
 from pgmpy_npbn.margins.integrals import mixture_moments, normal_means
-from pgmpy_npbn.tables import FloatArray
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 
 @dataclass(slots=True)
@@ -37,6 +37,10 @@ class Marginal(ABC):
     def below(self, x: FloatArray, inclusive: bool) -> FloatArray:
         """``[row, point]``: the probability below ``x``, which is indexed the same way or by point alone."""
 
+    @abstractmethod
+    def take(self, rows: Any) -> "Marginal":
+        """In the rows at this index."""
+
     def probabilities(self) -> FloatArray:
         """``[row, level]`` of a discrete variable."""
         below = self.below(self.node.levels[:-1], inclusive=True)
@@ -57,6 +61,9 @@ class FreeValues(Marginal):
     """A variable without evidence of its own, whose score is a mixture of normals."""
 
     scores: NormalMixtures
+
+    def take(self, rows: Any) -> Marginal:
+        return FreeValues(self.node, self.scores.take(rows))
 
     def means(self) -> FloatArray:
         weights, locations, sds = self.scores
@@ -120,6 +127,11 @@ class WeightedValues(Marginal):
         """One row with one value."""
         return cls(node, np.array([[value]]), np.ones((1, 1)))
 
+    def take(self, rows: Any) -> Marginal:
+        return WeightedValues(
+            self.node, self.values if len(self.values) == 1 else self.values[rows], self.weights[rows]
+        )
+
     def means(self) -> FloatArray:
         return np.asarray(self.values[:, 0] + np.vecdot(self.weights, self.values - self.values[:, :1]))
 
@@ -149,31 +161,55 @@ class WeightedValues(Marginal):
 
 @dataclass(slots=True)
 class Combined(Marginal):
-    """Rows whose distributions have several forms. Each part is some row numbers, and a marginal of those or of one."""
+    """Rows whose distributions have several forms. Each part has some numbered distributions, one in each of its rows.
 
-    n_rows: int
-    parts: Sequence[tuple[Any, Marginal]]
+    ``sources`` gives each row's number, so rows may share a distribution.
+    """
+
+    sources: IntArray
+    parts: Sequence[tuple[IntArray, Marginal]]
 
     def means(self) -> FloatArray:
-        return self._each((), lambda part, _: part.means())
+        return self._each((), lambda part: part.means())
 
     def moments(self) -> tuple[float, float]:
-        return next(part for rows, part in self.parts if 0 in rows[:1]).moments()
+        return next(
+            part.take(rows == self.sources[0]) for rows, part in self.parts if self.sources[0] in rows
+        ).moments()
 
     def quantiles(self, probabilities: FloatArray) -> FloatArray:
-        return self._each(probabilities.shape, lambda part, _: part.quantiles(probabilities))
+        return self._each(probabilities.shape, lambda part: part.quantiles(probabilities))
 
     def below(self, x: FloatArray, inclusive: bool) -> FloatArray:
-        return self._each(x.shape[-1:], lambda part, rows: part.below(x[rows] if x.ndim == 2 else x, inclusive))
+        if x.ndim == 1:
+            return self._each(x.shape, lambda part: part.below(x, inclusive))
+        return self._row_by_row(x.shape[1:], lambda part, rows: part.below(x[rows], inclusive))
 
     def percentiles(self, values: FloatArray) -> FloatArray:
-        return self._each((), lambda part, rows: part.percentiles(values[rows]))
+        return self._row_by_row((), lambda part, rows: part.percentiles(values[rows]))
 
-    def _each(self, shape: tuple[int, ...], question: Callable[[Marginal, Any], FloatArray]) -> FloatArray:
-        answers = np.full((self.n_rows, *shape), np.nan)
+    def take(self, rows: Any) -> Marginal:
+        return Combined(self.node, self.sources[rows], self.parts)
+
+    def _each(self, shape: tuple[int, ...], question: Callable[[Marginal], FloatArray]) -> FloatArray:
+        answers = np.full((self._n_sources, *shape), np.nan)
         for rows, part in self.parts:
-            answers[rows] = question(part, rows)
+            answers[rows] = question(part)
+        return answers[self.sources]
+
+    def _row_by_row(self, shape: tuple[int, ...], question: Callable[[Marginal, IntArray], FloatArray]) -> FloatArray:
+        answers, places = np.full((len(self.sources), *shape), np.nan), np.full((2, self._n_sources), -1)
+        for number, (rows, _) in enumerate(self.parts):
+            places[0, rows], places[1, rows] = number, np.arange(len(rows))
+        numbers, inside = places[:, self.sources]
+        for number, (_, part) in enumerate(self.parts):
+            if len(rows := np.flatnonzero(numbers == number)):
+                answers[rows] = question(part.take(inside[rows]), rows)
         return answers
+
+    @property
+    def _n_sources(self) -> int:
+        return 1 + int(max([self.sources.max(initial=0), *(rows.max(initial=0) for rows, _ in self.parts)]))
 
 
 def summarise(nodes: list[Node], scores: NormalMixtures, probabilities: FloatArray, out: list[FloatArray]) -> None:

@@ -20,7 +20,7 @@ _BENDS = np.arange(-6, 6.01, 0.125)  # normal scores between which a warp is all
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A margin, read on the scale of the dependence's scores. Only a mixture has ``warps``."""
+    """A margin, read on the scale of the dependence's scores. One Gaussian needs no ``warps``."""
 
     name: Hashable
     margin: Margin

@@ -107,7 +107,7 @@ class Gaussians:
         if self.n_components == 1:
             return []
         sds = standard_deviations(diagonals(self.covariances))
-        return [Warp(self.weights, means, sd) for means, sd in zip(self.means.T, sds.T, strict=True)]
+        return [Warp.of_mixture(self.weights, means, sd) for means, sd in zip(self.means.T, sds.T, strict=True)]
 
     def to_latent(self, bounds: Bounds, columns: IntArray | None = None) -> Bounds:
         """Bounds on normal scores (all, or those in ``columns``), moved to the same quantiles of this dependence."""

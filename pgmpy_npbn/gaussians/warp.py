@@ -1,4 +1,6 @@
-"""The map between a normal score and a mixture's own scale, which keeps a variable's margin exact under a mixture."""
+"""The map between a normal score and a model's own scale, which keeps a variable's margin exact under that model."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,23 +13,30 @@ _REACH_IN_SDS = 7.5
 _CROWDING = 2.0  # towards the middle, where narrow components are
 
 
+@dataclass(frozen=True, eq=False)
 class Warp:
-    """Matches the quantiles of one score's mixture of normals with the standard normal's, on a fine grid."""
+    """Straight between its rising knots, and with the ``outer_slope`` beyond them."""
 
-    def __init__(self, weights: FloatArray, means: FloatArray, sds: FloatArray) -> None:
+    normal: FloatArray
+    latent: FloatArray
+    outer_slope: float
+
+    @classmethod
+    def of_mixture(cls, weights: FloatArray, means: FloatArray, sds: FloatArray) -> "Warp":
+        """Match the quantiles of one score's mixture of normals with the standard normal's, on a fine grid."""
         low, high = (means - _REACH_IN_SDS * sds).min(), (means + _REACH_IN_SDS * sds).max()
         steps = np.sinh(np.linspace(-_CROWDING, _CROWDING, _POINTS)) / np.sinh(_CROWDING)
-        self._latent = (low + high) / 2 + steps * (high - low) / 2
-        t = (self._latent[:, None] - means) / sds
-        sign = np.where(self._latent > weights @ means, -1.0, 1.0)  # probabilities are precise in the lower tail only
-        self._normal = np.maximum.accumulate(sign * ndtri(ndtr(t * sign[:, None]) @ weights))
-        self._outer_slope = float(sds.max())
+        latent = (low + high) / 2 + steps * (high - low) / 2
+        t = (latent[:, None] - means) / sds
+        sign = np.where(latent > weights @ means, -1.0, 1.0)  # probabilities are precise in the lower tail only
+        normal = np.maximum.accumulate(sign * ndtri(ndtr(t * sign[:, None]) @ weights))
+        return cls(normal, latent, float(sds.max()))
 
     def to_latent(self, normal: ArrayLike) -> FloatArray:
-        return _interpolate(normal, self._normal, self._latent, self._outer_slope)
+        return _interpolate(normal, self.normal, self.latent, self.outer_slope)
 
     def to_normal(self, latent: ArrayLike) -> FloatArray:
-        return _interpolate(latent, self._latent, self._normal, 1 / self._outer_slope)
+        return _interpolate(latent, self.latent, self.normal, 1 / self.outer_slope)
 
 
 def _interpolate(given: ArrayLike, known: FloatArray, answers: FloatArray, outer_slope: float) -> FloatArray:

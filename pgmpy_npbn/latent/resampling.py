@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pgmpy_npbn.latent.linearization import linearize
@@ -15,23 +13,9 @@ from pgmpy_npbn.latent.table import ScoreTable
 from pgmpy_npbn.runtime.jit import kernel
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-__all__ = ["Counts", "Resampler", "draw_counts", "read_groups"]
+__all__ = ["Counts", "Resampler", "draw_counts"]
 
 _DRAWS_AT_ONCE = 1 << 16
-
-
-def read_groups(groups: Any, n_rows: int) -> IntArray | None:
-    """Number the groups from 0, in the order in which they first appear."""
-    if groups is None:
-        return None
-    if np.ndim(groups) != 1 or len(groups) != n_rows:
-        raise ValueError(f"groups must hold one label for each of the {n_rows} rows, but has shape {np.shape(groups)}.")
-    codes, labels = pd.factorize(pd.Series(groups))
-    if codes.min() < 0:
-        raise ValueError(f"groups has no label for the row at position {codes.argmin()}.")
-    if len(labels) < 2:
-        raise ValueError("groups has one label only, so every resample would be the same. At least 2 are needed.")
-    return np.asarray(codes, dtype=np.int64)
 
 
 def draw_counts(rng: np.random.Generator, n_resamples: int, n_rows: int, groups: IntArray | None) -> Counts:

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_npbn.dependence.joint import Joint
-from pgmpy_npbn.latent.resampling import read_groups
 from pgmpy_npbn.network.prediction import impute
 from pgmpy_npbn.runtime.progress import progress_bar
-from pgmpy_npbn.tables import MAX_CELLS, FloatArray, read_weights, require_count
+from pgmpy_npbn.tables import MAX_CELLS, FloatArray, read_groups, read_weights, require_count
 
 MAX_IMPUTATIONS = 1_000
 

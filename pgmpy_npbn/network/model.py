@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
 
-from pgmpy_npbn.dependence.fitting import fit_joint
+from pgmpy_npbn.dependence.fitting import Training, fit_joint
 from pgmpy_npbn.dependence.gaussian import experts
 from pgmpy_npbn.dependence.gaussian.copula import require_gaussian
 from pgmpy_npbn.dependence.gaussian.experts import Arc
@@ -17,7 +17,16 @@ from pgmpy_npbn.margins import Margin, Ties, ValueBounds
 from pgmpy_npbn.network import discrete, imputation
 from pgmpy_npbn.network.pickling import refuse_unversioned
 from pgmpy_npbn.network.questions import QueryableNetwork
-from pgmpy_npbn.tables import MAX_VARIABLES, as_frame, labels, read_table, read_weights, require_count
+from pgmpy_npbn.tables import (
+    MAX_VARIABLES,
+    Table,
+    as_frame,
+    labels,
+    read_groups,
+    read_table,
+    read_weights,
+    require_count,
+)
 
 _FROM_EXPERTS = FitRecord(FitOptions("gaussian"), "experts")
 
@@ -35,7 +44,9 @@ class Network(QueryableNetwork):
         bounds: Mapping[Any, ValueBounds] | None = None,
         dependence: str | None = None,
         n_components: Components = None,
+        groups: Any = None,
         seed: int | None = None,
+        n_jobs: int | None = None,
     ) -> Self:
         """Estimate the margins and the dependence, and return the network.
 
@@ -53,10 +64,17 @@ class Network(QueryableNetwork):
             huge and UniNet do.
         bounds : dict of node to (low, high), optional
             The least and greatest possible values, at which a margin's tails stop. None leaves an end open.
-        n_components : int or "auto"
+        dependence : {"gaussian", "mixture", "boosted", "auto"}, optional
+            The kind of dependence. By default it is the Gaussian, unless a parent is a yes/no variable or a category:
+            then whichever of that and "boosted" predicts held-out rows better. "auto" chooses among all three.
+        n_components : int or "auto", optional
             The number of Gaussian copulas to mix. "auto" takes more than one only if held-out rows clearly favour that.
+        groups : array-like, optional
+            A label per row. Rows of a group are held out together, which is right if they resemble each other.
         seed : int, optional
-            For a mixture's starting points. Without one, the same data still gives the same fit.
+            For folds and starting points. Without one, the same data still gives the same fit.
+        n_jobs : int, optional
+            The threads, or workers of the active joblib back end, that fit a boosted network. The result is the same.
 
         Examples
         --------
@@ -68,9 +86,9 @@ class Network(QueryableNetwork):
         if not self:
             raise ValueError("The network has no nodes. Make it from arcs, or from a search's causal_graph_.")
         options = FitOptions(dependence, n_components, ties, {} if bounds is None else bounds, parent_order or {}, seed)
-        return self._fit(data, options, sample_weight)
+        return self._fit(data, options, sample_weight, groups, n_jobs)
 
-    def refit(self, data: Any, sample_weight: Any = None) -> Self:
+    def refit(self, data: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Return a new network with the same graph, kind of dependence and options, fitted to other rows.
 
         Examples
@@ -81,7 +99,7 @@ class Network(QueryableNetwork):
         >>> model.refit(data.sample(frac=1, replace=True, random_state=0)).dependence
         'mixture'
         """
-        return self.copy()._fit(data, self.fit_record.options, sample_weight)
+        return self.copy()._fit(data, self.fit_record.options, sample_weight, groups)
 
     def imputations(
         self, data: Any, n: int = 20, seed: int | None = None, *, groups: Any = None, sample_weight: Any = None
@@ -100,15 +118,19 @@ class Network(QueryableNetwork):
         [300, 300, 300]
         """
         frame, rng = as_frame(data), np.random.default_rng(seed)
-        return imputation.imputations(lambda own: self.refit(frame, own).joint, frame, n, groups, sample_weight, rng)
+        return imputation.imputations(
+            lambda own: self.refit(frame, own, groups=groups).joint, frame, n, groups, sample_weight, rng
+        )
 
-    def _fit(self, data: Any, options: FitOptions, sample_weight: Any) -> Self:
+    def _fit(self, data: Any, options: FitOptions, sample_weight: Any, groups: Any, n_jobs: int | None = None) -> Self:
         self._require_no_hidden_nodes(data)
-        table = read_table(data, self)
-        return self._holding(*fit_joint(table, self._pred, options, read_weights(sample_weight, len(table.values))))
+        fitted = fit_joint(_read_training(read_table(data, self), sample_weight, groups, n_jobs), self._pred, options)
+        return self._holding(fitted.joint, fitted.record)
 
     @classmethod
-    def from_data(cls, data: Any, search: Any = None, **fit_options: Any) -> Self:
+    def from_data(
+        cls, data: Any, search: Any = None, *, dependence: str | None = "auto", groups: Any = None, **fit_options: Any
+    ) -> Self:
         """Learn the graph, fit it, and return the network.
 
         Parameters
@@ -117,8 +139,13 @@ class Network(QueryableNetwork):
             Every column becomes a variable.
         search : estimator, optional
             By default `NonparanormalHillClimb`, with a fixed seed. One that you give is copied and left unchanged.
+        dependence : {"auto", "gaussian", "mixture", "boosted"}
+            "auto" takes the kind that predicts held-out rows best, and the Gaussian unless another is clearly better.
+            A boosted network may add arcs to the search's, within the search's constraints.
+        groups : array-like, optional
+            A label per row. The rows of a group stay together in every resample and fold.
         **fit_options
-            As in `fit`, but ``n_components`` is "auto" by default. The search gets ``sample_weight`` too.
+            As in `fit`. The search gets ``sample_weight`` too.
 
         Examples
         --------
@@ -127,14 +154,13 @@ class Network(QueryableNetwork):
         >>> sorted(model.to_undirected()["flow"])
         ['damage', 'flooded', 'rain']
         """
-        from pgmpy_npbn.network.learning import learn_graph  # loads scikit-learn and Numba
+        from pgmpy_npbn.network.learning import learn  # loads scikit-learn and Numba
 
-        options = {"dependence": "auto", **fit_options}
-        inspect.signature(cls.fit).bind(None, data, **options)  # a wrong option should not wait for the search
-        checked = FitOptions(
-            **{key: options[key] for key in ("dependence", "n_components", "ties", "seed") if key in options}
-        )
-        return cls(learn_graph(data, search, checked, options.get("sample_weight"))).fit(data, **options)
+        inspect.signature(cls.fit).bind(None, data, **fit_options)  # a wrong option should not wait for the search
+        sample_weight, n_jobs = fit_options.pop("sample_weight", None), fit_options.pop("n_jobs", None)
+        options = FitOptions(dependence, **{key: value for key, value in fit_options.items() if value is not None})
+        graph, fitted = learn(data, _read_training(read_table(data), sample_weight, groups, n_jobs), search, options)
+        return cls(graph)._holding(fitted.joint, fitted.record)
 
     @classmethod
     def from_experts(
@@ -313,3 +339,8 @@ class Network(QueryableNetwork):
 
 def __getattr__(name: str) -> Any:
     return refuse_unversioned(__name__, name, ("CopulaBayesianNetwork",))
+
+
+def _read_training(table: Table, sample_weight: Any, groups: Any, n_jobs: int | None) -> Training:
+    n_rows = len(table.values)
+    return Training(table, read_weights(sample_weight, n_rows), read_groups(groups, n_rows), n_jobs)

@@ -13,13 +13,12 @@ from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.mixture.copula import SavedComponents, SavedMixture
 from pgmpy_npbn.dependence.options import FitOptions, FitRecord
 from pgmpy_npbn.dependence.plausibility import DistanceLimit
+from pgmpy_npbn.dependence.saving import SavedJoint, load_joint
 from pgmpy_npbn.margins import EmpiricalMargin, Ties
 from pgmpy_npbn.margins.saving import SavedMargin, decode_margin, encode_margin, require
 
 FORMAT = "pgmpy-npbn"
 VERSION = 3
-
-SavedJoint = SavedGaussian | SavedMixture
 
 
 class _Node(msgspec.Struct, omit_defaults=True):
@@ -148,7 +147,7 @@ def _decode_document(document: _Document) -> tuple[nx.DiGraph, Joint | None, Fit
     if document.dependence is None:
         return graph, None, None
     margins = [decode_margin(node.margin) for node in document.nodes]
-    joint = document.dependence.load(list(graph), margins, [node.parents for node in document.nodes])
+    joint = load_joint(document.dependence, list(graph), margins, [node.parents for node in document.nodes])
     return graph, joint, _infer_record(joint) if document.fit is None else _decode_record(document.fit, joint)
 
 

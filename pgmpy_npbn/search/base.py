@@ -11,7 +11,7 @@ from pgmpy.metrics import get_metrics
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pgmpy_npbn.dependence.fitting import fit_joint
+from pgmpy_npbn.dependence.fitting import Training, fit_joint
 from pgmpy_npbn.dependence.options import FitOptions
 from pgmpy_npbn.tables import BoolArray, Table, as_frame, labels, read_table, read_weights
 
@@ -59,7 +59,7 @@ class StructureEstimator(BaseEstimator):
         seen, weights = self._training
         graph = self.causal_graph_.to_dag() if isinstance(self.causal_graph_, PDAG) else self.causal_graph_
         table = read_table(seen)
-        joint, _ = fit_joint(table, graph.pred, FitOptions("gaussian"), read_weights(weights, len(seen)))
+        joint = fit_joint(Training(table, read_weights(weights, len(seen))), graph.pred, FitOptions("gaussian")).joint
         rows = rows.copy(deep=False)
         for name, kind in zip(table.names, table.types, strict=True):
             if kind.levels is not None and name in rows:

@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.blocks import BlockTable
-from pgmpy_npbn.latent.resampling import read_groups
 from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.search.averaging import Votes, average
@@ -26,7 +25,7 @@ from pgmpy_npbn.search.moves import MOVES, ArcMoves
 from pgmpy_npbn.search.objective import TIE, Scoring
 from pgmpy_npbn.search.options import read_options, require_threshold, within_the_data
 from pgmpy_npbn.search.sample import SampleSearch
-from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, read_table, read_weights
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, read_groups, read_table, read_weights
 from pgmpy_npbn.tables.ranks import refuse_unlearnable
 
 Seed = int | np.random.Generator | None

@@ -99,6 +99,20 @@ def read_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
     return None if weights.min() == 1 else np.asarray(weights / weights.mean())
 
 
+def read_groups(groups: Any, n_rows: int) -> IntArray | None:
+    """Number the groups from 0, in the order in which they first appear."""
+    if groups is None:
+        return None
+    if np.ndim(groups) != 1 or len(groups) != n_rows:
+        raise ValueError(f"groups must hold one label for each of the {n_rows} rows, but has shape {np.shape(groups)}.")
+    codes, labels = pd.factorize(pd.Series(groups))
+    if codes.min() < 0:
+        raise ValueError(f"groups has no label for the row at position {codes.argmin()}.")
+    if len(labels) < 2:
+        raise ValueError("groups has one label only, so every resample would be the same. At least 2 are needed.")
+    return np.asarray(codes, dtype=np.int64)
+
+
 def require_known(names: Iterable[Hashable], known: Collection[Hashable], what: str = "variable") -> None:
     """Refuse the first of ``names`` that is not ``known``, and suggest the nearest one.
 

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import ndtr, stdtrit
 
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
-from pgmpy_npbn.latent.resampling import draw_counts, read_groups
+from pgmpy_npbn.latent.resampling import draw_counts
 from pgmpy_npbn.network.evidence import Evidence, read_values
 from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.runtime.progress import progress_bar
-from pgmpy_npbn.tables import FloatArray, IntArray, labels, require_count, require_level
+from pgmpy_npbn.tables import FloatArray, IntArray, labels, read_groups, require_count, require_level
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.gaussian import GaussianResamples
 from pgmpy_npbn.uncertainty.questions import Questions, read_questions

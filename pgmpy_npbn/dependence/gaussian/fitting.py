@@ -24,11 +24,20 @@ def fit_gaussian_copula(
     return fitted.with_margins(rows.match_shares(fitted.gaussians)) if len(parents) > len(names) else fitted
 
 
+def require_parent_order(parent_order: ParentOrder, graph: ParentLists) -> None:
+    """Refuse an order that does not list each of its variable's parents once."""
+    require_known(parent_order, graph)
+    for child, order in parent_order.items():
+        if Counter(order) != Counter(iter(graph[child])):
+            raise ValueError(
+                f"parent_order[{child!r}] must list each of its parents once: {list(graph[child])}. Got {order!r}."
+            )
+
+
 def _ordered_parents(
     names: list[Hashable], margins: list[Margin], graph: ParentLists, parent_order: ParentOrder, sample: FloatArray
 ) -> IntArray:
     """Each score's parents, with those of its node in the given order or else the strongest first."""
-    require_known(parent_order, graph)
     index = {name: node for node, name in enumerate(names)}
     n_scores, strengths = [margin.n_scores for margin in margins], np.abs(sample)
     if len(sample) > len(names):
@@ -37,12 +46,7 @@ def _ordered_parents(
     lists = []
     for node, child in enumerate(names):
         if child in parent_order:
-            order = parent_order[child]
-            if Counter(order) != Counter(iter(graph[child])):
-                raise ValueError(
-                    f"parent_order[{child!r}] must list each of its parents once: {list(graph[child])}. Got {order!r}."
-                )
-            family = [index[parent] for parent in order]
+            family = [index[parent] for parent in parent_order[child]]
         else:
             family = sorted((index[parent] for parent in graph[child]), key=lambda at: (-strengths[node, at], at))
         lists.append(family)

@@ -88,5 +88,5 @@ class _QueryPerRow(RowConditionals):
 
     def marginal(self, name: Hashable, rows: Any = slice(None)) -> Marginal:
         kinds = self._inverse[rows]
-        parts = [(np.flatnonzero(kinds == kind), self._marginals[kind][name]) for kind in np.unique(kinds)]
-        return Combined(self._copula.node(name), len(kinds), parts)
+        parts = [(np.array([kind]), self._marginals[kind][name]) for kind in np.unique(kinds)]
+        return Combined(self._copula.node(name), kinds, parts)

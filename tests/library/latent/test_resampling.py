@@ -4,8 +4,8 @@ import pytest
 from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.linearization import linearize
-from pgmpy_npbn.latent.resampling import Resampler, draw_counts, read_groups
-from pgmpy_npbn.tables import read_table
+from pgmpy_npbn.latent.resampling import Resampler, draw_counts
+from pgmpy_npbn.tables import read_groups, read_table
 from tests.support.copula_samples import chain, with_missing
 
 

@@ -1,0 +1,1 @@
+"""Boosted networks: each variable is a regression, with boosted trees, on its parents' values."""

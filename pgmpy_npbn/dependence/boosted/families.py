@@ -1,0 +1,144 @@
+"""Fitting one variable's mechanism, and measuring what each of its parents adds to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pgmpy_npbn.boosting import Feature, Regression, Response, fit_regression
+from pgmpy_npbn.dependence.boosted.mechanisms import LevelMechanism, Mechanism, ScoreMechanism
+from pgmpy_npbn.dependence.boosted.scales import RANKS, calibrated, log_slopes, value_scales
+from pgmpy_npbn.gaussians import Bounds
+from pgmpy_npbn.gaussians.warp import Warp
+from pgmpy_npbn.margins import EmpiricalMargin, Margin
+from pgmpy_npbn.tables import FloatArray, IntArray
+
+MOST_VALUES_AS_LEVELS = 6  # so few values do better with a regression each than as cuts of one score
+_MOST_SD_FOR_OWN_SCALE = 0.8  # with more noise than this, a number is no sum or product of its parents
+_LEAST_ROWS_FOR_TREES = 5  # of the rarer answer
+
+
+class Rows(NamedTuple):
+    """What all the mechanisms are fitted to. ``values[row, variable]`` has no missing ones."""
+
+    values: FloatArray
+    features: Sequence[Feature]
+    weights: FloatArray
+    folds: IntArray
+
+
+class Part(NamedTuple):
+    """One regression of a mechanism, on some of the rows."""
+
+    rows: IntArray
+    response: Response
+    regression: Regression
+
+
+class Family(NamedTuple):
+    """A fitted mechanism, and each row's held-out log-likelihood: of its level, its tie or its normal score."""
+
+    mechanism: Mechanism
+    log_likelihoods: FloatArray
+    parts: list[Part]
+
+    def shuffle_losses(self, rows: Rows, parents: Sequence[int], rng: np.random.Generator) -> FloatArray:
+        """``[parent, row]``: the held-out log-likelihood that is lost when that parent's values are shuffled."""
+        positions = np.array([rows.features[parent].positions for parent in self.mechanism.parents])
+        places, losses = (
+            [self.mechanism.parents.tolist().index(parent) for parent in parents],
+            np.zeros((len(parents), len(rows.folds))),
+        )
+        for own, response, regression in self.parts:
+            trials = np.tile(positions[:, None, own], (1, len(places), 1))
+            trials[places, range(len(places))] = trials[places, range(len(places))][:, rng.permutation(len(own))]
+            outputs = regression.predict_held_out(
+                trials.reshape(len(positions), -1), np.tile(rows.folds[own], len(places))
+            )
+            shuffled = response.take(np.tile(np.arange(len(own)), len(places))).log_likelihoods(outputs)
+            losses[:, own] += response.log_likelihoods(regression.held_out) - shuffled.reshape(len(places), -1)
+        return losses
+
+
+def learner(margin: Margin, values: FloatArray) -> "Learner":
+    """For a variable with this margin and these values in the rows."""
+    if isinstance(margin, EmpiricalMargin) and (margin.levels is None or len(margin.levels) > MOST_VALUES_AS_LEVELS):
+        return ScoreLearner(margin, Bounds(*(ends[:, 0] for ends in margin.score_bounds(values))))
+    assert margin.levels is not None
+    codes = margin.levels.searchsorted(values).clip(max=len(margin.levels) - 1)
+    # The commonest levels come first, so that the later questions have few rows. Ordered levels keep their order.
+    by_count = np.argsort(-np.bincount(codes, minlength=len(margin.levels)), kind="stable")
+    order = by_count if margin.n_scores > 1 else np.arange(len(margin.levels))
+    return LevelLearner(order, order.argsort()[codes])
+
+
+class Learner(ABC):
+    """Fits one variable, to one set of parents after another."""
+
+    @abstractmethod
+    def fit(self, rows: Rows, parents: Sequence[int], after: Family | None = None, trees: bool = True) -> Family:
+        """A number takes over the scale that was found ``after`` an earlier fit."""
+
+
+@dataclass(frozen=True)
+class LevelLearner(Learner):
+    """``places`` has the question that each row answers with a yes."""
+
+    order: IntArray
+    places: IntArray
+
+    def fit(self, rows: Rows, parents: Sequence[int], after: Family | None = None, trees: bool = True) -> Family:
+        features, parts, total = [rows.features[parent] for parent in parents], [], np.zeros(len(self.places))
+        for question in range(len(self.order) - 1):
+            own = np.flatnonzero(self.places >= question)
+            own = own if len(own) else np.flatnonzero(self.places == self.places.max())  # the sample lacks these levels
+            response = Response.answers(self.places[own] == question)
+            has_rows = min(response.low.sum(), len(own) - response.low.sum()) >= _LEAST_ROWS_FOR_TREES
+            regression = fit_regression(features, response, rows.weights[own], rows.folds[own], own, trees and has_rows)
+            total[own] += response.log_likelihoods(regression.held_out)
+            parts.append(Part(own, response, regression))
+        ensembles = [part.regression.ensemble for part in parts]
+        return Family(LevelMechanism(np.array(parents, dtype=np.int64), ensembles, self.order), total, parts)
+
+
+@dataclass(frozen=True)
+class ScoreLearner(Learner):
+    """``scores`` bounds each row's normal score."""
+
+    margin: EmpiricalMargin
+    scores: Bounds
+
+    def fit(self, rows: Rows, parents: Sequence[int], after: Family | None = None, trees: bool = True) -> Family:
+        if after is not None:
+            return self._calibrated(rows, self._on_scale(rows, parents, after.mechanism.warps[0], trees))
+        best = self._on_scale(rows, parents, RANKS, False)
+        if best.parts[0].regression.held_out[0, 1] < np.log(_MOST_SD_FOR_OWN_SCALE):
+            rivals = [self._on_scale(rows, parents, warp, False) for warp in value_scales(self.margin)]
+            best = max(best, *rivals, best, key=lambda family: rows.weights @ family.log_likelihoods)
+        return self._calibrated(
+            rows, self._on_scale(rows, parents, best.mechanism.warps[0], True) if trees and parents else best
+        )
+
+    def _on_scale(self, rows: Rows, parents: Sequence[int], warp: Warp, trees: bool) -> Family:
+        features, response = [rows.features[parent] for parent in parents], self._response(warp)
+        regression = fit_regression(features, response, rows.weights, rows.folds, trees=trees)
+        mechanism = ScoreMechanism(np.array(parents, dtype=np.int64), [regression.ensemble], warp)
+        part = Part(np.arange(len(rows.folds)), response, regression)
+        return Family(mechanism, self._log_likelihoods(warp, regression.held_out), [part])
+
+    def _calibrated(self, rows: Rows, family: Family) -> Family:
+        """With the cut points moved, so that simulated values have the variable's own distribution."""
+        assert isinstance(family.mechanism, ScoreMechanism)
+        held_out = family.parts[0].regression.held_out
+        warp = calibrated(self.margin, held_out, rows.weights)
+        return Family(replace(family.mechanism, warp=warp), self._log_likelihoods(warp, held_out), family.parts)
+
+    def _response(self, warp: Warp) -> Response:
+        return Response.intervals(warp.to_latent(self.scores.low), warp.to_latent(self.scores.high))
+
+    def _log_likelihoods(self, warp: Warp, outputs: FloatArray) -> FloatArray:
+        total, exact = self._response(warp).log_likelihoods(outputs), self.scores.exact
+        total[exact] += log_slopes(warp, self.scores.low[exact])
+        return total

@@ -1,0 +1,27 @@
+"""The saved form of a boosted network: structs that hold data only."""
+
+import msgspec
+
+
+class SavedEnsemble(msgspec.Struct):
+    """The long arrays are little-endian bytes, which JSON holds as base 64."""
+
+    constants: tuple[float, float]
+    curves: bytes
+    splits: bytes
+    leaves: bytes
+    outputs: bytes
+
+
+class SavedMechanism(msgspec.Struct, omit_defaults=True):
+    """A score has a ``warp``, and levels have an ``order``."""
+
+    knots: list[float]
+    ensembles: list[SavedEnsemble]
+    warp: tuple[list[float], list[float], float] | None = None
+    order: list[int] | None = None
+
+
+class SavedBoosted(msgspec.Struct, tag="boosted", tag_field="kind"):
+    mechanisms: list[SavedMechanism]
+    limit: tuple[int, float]

@@ -1,0 +1,59 @@
+"""Mechanisms to their saved form and back. Kernels trust their arrays, so loading checks every size and index."""
+
+import numpy as np
+
+from pgmpy_npbn.boosting import Ensemble, Grid
+from pgmpy_npbn.boosting.ensemble import DEPTH
+from pgmpy_npbn.boosting.inputs import MAX_KNOTS
+from pgmpy_npbn.dependence.boosted.mechanisms import LevelMechanism, Mechanism, ScoreMechanism
+from pgmpy_npbn.dependence.boosted.saved import SavedEnsemble, SavedMechanism
+from pgmpy_npbn.gaussians.warp import Warp
+from pgmpy_npbn.margins import Margin
+from pgmpy_npbn.margins.saving import require
+
+
+def encode_mechanism(grid: Grid, mechanism: Mechanism) -> SavedMechanism:
+    """With the grid on which the variable's children read it."""
+    saved = SavedMechanism(grid.knots.tolist(), [_encode_ensemble(ensemble) for ensemble in mechanism.ensembles])
+    if isinstance(mechanism, LevelMechanism):
+        saved.order = mechanism.order.tolist()
+    for warp in mechanism.warps:
+        saved.warp = warp.normal.tolist(), warp.latent.tolist(), warp.outer_slope
+    return saved
+
+
+def decode_grid(saved: SavedMechanism, margin: Margin) -> Grid:
+    require(1 < len(saved.knots) <= MAX_KNOTS and (np.diff(saved.knots) >= 0).all(), "a grid is out of order")
+    return Grid(np.array(saved.knots), margin.n_scores > 1)
+
+
+def decode_mechanism(saved: SavedMechanism, margin: Margin, family: list[int], grids: list[Grid]) -> Mechanism:
+    parents = np.array(family, dtype=np.int64)
+    ensembles = [_decode_ensemble(each, [grids[parent] for parent in family]) for each in saved.ensembles]
+    if saved.warp is None:
+        n_levels = 0 if margin.levels is None else len(margin.levels)
+        require(sorted(saved.order or ()) == [*range(n_levels)], "a variable's levels and questions do not match")
+        require(len(ensembles) == n_levels - 1, "a variable's levels and regressions do not match")
+        return LevelMechanism(parents, ensembles, np.array(saved.order, dtype=np.int64))
+    warp = Warp(np.array(saved.warp[0]), np.array(saved.warp[1]), saved.warp[2])
+    is_rising = len(warp.normal) > 1 and np.diff([warp.normal, warp.latent]).min() >= 0 and warp.outer_slope > 0
+    require(is_rising and len(ensembles) == margin.n_scores == 1, "a variable's scale is out of order")
+    return ScoreMechanism(parents, ensembles, warp)
+
+
+def _encode_ensemble(ensemble: Ensemble) -> SavedEnsemble:
+    location, log_scale = ensemble.constants.tolist()
+    return SavedEnsemble(
+        (location, log_scale), *(part.astype(part.dtype.newbyteorder("<")).tobytes() for part in ensemble[1:])
+    )
+
+
+def _decode_ensemble(saved: SavedEnsemble, grids: list[Grid]) -> Ensemble:
+    width, n_trees = max((len(grid.knots) for grid in grids), default=0) + 1, len(saved.outputs)
+    curves = np.frombuffer(saved.curves, "<f8").astype(np.float64).reshape(len(grids), width)
+    splits = np.frombuffer(saved.splits, np.uint8).reshape(n_trees, DEPTH, 3).copy()
+    leaves = np.frombuffer(saved.leaves, "<f4").astype(np.float32).reshape(n_trees, 2**DEPTH)
+    outputs = np.frombuffer(saved.outputs, np.uint8).copy()
+    require((splits[..., 0] < len(grids)).all() and (outputs < 2).all(), "a tree names no parent")
+    require(np.isfinite(curves).all() and np.isfinite(leaves).all(), "a regression is not finite")
+    return Ensemble(np.array(saved.constants), curves, splits, leaves, outputs)
