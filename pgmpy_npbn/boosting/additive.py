@@ -51,6 +51,10 @@ class AdditiveModel:
             gram, target, previous = grams.sum(axis=0), targets.sum(axis=0), coefficients
             coefficients, variances = self._solve(gram, target, variances, most)
             outputs[:, 0] = coefficients @ design
+            reached, halvings = terms[:, 0].sum() - _SETTLED * len(design), 0
+            while weights @ response.log_likelihoods(outputs) < reached and (halvings := halvings + 1) < _MAX_STEPS:
+                coefficients = (coefficients + previous) / 2  # Newton overshoots where one answer is rare
+                outputs[:, 0] = coefficients @ design
             scale_step = _scale_step(response, outputs, weights)
             outputs[:, 1] = max(outputs[0, 1] + scale_step, _LEAST_LOG_SCALE)
             change = coefficients - previous
