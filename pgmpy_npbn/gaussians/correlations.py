@@ -113,6 +113,18 @@ def noise_variances(partials: FloatArray) -> FloatArray:
     return np.asarray(np.prod(1 - partials**2, axis=-1))
 
 
+def shrunk_for_prediction(partials: FloatArray, parents: IntArray, n_rows: float) -> FloatArray:
+    """Each node's slopes times F / (F + 2), where F is its regression's F statistic.
+
+    The noise then grows by about 4 / n per parent, from its size in the fitted rows to its size in new ones. Half of
+    that is for estimating the slope (Akaike, 1970), and half for choosing the parent and estimating the margins.
+    """
+    weights, noise = innovation_weights(partials), noise_variances(partials)
+    signal = n_rows * (1 - noise)
+    weights *= (signal / np.maximum(signal + 2 * noise * (parents != NO_PARENT).sum(axis=-1), _RIDGE))[..., None]
+    return np.asarray(weights / np.sqrt(1 - np.cumsum(weights**2, axis=-1) + weights**2))
+
+
 def regression_slopes(correlation: FloatArray, parents: IntArray) -> FloatArray:
     """``slopes[child, parent]``: each node's regression on its parents in one covariance or correlation matrix."""
     slopes, counts = np.zeros_like(correlation), (parents != NO_PARENT).sum(axis=1)

@@ -71,6 +71,9 @@ class _Networks:
         else:
             self._parents = strongest_parents_first(score_adjacency(graphs, source.fitted.scores.nodes), sample)
         self._partials = partial_correlations(sample, self._parents)
+        if source.fitted.is_shrunk:  # the first is the model's own fit. Shrinking the others would bias the interval.
+            size = source.fitted.scores.effective_size
+            self._partials[0] = shrunk_for_prediction(self._partials[0], self._parents[0], size)
         self._dependences: dict[tuple[Hashable, ...], Gaussians] = {}
 
     def dependence(self, do: tuple[Hashable, ...]) -> Gaussians:

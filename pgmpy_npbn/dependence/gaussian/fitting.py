@@ -10,9 +10,13 @@ from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
 from pgmpy_npbn.dependence.gaussian.training import TrainingRows
 from pgmpy_npbn.dependence.joint import ParentLists
 from pgmpy_npbn.dependence.options import ParentOrder
-from pgmpy_npbn.gaussians.correlations import score_parents
-from pgmpy_npbn.margins import Margin
+from pgmpy_npbn.gaussians.correlations import score_parents, shrunk_for_prediction
+from pgmpy_npbn.margins import Margin, Ties
 from pgmpy_npbn.tables import FloatArray, IntArray, require_known
+
+# Unshrunk, 90% ranges hold 85-88% of new rows after a fit to 40 rows, and 88-90% after one to 100. Longer tables keep
+# the paper's estimate, and so does ties="midrank", which is there to match other programs.
+_SHORT_TABLE = 100
 
 
 def fit_gaussian_copula(
@@ -20,6 +24,8 @@ def fit_gaussian_copula(
 ) -> GaussianCopula:
     """Estimate the copula on ``graph``, whose nodes are the rows' columns. It has no distance limit yet."""
     parents, partials = rows.fit(partial(_ordered_parents, names, rows.margins, graph, parent_order))
+    if is_shrunk(rows.ties, rows.effective_size):
+        partials = shrunk_for_prediction(partials, parents, rows.effective_size)
     fitted = GaussianCopula(names, rows.margins, parents, partials)
     return fitted.with_margins(rows.match_shares(fitted.gaussians)) if len(parents) > len(names) else fitted
 
@@ -32,6 +38,11 @@ def require_parent_order(parent_order: ParentOrder, graph: ParentLists) -> None:
             raise ValueError(
                 f"parent_order[{child!r}] must list each of its parents once: {list(graph[child])}. Got {order!r}."
             )
+
+
+def is_shrunk(ties: Ties, n_rows: float) -> bool:
+    """Whether a fit to so many rows has its slopes `shrunk_for_prediction`."""
+    return ties == "auto" and n_rows < _SHORT_TABLE
 
 
 def _ordered_parents(

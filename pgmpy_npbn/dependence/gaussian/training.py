@@ -39,7 +39,7 @@ class TrainingRows:
             table, weights = Table(table.names, table.values[weights > 0], table.types), weights[weights > 0]
             weights = weights / weights.mean()
         refuse_unlearnable(table)
-        self.method, self.converged = "ranks", True
+        self.ties, self.method, self.converged = ties, "ranks", True
         self.weights, self.n_rows, self._values = weights, len(table.values), table.values
         self.margins = self._observed_margins = fit_margins(table, weights, ties, bounds)
         self._nodes = np.arange(len(self.margins)).repeat([margin.n_scores for margin in self.margins])
@@ -57,6 +57,11 @@ class TrainingRows:
         by_rank = has_points_only and weights is None
         first = Bounds.of_scores(normal_scores(table.values)) if by_rank else self._looked_up()
         self._scores = ScoreTable(first, self._nodes, weights)
+
+    @property
+    def effective_size(self) -> float:
+        """The number of rows of equal weight that would be worth as much."""
+        return self._scores.effective_size
 
     def bounds(self) -> Bounds:
         """The rows' scores under the present margins."""
