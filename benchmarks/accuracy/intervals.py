@@ -121,7 +121,7 @@ def mixture_coverage(n_samples: int, seed: int = 0) -> pd.Series:
         data = pd.DataFrame({"x": x, "y": x**2 + 0.7 * noise})
         model = CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4)
         scenarios = {point: {"x": point} for point in points.tolist()}
-        table = scenario_intervals(model, data, scenarios, search=None, variables=["y"], n_resamples=50, seed=sample)
+        table = scenario_intervals(model, data, scenarios, search=None, variables=["y"], seed=sample)
         hits += ((table["mean_low"] <= points**2) & (points**2 <= table["mean_high"])).to_numpy()
     return pd.Series(hits / n_samples, [f"y at x = {point:g}" for point in points])
 

@@ -85,8 +85,8 @@ class ConditionalScores:
         uniforms, log_volumes = quasi_random_points(1, len(scores) - 1, self._points_log2 - 1)
         picks = choose(self.weights[None], uniforms[:, 0])
         places = np.array([self._free[score] for score in scores])
-        factors = np.linalg.cholesky(block(self._regression.covariances, places))
-        sequence = SequentialDraws(self._means[:, places][picks], factors, self._particles.components[picks])
+        covariances = block(self._regression.covariances, places)
+        sequence = SequentialDraws(self._means[:, places][picks], covariances, self._particles.components[picks])
         left, survivals = softmax(log_volumes), [1.0]
         for at, threshold in enumerate(thresholds):
             left = left * np.exp(sequence.draw(-np.inf, threshold, uniforms[:, (at + 1) % len(scores)])[1])

@@ -55,7 +55,7 @@ def score_parents(parent_lists: Sequence[Sequence[int]], n_scores: Sequence[int]
 
 def score_adjacency(adjacency: BoolArray, nodes: IntArray) -> BoolArray:
     """The arcs of `score_parents` for ``adjacency[..., parent, child]``, where ``nodes`` gives each score's node."""
-    among_own = np.triu(nodes[:, None] == nodes, 1) & adjacency.any(axis=-1)[..., nodes, None]
+    among_own = np.triu(nodes[:, None] == nodes, 1) & adjacency[..., nodes, :].any(axis=-1, keepdims=True)
     return np.asarray(adjacency[..., nodes[:, None], nodes] | among_own)
 
 

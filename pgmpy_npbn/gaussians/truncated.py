@@ -21,12 +21,12 @@ _NUDGE = 1e-4
 class SequentialDraws:
     """Points whose scores are drawn in order, each inside an interval given the earlier ones.
 
-    ``means`` is ``[point..., score]``. ``components`` picks each point's Cholesky factor, and may be broadcast.
+    ``means`` is ``[point..., score]``. ``components`` picks each point's covariance, and may be broadcast.
     """
 
-    def __init__(self, means: FloatArray, factors: FloatArray, components: IntArray) -> None:
-        self._means, self._factors, self._innovations = means, factors, np.empty(means.shape)
-        self._components = components if len(factors) > 1 else np.zeros(1, dtype=np.int64)
+    def __init__(self, means: FloatArray, covariances: FloatArray, components: IntArray) -> None:
+        self._means, self._factors, self._innovations = means, np.linalg.cholesky(covariances), np.empty(means.shape)
+        self._components = components if len(covariances) > 1 else np.zeros(1, dtype=np.int64)
         self._at = 0
 
     def next_normal(self) -> tuple[FloatArray, FloatArray]:
@@ -58,16 +58,15 @@ class Box:
         log_masses = draw_between((low - means) / sds, (high - means) / sds, 0.5)[1]
         self._order = (weights @ log_masses).argsort(kind="stable")  # the least probable first keeps the weights even
         self._low, self._high = low[self._order], high[self._order]
-        self._factors = np.linalg.cholesky(block(covariances, self._order)).astype(np.float64)
-        self._steps = diagonals(self._factors)
-        self._loadings = self._factors / self._steps[:, :, None]
-        self._tilts = self._find_tilts(
-            *((end - means[:, self._order]) / self._steps for end in (self._low, self._high))
-        )
+        self._covariances = block(covariances, self._order)
+        factors = np.linalg.cholesky(self._covariances).astype(np.float64)
+        steps = diagonals(factors)
+        self._loadings = factors / steps[:, :, None]
+        self._tilts = self._find_tilts(*((end - means[:, self._order]) / steps for end in (self._low, self._high)))
 
     def draw(self, means: FloatArray, components: IntArray, uniforms: FloatArray) -> tuple[FloatArray, FloatArray]:
         """A point per row of ``uniforms``, and log weights whose mean in a component is the box's probability."""
-        sequence = SequentialDraws(means[:, self._order], self._factors, components)
+        sequence = SequentialDraws(means[:, self._order], self._covariances, components)
         tilts = self._tilts[components] if len(self._tilts) > 1 else self._tilts
         scores, log_weights = np.empty(uniforms.shape), np.zeros(len(uniforms))
         for at, score in enumerate(self._order):

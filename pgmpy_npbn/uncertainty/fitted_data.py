@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pgmpy_npbn.dependence.gaussian.fitting import is_shrunk
 from pgmpy_npbn.dependence.gaussian.scores import ScoreCopula
 from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.options import hash_rows
@@ -14,13 +15,13 @@ from pgmpy_npbn.gaussians.correlations import partial_correlations
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, fit_margins
 from pgmpy_npbn.network.model import Network
-from pgmpy_npbn.tables import BoolArray, as_frame, read_table, read_weights
+from pgmpy_npbn.tables import BoolArray, as_frame, read_groups, read_table, read_weights
 
 
 class FittedData:
     """The rows of a model's fit. Any others are refused. ``margins`` are those of the observed values."""
 
-    def __init__(self, model: Network, data: Any, sample_weight: Any) -> None:
+    def __init__(self, model: Network, data: Any, sample_weight: Any, groups: Any) -> None:
         self.joint = joint = model.joint
         record = model.fit_record
         if record.method == "experts":
@@ -31,10 +32,12 @@ class FittedData:
         self.table = read_table(data, joint.names, [margin.column_type for margin in joint.margins])
         self.frame = as_frame(data)[joint.names]
         self.weights = read_weights(sample_weight, len(self.frame))
-        self.options = record.options
-        if record.data_hash is None:
+        self.groups = read_groups(groups, len(self.frame))
+        self.n_units = len(self.frame) if self.groups is None else int(self.groups.max()) + 1
+        self.options, self._is_recorded = record.options, record.data_hash is not None
+        if not self._is_recorded:
             self.options = replace(record.options, bounds=_limits(joint))
-        if not (record.data_hash == hash_rows(self.table, self.weights) if record.data_hash else self._looks_fitted()):
+        if not (record.data_hash == hash_rows(self.table, self.weights) if self._is_recorded else self._looks_fitted()):
             raise ValueError(
                 "The model is not the fit of this data, so resamples of the data say nothing about it. "
                 "Pass the rows and the sample_weight that it was fitted with."
@@ -43,6 +46,11 @@ class FittedData:
     @cached_property
     def scores(self) -> ScoreTable:
         return ScoreTable.of(self.table, self.weights, self.options.ties)
+
+    @property
+    def is_shrunk(self) -> bool:
+        """Whether a Gaussian's slopes were shrunk, which the releases without a record never did."""
+        return self._is_recorded and is_shrunk(self.options.ties, self.scores.effective_size)
 
     @cached_property
     def margins(self) -> list[Margin]:

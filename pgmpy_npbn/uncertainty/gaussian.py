@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
 from pgmpy_npbn.dependence.joint import Observations
@@ -13,11 +14,12 @@ from pgmpy_npbn.gaussians.correlations import (
     network_correlation,
     partial_correlations,
     score_adjacency,
+    shrunk_for_prediction,
     strongest_parents_first,
 )
 from pgmpy_npbn.gaussians.normal import softmax
 from pgmpy_npbn.latent.matrices import standardized
-from pgmpy_npbn.latent.resampling import Counts, Resampler
+from pgmpy_npbn.latent.resampling import Counts, Resampler, draw_counts
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.margins import ResampledOrdered, SortedColumn
@@ -34,6 +36,8 @@ class GaussianResamples:
     lies from the whole sample's, which is worked out in the same way, and that is added to the model's answer.
     """
 
+    default_count, min_count = 200, 20  # with fewer, the outer percentiles rest on one or two resamples
+
     def __init__(self, copula: GaussianCopula, fitted: FittedData, questions: Questions, estimates: FloatArray) -> None:
         self.fitted, self._questions, self._estimates = fitted, questions, estimates
         self.joint = copula.with_margins(fitted.margins)
@@ -46,6 +50,10 @@ class GaussianResamples:
         cells = self.resampler.n_rows // 8 + 8 * self.resampler.n_scores**2 + 2 * n_values
         self.batch_size = _CELLS_AT_ONCE // cells + 1
 
+    def draw(self, rng: np.random.Generator, n_resamples: int) -> Counts:
+        """``[resample, row]``: how often each row is drawn."""
+        return draw_counts(rng, n_resamples, len(self.fitted.frame), self.fitted.groups)
+
     def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> FloatArray:
         """``[resample, question, figure]``. Without ``graphs``, every resample has the model's."""
         counts = np.concatenate([np.ones_like(counts[:1]), counts])
@@ -55,6 +63,14 @@ class GaussianResamples:
         conditioned = [_Conditioned(networks, seen, tuple(question.do), targets) for seen, question in asked]
         answers = np.concatenate([networks.figures(name, conditioned) for name in self._questions.variables]).T
         return np.asarray(self._estimates + (answers[1:] - answers[0]))
+
+    @staticmethod
+    def interval(draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> FloatArray:
+        """Percentiles, moved out as Student's t would: resamples of few units spread too little (Hesterberg, 2015)."""
+        tail = ndtr(np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, (1 - level) / 2))
+        low, high = np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
+        # The model's graph can lack an arc that nearly every resample has. Its answer is one more that is credible.
+        return np.array([np.minimum(low, estimates), np.maximum(high, estimates)])
 
 
 class _Networks:

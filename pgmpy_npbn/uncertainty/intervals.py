@@ -5,23 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
 
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
-from pgmpy_npbn.latent.resampling import draw_counts
 from pgmpy_npbn.network.evidence import Evidence, read_values
 from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.runtime.progress import progress_bar
-from pgmpy_npbn.tables import FloatArray, IntArray, labels, read_groups, require_count, require_level
+from pgmpy_npbn.tables import FloatArray, labels, require_count, require_level
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.gaussian import GaussianResamples
 from pgmpy_npbn.uncertainty.questions import Questions, read_questions
-from pgmpy_npbn.uncertainty.refitting import RefittedResamples
+from pgmpy_npbn.uncertainty.refitting import HalfSamples
 
 if TYPE_CHECKING:
     from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
 
-MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
+MAX_RESAMPLES = 100_000
 MAX_FIGURES = 20_000_000
 
 
@@ -36,11 +34,11 @@ def scenario_intervals(
     variables: Iterable[Hashable] | None = None,
     groups: Any = None,
     sample_weight: Any = None,
-    n_resamples: int = 200,
+    n_resamples: int | None = None,
     level: float = 0.9,
     seed: int | None = None,
 ) -> pd.DataFrame:
-    """Each variable's mean under each scenario, and its change from a baseline, with bootstrap intervals.
+    """Each variable's mean under each scenario, and its change from a baseline, with confidence intervals.
 
     The estimates come from ``model``, and every interval holds its estimate.
 
@@ -65,7 +63,8 @@ def scenario_intervals(
         A label per row. Whole groups are resampled, which is right when rows of a group resemble each other.
     sample_weight : array-like, optional
         The weights that ``model`` was fitted with.
-    n_resamples : int
+    n_resamples : int, optional
+        By default 200 for a Gaussian network. Any other is refitted to 16 random halves of the rows.
     level : float
         The intervals' confidence level.
     seed : int, optional
@@ -90,31 +89,38 @@ def scenario_intervals(
     >>> effects.query("change_low > 0")["variable"].tolist()
     ['rain', 'flow']
     """
-    require_count("n_resamples", n_resamples, MIN_RESAMPLES, MAX_RESAMPLES)
     require_level(level)
     if search is not None and (isinstance(search, type) or not hasattr(search, "climb_resamples")):
         raise TypeError(f"search is the NonparanormalHillClimb that learned the graph, or None; got {search!r}.")
     joint = model.joint
     questions = read_questions(joint, scenarios, baseline, do, variables)
     names, before, after = questions.figure_names(joint), questions.before, questions.after
-    if (size := n_resamples * len(questions.distinct) * len(names)) > MAX_FIGURES:
+    posteriors = questions.posteriors(model)
+    means = questions.answers(joint)
+    fitted = FittedData(model, data, sample_weight, groups)
+    resamples = _choose_resamples(fitted, questions, means)
+    n_resamples = resamples.default_count if n_resamples is None else n_resamples
+    require_count("n_resamples", n_resamples, resamples.min_count, MAX_RESAMPLES)
+    if (size := n_resamples * means.size) > MAX_FIGURES:
         raise ValueError(
             f"Resamples x scenarios x variables is {size:,}, and the limit is {MAX_FIGURES:,}. Ask for fewer variables."
         )
-    posteriors = questions.posteriors(model)
-    means = questions.answers(joint)
-    fitted = FittedData(model, data, sample_weight)
-    row_groups = read_groups(groups, len(fitted.frame))
 
-    rng = np.random.default_rng(seed)
-    draws = _resample(fitted, questions, means, search, row_groups, n_resamples, rng)
-    # A mixture smooths its curves, so the truth can lie on the side that its resamples lean away from.
-    sides = [draws] if joint.kind == "gaussian" else [draws, 2 * means - draws]
-    draws = np.clip(sides, *questions.limits(joint))
-    n_units = len(fitted.frame) if row_groups is None else int(row_groups.max()) + 1
-    changes = means[after] - means[before]
-    mean_low, mean_high = _interval(draws[:, :, after], means[after], level, n_units)
-    change_low, change_high = _interval(draws[:, :, after] - draws[:, :, before], changes, level, n_units)
+    rng, draws = np.random.default_rng(seed), np.empty((n_resamples, *means.shape))
+    with progress_bar("Resamples", total=n_resamples) as progress:
+        for start in range(0, n_resamples, resamples.batch_size):
+            counts = resamples.draw(rng, min(resamples.batch_size, n_resamples - start))
+            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, fitted.weights)
+            for at, answer in enumerate(resamples.answers(counts, graphs, rng), start):
+                draws[at] = answer
+                progress.update()
+
+    least, most = questions.limits(joint)
+    draws, changes = draws.clip(least, most), means[after] - means[before]
+    mean_ends = resamples.interval(draws[:, after], means[after], level, fitted.n_units)
+    change_ends = resamples.interval(draws[:, after] - draws[:, before], changes, level, fitted.n_units)
+    mean_low, mean_high = mean_ends.clip(least[after], most[after])
+    change_low, change_high = change_ends.clip(least[after] - most[before], most[after] - least[before])
     flags = np.array([(bool(posterior.extrapolated), posterior.implausible) for posterior in posteriors])
     extrapolated, implausible = (flags[before] | flags[after]).repeat(len(names), axis=0).T
     columns = {
@@ -133,39 +139,10 @@ def scenario_intervals(
     return pd.DataFrame(columns)
 
 
-def _interval(draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> tuple[FloatArray, FloatArray]:
-    """Percentiles, moved outwards as Student's t would: resamples of few units spread too little (Hesterberg, 2015).
-
-    ``draws`` is ``[set, resample, scenario, figure]``, and the interval holds that of each set.
-    """
-    tail = ndtr(np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, (1 - level) / 2))
-    low, high = np.quantile(draws, [tail, 1 - tail], axis=1, method="weibull")
-    # The model's graph can lack an arc that nearly every resample has. Its answer is then one more that is credible.
-    return np.minimum(low.min(axis=0), estimates), np.maximum(high.max(axis=0), estimates)
-
-
-def _resample(
-    fitted: FittedData,
-    questions: Questions,
-    means: FloatArray,
-    search: "NonparanormalHillClimb | None",
-    groups: IntArray | None,
-    n_resamples: int,
-    rng: np.random.Generator,
-) -> FloatArray:
-    """``[resample, question, figure]``, worked out in batches that bound the memory."""
+def _choose_resamples(fitted: FittedData, questions: Questions, means: FloatArray) -> GaussianResamples | HalfSamples:
+    """One Gaussian is refitted to many resamples at once, unless a ``do`` needs more than cutting its arcs."""
     joint = fitted.joint
     settings = ((read_values(joint, do), seen) for seen, do in questions.distinct)
-    resamples: GaussianResamples | RefittedResamples
     if isinstance(joint, GaussianCopula) and not any(joint.plan(*setting).steps for setting in settings):
-        resamples = GaussianResamples(joint, fitted, questions, means)
-    else:
-        resamples = RefittedResamples(fitted, questions, search)
-    draws = np.empty((n_resamples, *means.shape))
-    with progress_bar("Resamples", total=n_resamples) as progress:
-        for start in range(0, n_resamples, resamples.batch_size):
-            counts = draw_counts(rng, min(resamples.batch_size, n_resamples - start), len(fitted.frame), groups)
-            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, fitted.weights)
-            draws[start : start + len(counts)] = resamples.answers(counts, graphs, rng)
-            progress.update(len(counts))
-    return draws
+        return GaussianResamples(joint, fitted, questions, means)
+    return HalfSamples(fitted, questions)

@@ -1,48 +1,91 @@
-"""A network fitted anew to each resample: slow, but right for mixtures and for every kind of intervention."""
+"""Intervals for any kind of network, from a few refits to random halves of the rows.
 
-from typing import TYPE_CHECKING
+A fit to half the rows strays from the whole sample's answer about as far as that answer strays from the truth. So a
+few halves give a Student's t interval (Lam, 2022; Ohlendorff and others, 2025), where percentiles would need hundreds.
+"""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
+import networkx as nx
 import numpy as np
+from scipy.special import stdtrit
 
 from pgmpy_npbn.latent.resampling import Counts
 from pgmpy_npbn.network.model import Network
-from pgmpy_npbn.tables import BoolArray, FloatArray
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table
+from pgmpy_npbn.tables.ranks import refuse_unlearnable
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.questions import Questions
 
-if TYPE_CHECKING:
-    from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
+_UNDRAWN_WEIGHT = 1e-3  # keeps a level alive without informing the fit
+# A fit smooths its curves, and a fit to half the rows smooths them more. If that bias falls about as 1 / √n, the whole
+# sample's is twice the shift from its answer to the halves' mean.
+_BIAS_PER_SHIFT = 2.0
 
-_UNDRAWN_WEIGHT = 1e-3  # keeps a rare level, and so every question, alive in every resample
 
+class HalfSamples:
+    """Answers questions in a refit to each half."""
 
-class RefittedResamples:
-    """Answers questions in each resample."""
+    default_count, min_count = 16, 5  # sixteen make an interval only 6% wider than any number would
+    batch_size = 16
 
-    batch_size = 10
+    def __init__(self, fitted: FittedData, questions: Questions) -> None:
+        self._fitted, self._questions = fitted, questions
 
-    def __init__(self, fitted: FittedData, questions: Questions, search: "NonparanormalHillClimb | None") -> None:
-        self._fitted, self._questions, self._search = fitted, questions, search
+    def draw(self, rng: np.random.Generator, n_resamples: int) -> Counts:
+        """``[resample, row]``: 2 for the rows of a half, so that a search weighs them like a whole sample."""
+        half, groups = (np.arange(self._fitted.n_units) % 2 == 0) * np.uint8(2), self._fitted.groups
+        counts = np.array([rng.permutation(half) for _ in range(n_resamples)])
+        return counts if groups is None else counts.take(groups, axis=1)
 
-    def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> FloatArray:
-        """``[resample, question, figure]``. Without ``graphs``, every resample has the model's."""
-        answers = []
-        for index, drawn in enumerate(counts):
-            model = self._refit(drawn, self._fitted.graph if graphs is None else graphs[index], rng)
-            answers.append(self._questions.answers(model.joint))
-        return np.array(answers)
+    def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> Iterator[FloatArray]:
+        """Each half's ``[question, figure]``. Without ``graphs``, every half has the model's."""
+        own = [None] * len(counts) if graphs is None else graphs
+        models = (self._refit(drawn > 0, graph, rng) for drawn, graph in zip(counts, own, strict=True))
+        return (self._questions.answers(model.joint) for model in models)
 
-    def _refit(self, drawn: Counts, graph: BoolArray, rng: np.random.Generator) -> Network:
-        fitted, names = self._fitted, self._fitted.table.names
-        model = Network()
+    @staticmethod
+    def interval(draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> FloatArray:
+        """The low and the high ends. Both the few halves and the few units cost degrees of freedom."""
+        n_left = n_units // 2
+        bias = _BIAS_PER_SHIFT * (draws.mean(axis=0) - estimates)
+        variances = draws.var(axis=0) * (n_units - n_left) / n_left + bias**2
+        reach = stdtrit(1 / (1 / len(draws) + 1 / (n_units - 1)), (1 + level) / 2) * np.sqrt(variances)
+        return np.array([estimates - reach, estimates + reach])
+
+    def _refit(self, is_drawn: BoolArray, graph: BoolArray | None, rng: np.random.Generator) -> Network:
+        fitted = self._fitted
+        weights = np.where(is_drawn, 1, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
+        rows = is_drawn if self._stands_alone(is_drawn & (weights > 0)) else slice(None)
+        options = replace(fitted.options, parent_order={}, seed=int(rng.integers(2**32)))
+        groups = None if fitted.groups is None or fitted.n_units == 2 else fitted.groups[rows]
+        return self._network(graph)._fit(fitted.frame.iloc[rows], options, weights[rows], groups)
+
+    def _network(self, graph: BoolArray | None) -> Network:
+        """The half's own arcs, and the model's where they close no cycle: a fit may have added those to a search's."""
+        names, model = self._fitted.table.names, Network()
         model.add_nodes_from(names)
-        model.add_edges_from((names[parent], names[child]) for parent, child in np.argwhere(graph))
-        weights = np.maximum(drawn, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
-        return model.fit(
-            fitted.frame,
-            sample_weight=weights,
-            ties=fitted.options.ties,
-            bounds=fitted.options.bounds,
-            n_components=fitted.joint.n_components,
-            seed=int(rng.integers(2**32)),
+        model.add_edges_from(
+            (names[u], names[v]) for u, v in np.argwhere(self._fitted.graph if graph is None else graph)
         )
+        for u, v in np.argwhere(self._fitted.graph):
+            if not nx.has_path(model, names[v], names[u]):
+                model.add_edge(names[u], names[v])
+        return model
+
+    def _stands_alone(self, rows: BoolArray) -> bool:
+        """Whether these rows can be fitted without the others, and hold every label that a question might name."""
+        table = self._fitted.table
+        try:
+            refuse_unlearnable(Table(table.names, table.values[rows], table.types))
+        except ValueError:
+            return False
+        labelled = (column for column, kind in zip(table.values.T, table.types, strict=True) if kind.levels is not None)
+        return all(_has_every_label(column[rows], column) for column in labelled)
+
+
+def _has_every_label(part: FloatArray, whole: FloatArray) -> bool:
+    """Whether the part has all the labels, and rows enough for them that they are not refused as an ID."""
+    found = np.unique(whole[~np.isnan(whole)])
+    return bool(np.isin(found, part).all() and np.count_nonzero(~np.isnan(part)) >= 2 * len(found))

@@ -25,7 +25,7 @@ def thresholds_for(shares: FloatArray, dependence: Gaussians) -> FloatArray:
     n_points = max(_POINTS >> (k - 1).bit_length(), _LEAST_POINTS_PER_COMPONENT)
     uniforms = qmc.Sobol(size, seed=0).random(n_points)
     means, weights = dependence.means[:, None].repeat(n_points, 1), dependence.weights[:, None].repeat(n_points, 1)
-    sequence = SequentialDraws(means, np.linalg.cholesky(dependence.covariances), np.arange(k)[:, None])
+    sequence = SequentialDraws(means, dependence.covariances, np.arange(k)[:, None])
     saying_yes = np.clip(shares / np.maximum(np.cumsum(shares[::-1])[::-1], _TINY), _TINY, 1 - _TINY)
 
     def excess(threshold: float, centers: FloatArray, sds: FloatArray, share: float) -> float:

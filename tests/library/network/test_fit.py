@@ -113,3 +113,13 @@ def test_a_network_without_nodes_cannot_be_fitted():
 def test_a_hidden_node_is_named_as_the_cause():
     with pytest.raises(ValueError, match=r"hidden nodes cannot be fitted.*'soil'"):
         CopulaBayesianNetwork([("soil", "flow"), ("rain", "flow")], latents={"soil"}).fit(river_data())
+
+
+def test_ranges_from_forty_rows_hold_nine_new_rows_in_ten():
+    held = []
+    for seed in range(60):
+        truth = CopulaBayesianNetwork.get_random(8, edge_prob=0.5, scale=0.7, seed=seed)
+        data = truth.simulate(240, seed=seed)
+        ranges = truth.fit(data[:40]).predict_quantiles(data[40:], [0.05, 0.95], [target := next(iter(truth))])
+        held.append(data[target][40:].between(*ranges.T.to_numpy()).mean())
+    assert 0.87 < np.mean(held) < 0.93

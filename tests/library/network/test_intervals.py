@@ -197,8 +197,9 @@ def test_a_mixtures_intervals_are_as_wide_as_its_estimates_vary_between_samples(
     points = pd.DataFrame({"x": [-1.5, 0, 1.5]})
     estimates = np.array([fit(seed)[0].predict(points)["y"] for seed in range(60)])
     spread = np.vstack([estimates, estimates[:, ::-1]]).std(axis=0)  # the curve is symmetric
-    table = intervals(*fit(0), points.to_dict("index"), baseline=None, variables=["y"], n_resamples=60)
-    np.testing.assert_allclose(mean_widths(table), 2 * stats.norm.ppf(0.95) * spread, rtol=0.4)
+    tables = [intervals(*fit(seed), points.to_dict("index"), baseline=None, variables=["y"]) for seed in range(5)]
+    table, widths = tables[0], np.median([mean_widths(table) for table in tables], axis=0)
+    np.testing.assert_allclose(widths, 2 * stats.norm.ppf(0.95) * spread, rtol=0.4)
     assert ((table["mean"] - table["mean_low"]) / mean_widths(table)).between(0.2, 0.8).all()
 
 
@@ -207,7 +208,7 @@ def test_a_mixtures_intervals_reach_as_far_both_ways_but_not_past_what_is_possib
     data = pd.DataFrame({"x": x, "extreme": x**2 + 0.7 * noise > 1.5})
     model = CopulaBayesianNetwork([("x", "extreme")]).fit(data, n_components=4)
     scenarios = {"edge": {"x": 1.2}, "far": {"x": 2.5}}
-    edge, far = intervals(model, data, scenarios, baseline=None, variables=["extreme"], n_resamples=20).itertuples()
+    edge, far = intervals(model, data, scenarios, baseline=None, variables=["extreme"]).itertuples()
     assert edge.mean - edge.mean_low == pytest.approx(edge.mean_high - edge.mean)
     assert far.mean_high == 1 < 2 * far.mean - far.mean_low
 
