@@ -34,6 +34,7 @@ class FitOptions:
     bounds: Mapping[Any, ValueBounds] = field(default_factory=dict)
     parent_order: ParentOrder = field(default_factory=dict)
     seed: int | None = None
+    formulas: Mapping[Any, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_ties(self.ties)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from pgmpy_npbn.margins.base import Margin
+from pgmpy_npbn.margins.constant import ConstantMargin
 from pgmpy_npbn.margins.empirical import EmpiricalMargin
 from pgmpy_npbn.margins.nominal import NominalMargin
 from pgmpy_npbn.margins.parametric import ParametricMargin
@@ -65,13 +66,18 @@ class _Nominal(msgspec.Struct, tag="nominal"):
     thresholds: list[float]
 
 
+class _Constant(msgspec.Struct, tag="constant"):
+    column: _Column
+    value: float
+
+
 class _Scipy(msgspec.Struct, tag="scipy"):
     name: str
     args: list[_Number]
     kwds: dict[str, _Number]
 
 
-SavedMargin = _Ranks | _Steps | _Nominal | _Scipy
+SavedMargin = _Ranks | _Steps | _Nominal | _Constant | _Scipy
 
 
 def encode_margin(name: Hashable, margin: Margin) -> SavedMargin:
@@ -83,6 +89,8 @@ def encode_margin(name: Hashable, margin: Margin) -> SavedMargin:
         return _Steps(_encode_column(name, margin.column_type), n, limits, *arrays)
     if isinstance(margin, NominalMargin):
         return _Nominal(_encode_column(name, margin.column_type), margin.thresholds.tolist())
+    if isinstance(margin, ConstantMargin):
+        return _Constant(_encode_column(name, margin.column_type), margin.constant)
     if isinstance(margin, ParametricMargin):
         given = margin.distribution
         family = getattr(stats, str(given.dist.name), None)
@@ -103,6 +111,10 @@ def decode_margin(saved: SavedMargin | None) -> Margin:
             column = _decode_column(saved.column)
             require(1 < column.n_scores == len(saved.thresholds), "a category's levels and thresholds do not match")
             return NominalMargin(saved.thresholds, column)
+        case _Constant():
+            column = _decode_column(saved.column)
+            require(column.levels is None or saved.value in range(len(column.levels)), "a constant is no level")
+            return ConstantMargin(saved.value, column)
         case _Scipy():
             family: Any = getattr(stats, saved.name, None)
             require(isinstance(family, _BASES), f"scipy.stats has no distribution {saved.name!r}")

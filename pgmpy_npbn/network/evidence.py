@@ -11,7 +11,7 @@ import pandas as pd
 
 from pgmpy_npbn.dependence.joint import Joint, Observation
 from pgmpy_npbn.dependence.nodes import Node
-from pgmpy_npbn.gaussians import Bounds
+from pgmpy_npbn.dependence.observations import observe_levels, observe_range, observe_value
 from pgmpy_npbn.network.evidence_text import parse_evidence
 from pgmpy_npbn.tables import require_known
 
@@ -20,7 +20,6 @@ Evidence = Mapping[Any, Any]
 Values = Evidence
 """Evidence in which each variable has one value."""
 
-_NARROWEST_INTERVAL = 1e-9
 _NUMBER = (float, Real, Decimal, np.bool_)  # a float is Real too, but quicker to test for
 _NARROW_FLOAT = (np.float32, np.float16)
 _SEVERAL = (tuple, list, set, frozenset, np.ndarray)
@@ -55,12 +54,9 @@ def observe(node: Node, given: Any) -> Observation:
     given = _parsed(node, given)
     if isinstance(given, _SEVERAL) and not _is_label(node, given):
         if isinstance(given, Set) or (isinstance(given, list) and not node.margin.column_type.ordered):
-            return _observe_levels(node, sorted({read_value(node, level) for level in given}))
-        return _observe_range(node, *read_range(node, given))
-    value = read_value(node, given)
-    low, high = node.margin.range
-    extrapolated = not low <= value <= high if math.isfinite(high - low) else bool(node.margin.extrapolates(value))
-    return Observation(value, value, node.bounds([value]), extrapolated)
+            return observe_levels(node, sorted({read_value(node, level) for level in given}))
+        return observe_range(node, *read_range(node, given))
+    return observe_value(node, read_value(node, given))
 
 
 def read_value(node: Node, given: Any) -> float:
@@ -107,32 +103,3 @@ def _parsed(node: Node, given: Any) -> Any:
         return parse_evidence(given, node.margin)
     except ValueError as error:
         raise ValueError(f"The evidence on {node.name!r} is not valid. {error}") from None
-
-
-def _observe_range(node: Node, low: float, high: float) -> Observation:
-    margin = node.margin
-    outside = bool(margin.extrapolates(np.clip(margin.value(0.0), low, high)))  # even its most central value
-    if outside:
-        start, end = (end if math.isinf(end) else float(node.point(end)) for end in (low, high))
-    else:
-        start, end = float(node.lowest_score(low)), float(node.highest_score(high))
-    if not end - start >= _NARROWEST_INTERVAL:
-        end = start
-    return Observation(low, high, Bounds(np.array([[start]]), np.array([[end]])), outside)
-
-
-def _observe_levels(node: Node, values: list[float]) -> Observation:
-    if not values:
-        raise ValueError(f"The set of levels of {node.name!r} is empty.")
-    if node.is_nominal:
-        return Observation(values[0], values[-1], node.bounds(values), levels=tuple(values))
-    low, high = node.lowest_score(np.array(values)), node.highest_score(np.array(values))
-    occurs = high > low
-    if not occurs.any() and node.has_labels:  # the category lists them, though no row has one
-        return _observe_range(node, values[0], values[-1])
-    if not occurs.any():
-        raise ValueError(f"{node.name!r} never takes any of the values in that set. For a range, give (low, high).")
-    low, high = low[occurs], high[occurs]
-    apart = low[1:] > high[:-1]  # neighbours make one interval
-    starts, ends = low[np.append(True, apart)], high[np.append(apart, True)]
-    return Observation(values[0], values[-1], Bounds(starts[:, None], ends[:, None]), levels=tuple(values))

@@ -2,19 +2,23 @@
 
 import inspect
 from collections.abc import Collection, Hashable, Mapping
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
 
-from pgmpy_npbn.dependence.fitting import Training, fit_joint
+from pgmpy_npbn.dependence.fitting import Training
 from pgmpy_npbn.dependence.gaussian import experts
 from pgmpy_npbn.dependence.gaussian.copula import require_gaussian
 from pgmpy_npbn.dependence.gaussian.experts import Arc
+from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.options import Components, FitOptions, FitRecord, ParentOrder
+from pgmpy_npbn.formulas.fitting import state_formulas
+from pgmpy_npbn.formulas.joint import FormulaJoint, sources_joint
 from pgmpy_npbn.margins import Margin, Ties, ValueBounds
-from pgmpy_npbn.network import discrete, imputation
+from pgmpy_npbn.network import derived, discrete, imputation
 from pgmpy_npbn.network.pickling import refuse_unversioned
 from pgmpy_npbn.network.questions import QueryableNetwork
 from pgmpy_npbn.tables import (
@@ -27,6 +31,8 @@ from pgmpy_npbn.tables import (
     read_weights,
     require_count,
 )
+
+Formulas = Mapping[Any, str] | Literal["auto"] | None
 
 _FROM_EXPERTS = FitRecord(FitOptions("gaussian"), "experts")
 
@@ -45,6 +51,7 @@ class Network(QueryableNetwork):
         dependence: str | None = None,
         n_components: Components = None,
         groups: Any = None,
+        formulas: Formulas = None,
         seed: int | None = None,
         n_jobs: int | None = None,
     ) -> Self:
@@ -71,6 +78,9 @@ class Network(QueryableNetwork):
             The number of Gaussian copulas to mix. "auto" takes more than one only if held-out rows clearly favour that.
         groups : array-like, optional
             A label per row. Rows of a group are held out together, which is right if they resemble each other.
+        formulas : dict of node to text, or "auto"
+            Nodes that are computed from others, as in ``{"bmi": "weight / height ** 2"}``. The graph gains any of
+            their nodes and arcs that it lacks. By default the network keeps those that it has.
         seed : int, optional
             For folds and starting points. Without one, the same data still gives the same fit.
         n_jobs : int, optional
@@ -86,7 +96,8 @@ class Network(QueryableNetwork):
         if not self:
             raise ValueError("The network has no nodes. Make it from arcs, or from a search's causal_graph_.")
         options = FitOptions(dependence, n_components, ties, {} if bounds is None else bounds, parent_order or {}, seed)
-        return self._fit(data, options, sample_weight, groups, n_jobs)
+        given: Any = derived.still_held(self, self._stored) if formulas is None else formulas
+        return self._fit(data, replace(options, formulas=given), sample_weight, groups, n_jobs)
 
     def refit(self, data: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Return a new network with the same graph, kind of dependence and options, fitted to other rows.
@@ -124,12 +135,24 @@ class Network(QueryableNetwork):
 
     def _fit(self, data: Any, options: FitOptions, sample_weight: Any, groups: Any, n_jobs: int | None = None) -> Self:
         self._require_no_hidden_nodes(data)
-        fitted = fit_joint(_read_training(read_table(data, self), sample_weight, groups, n_jobs), self._pred, options)
-        return self._holding(fitted.joint, fitted.record)
+        training = _read_training(read_table(data, derived.columns(self, data, options)), sample_weight, groups, n_jobs)
+        return self._with_formulas(*derived.fit(training, self, options))
+
+    def _with_formulas(self, joint: Joint, record: FitRecord) -> Self:
+        derived.draw_arcs(self, joint)
+        texts = joint.rules.texts if isinstance(joint, FormulaJoint) else {}
+        return self._holding(joint, replace(record, options=replace(record.options, formulas=texts)))
 
     @classmethod
     def from_data(
-        cls, data: Any, search: Any = None, *, dependence: str | None = "auto", groups: Any = None, **fit_options: Any
+        cls,
+        data: Any,
+        search: Any = None,
+        *,
+        dependence: str | None = "auto",
+        formulas: Formulas = "auto",
+        groups: Any = None,
+        **fit_options: Any,
     ) -> Self:
         """Learn the graph, fit it, and return the network.
 
@@ -144,6 +167,9 @@ class Network(QueryableNetwork):
             A boosted network may add arcs to the search's, within the search's constraints.
         groups : array-like, optional
             A label per row. The rows of a group stay together in every resample and fold.
+        formulas : dict of node to text, "auto" or None
+            "auto" finds the columns that are copies, look-ups, cuts, sums, products or ratios of others, that are
+            constant, or that apply only to some rows. The search runs without those that are computed.
         **fit_options
             As in `fit`. The search gets ``sample_weight`` too.
 
@@ -158,13 +184,18 @@ class Network(QueryableNetwork):
 
         inspect.signature(cls.fit).bind(None, data, **fit_options)  # a wrong option should not wait for the search
         sample_weight, n_jobs = fit_options.pop("sample_weight", None), fit_options.pop("n_jobs", None)
-        options = FitOptions(dependence, **{key: value for key, value in fit_options.items() if value is not None})
-        graph, fitted = learn(data, _read_training(read_table(data), sample_weight, groups, n_jobs), search, options)
-        return cls(graph)._holding(fitted.joint, fitted.record)
+        given = {key: value for key, value in {**fit_options, "formulas": formulas}.items() if value is not None}
+        training = _read_training(read_table(data), sample_weight, groups, n_jobs)
+        graph, joint, record = derived.learn_around(learn, data, training, search, FitOptions(dependence, **given))
+        return cls(graph)._with_formulas(joint, record)
 
     @classmethod
     def from_experts(
-        cls, margins: Mapping[Any, Any], rank_correlations: Mapping[Arc, float], unconditional: Collection[Arc] = ()
+        cls,
+        margins: Mapping[Any, Any],
+        rank_correlations: Mapping[Arc, float],
+        unconditional: Collection[Arc] = (),
+        formulas: Mapping[Any, str] | None = None,
     ) -> Self:
         """Return a network that is built without data.
 
@@ -176,6 +207,8 @@ class Network(QueryableNetwork):
         unconditional : list of (parent, child)
             The arcs whose figure is a plain rank correlation instead. One that is not feasible raises `ValueError`
             with the range that is.
+        formulas : dict of node to text
+            Further nodes, which are computed from others, as in ``{"loss": "frequency * severity"}``.
 
         Examples
         --------
@@ -190,16 +223,19 @@ class Network(QueryableNetwork):
         model = cls()
         model.add_nodes_from(margins)
         model.add_edges_from(map(experts.read_arc, rank_correlations))
+        derived.refuse_formula_arcs(model.edges, formulas or ())
         blank = experts.independent_parameters(model, margins)
-        return model._holding(experts.overridden(blank, model, {}, rank_correlations, unconditional), _FROM_EXPERTS)
+        joint = experts.overridden(blank, model, {}, rank_correlations, unconditional)
+        return model._with_formulas(state_formulas(joint, formulas or {}), _FROM_EXPERTS)
 
     def override(
         self,
         margins: Mapping[Any, Any] | None = None,
         rank_correlations: Mapping[Arc, float] | None = None,
         unconditional: Collection[Arc] = (),
+        formulas: Mapping[Any, str] | None = None,
     ) -> Self:
-        """Return a copy with some margins or arcs' figures replaced. The arguments are those of `from_experts`.
+        """Return a copy with other margins or arcs' figures, or with other or more formulas, as in `from_experts`.
 
         Examples
         --------
@@ -208,8 +244,11 @@ class Network(QueryableNetwork):
         >>> round(float(weaker.rank_correlations().loc["rain", "flow"]), 2)
         0.3
         """
-        changed = experts.overridden(self.joint, self, margins or {}, rank_correlations or {}, unconditional)
-        return self.copy()._holding(changed, FitRecord(self.fit_record.options, "experts"))
+        joint, record = self.joint, self.fit_record
+        changed = derived.overridden(joint, self, margins or {}, rank_correlations or {}, unconditional)
+        if margins or rank_correlations:
+            record = FitRecord(record.options, "experts")
+        return self.copy()._with_formulas(state_formulas(changed, formulas or {}, joint), record)
 
     def feasible_range(self, parent: Hashable, child: Hashable) -> tuple[float, float]:
         """Return the range of unconditional rank correlations that this arc can have, given the earlier arcs.
@@ -220,7 +259,7 @@ class Network(QueryableNetwork):
         >>> example_network().feasible_range("rain", "flow")
         (-1.0, 1.0)
         """
-        return experts.feasible_range(self.joint, (parent, child))
+        return experts.feasible_range(sources_joint(self.joint), (parent, child))
 
     @classmethod
     def get_random(
@@ -251,6 +290,11 @@ class Network(QueryableNetwork):
         """Each variable's distribution, with ``quantile(u)`` and ``cdf(x)``. To change one, use `override`."""
         joint = self.joint
         return dict(zip(joint.names, joint.margins, strict=True))
+
+    @property
+    def formulas(self) -> dict[Hashable, str]:
+        """The rule of each node that is computed from others, or that applies only to some rows and so names itself."""
+        return dict(self.fit_record.options.formulas)
 
     @property
     def dependence(self) -> str:

@@ -1,6 +1,7 @@
 """The saved form of a network: versioned JSON that holds data only."""
 
 import math
+from functools import partial
 from numbers import Integral
 from typing import Any, cast
 
@@ -14,6 +15,8 @@ from pgmpy_npbn.dependence.mixture.copula import SavedComponents, SavedMixture
 from pgmpy_npbn.dependence.options import FitOptions, FitRecord
 from pgmpy_npbn.dependence.plausibility import DistanceLimit
 from pgmpy_npbn.dependence.saving import SavedJoint, load_joint
+from pgmpy_npbn.formulas.joint import FormulaJoint
+from pgmpy_npbn.formulas.saving import SavedFormula, encode_formula, load_with_formulas
 from pgmpy_npbn.margins import EmpiricalMargin, Ties
 from pgmpy_npbn.margins.saving import SavedMargin, decode_margin, encode_margin, require
 
@@ -28,6 +31,7 @@ class _Node(msgspec.Struct, omit_defaults=True):
     margin: SavedMargin | None
     strengths: list[float | None] | None = None  # of the arcs from the parents, like the next
     undecided: list[bool] | None = None
+    formula: SavedFormula | None = None
 
 
 class _Fit(msgspec.Struct):
@@ -87,7 +91,7 @@ def encode(graph: nx.DiGraph, joint: Joint | None, record: FitRecord | None) -> 
         if any("undecided" in arc for arc in arcs):
             node.undecided = [bool(arc.get("undecided")) for arc in arcs]
         if joint is not None:
-            node.margin = encode_margin(name, joint.nodes[name].margin)
+            node.margin, node.formula = encode_margin(name, joint.nodes[name].margin), encode_formula(joint, name)
         document.nodes.append(node)
     if joint is not None and record is not None:
         document.dependence, document.fit = cast(SavedJoint, joint.saved()), _encode_record(record, index)
@@ -147,7 +151,8 @@ def _decode_document(document: _Document) -> tuple[nx.DiGraph, Joint | None, Fit
     if document.dependence is None:
         return graph, None, None
     margins = [decode_margin(node.margin) for node in document.nodes]
-    joint = load_joint(document.dependence, list(graph), margins, [node.parents for node in document.nodes])
+    families, formulas = [node.parents for node in document.nodes], [node.formula for node in document.nodes]
+    joint = load_with_formulas(partial(load_joint, document.dependence), list(graph), margins, families, formulas)
     return graph, joint, _infer_record(joint) if document.fit is None else _decode_record(document.fit, joint)
 
 
@@ -165,7 +170,10 @@ def _encode_record(record: FitRecord, index: dict[Any, int]) -> _Fit:
 def _decode_record(saved: _Fit, joint: Joint) -> FitRecord:
     bounds = {joint.names[at]: ends for at, ends in saved.bounds.items()}
     order = {joint.names[child]: [joint.names[at] for at in parents] for child, parents in saved.parent_order.items()}
-    options = FitOptions(ties=saved.ties, bounds=bounds, parent_order=order, seed=saved.seed).fixed_to(joint)
+    texts = joint.rules.texts if isinstance(joint, FormulaJoint) else {}
+    options = FitOptions(ties=saved.ties, bounds=bounds, parent_order=order, seed=saved.seed, formulas=texts).fixed_to(
+        joint
+    )
     return FitRecord(options, saved.method, saved.converged, saved.data_hash)
 
 

@@ -46,6 +46,11 @@ def refuse_unlearnable(table: Table) -> None:
         )
 
 
+def is_proven_copy(counts: IntArray) -> bool:
+    """Whether columns that group and order the rows alike, with these counts per value, do so by more than chance."""
+    return bool(counts.sum() - counts.max() >= _ROWS_THAT_PROVE_A_COPY)
+
+
 def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:
     """Apply ``function(mid-ranks, observed count)`` per column. Only 2n - 1 ranks exist, so it is tabulated."""
     n_rows = len(values)

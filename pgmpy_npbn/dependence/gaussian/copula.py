@@ -102,5 +102,7 @@ class SavedGaussian(msgspec.Struct, tag="gaussian", tag_field="kind"):
 def require_gaussian(joint: Joint, wanted: str) -> GaussianCopula:
     """The network's Gaussian copula. Any other kind is refused, as having no ``wanted``."""
     if not isinstance(joint, GaussianCopula):
+        if joint.kind == GaussianCopula.kind:
+            raise ValueError(f"A network with formulas has no {wanted}. Leave their columns out, and fit it again.")
         raise ValueError(f'A {joint.kind} network has no {wanted}. Fit with dependence="gaussian".')
     return joint

@@ -1,0 +1,74 @@
+"""From the relations in a table to one formula per derived column."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+import networkx as nx
+import numpy as np
+
+from pgmpy_npbn.formulas.finding import arithmetic
+from pgmpy_npbn.formulas.finding.columns import Columns, Relation, Rule
+from pgmpy_npbn.formulas.finding.dependencies import dependencies
+from pgmpy_npbn.formulas.finding.gates import gates
+from pgmpy_npbn.formulas.language import MAX_CHARACTERS
+from pgmpy_npbn.tables import BoolArray, Table
+from pgmpy_npbn.tables.ranks import MIN_ROWS
+
+# Where a source is missing, its look-up or cut still tells something, which the fit would lose.
+_MOST_ROWS_LOST = 0.25
+
+Objection = Callable[[int, tuple[int, ...]], float]
+"""For a column and its parents: 0 if it may be their formula, and more the less it should. Infinity rules it out."""
+
+
+def find_formulas(table: Table, objection: Objection = lambda *_: 0.0) -> dict[Hashable, str]:
+    """The formula of each column that others determine, that is constant, or that applies only to some rows."""
+    if len(table.values) < MIN_ROWS or len({str(name) for name in table.names}) < len(table.names):
+        return {}
+    columns = Columns(table)
+    chosen = _Choice(columns, objection)
+    chosen.add([Rule(at, (), columns.spell(at, columns.lows[at]))] for at in np.flatnonzero(~columns.varies).tolist())
+    chosen.add(arithmetic.functions(columns))
+    chosen.add(dependencies(columns, chosen.is_derived))
+    chosen.add(arithmetic.sums(columns, list(chosen.rules)))
+    chosen.add(arithmetic.products(columns, list(chosen.rules)))
+    chosen.add(gates(columns, chosen.is_derived))
+    return {table.names[at]: chosen.rules[at].text for at in sorted(chosen.rules)}
+
+
+class _Choice:
+    def __init__(self, columns: Columns, objection: Objection) -> None:
+        self._columns, self._objection = columns, objection
+        self.rules: dict[int, Rule] = {}
+        self.is_derived: BoolArray = np.zeros(columns.size, dtype=bool)
+        self._graph = nx.empty_graph(columns.size, nx.DiGraph)
+
+    def add(self, relations: Iterable[Relation]) -> None:
+        """Take each relation in its best direction, unless the rules so far leave it none."""
+        for relation in relations:
+            costs = [(self._cost(rule), at) for at, rule in enumerate(relation)]
+            if min(costs)[0] < np.inf:
+                rule = self.rules[relation[min(costs)[1]].child] = relation[min(costs)[1]]
+                self.is_derived[rule.child] = True
+                self._graph.add_edges_from((parent, rule.child) for parent in rule.parents if parent != rule.child)
+
+    def _cost(self, rule: Rule) -> float:
+        child, parents, text = rule
+        if (
+            child in self.rules
+            or len(text) > MAX_CHARACTERS
+            or nx.descendants(self._graph, child).intersection(parents)
+        ):
+            return np.inf
+        if child in parents:
+            return 0.0
+        columns = self._columns
+        is_seen = ~np.isnan(columns.sample[:, child])
+        lost = np.isnan(columns.sample[:, parents][is_seen]).any(axis=1).mean() if parents and is_seen.any() else 0.0
+        if lost > _MOST_ROWS_LOST and not self._is_copy(rule):
+            return np.inf
+        return self._objection(child, parents)
+
+    def _is_copy(self, rule: Rule) -> bool:
+        """Whether the column gives its one parent back."""
+        counts = [len(np.unique(own)) for own in self._columns.complete(rule.child, *rule.parents, sample=True)]
+        return len(counts) == 2 and counts[0] >= 0.9 * counts[1]

@@ -1,0 +1,122 @@
+"""Columns that another one determines, by no known function: look-ups, cuts, and copies along any rising curve."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pgmpy_npbn.formulas.finding.columns import Columns, Relation, Rule, shortest_between
+from pgmpy_npbn.formulas.language import spell_value
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.tables.columns import MAX_LEVELS
+from pgmpy_npbn.tables.ranks import is_proven_copy
+
+# Rows that could have broken a rule and did not, outside the column's commonest value. Of a strong association with
+# 15% of exceptions, one in a hundred gets this far.
+_TELLING_ROWS = 30
+# A cut hangs on the few rows at its edge, and so needs more of them.
+_LEAST_ROWS_FOR_A_CUT, _LEAST_ROWS_ON_A_SIDE = 100, 10
+# Clusters are apart too, and their label is their cause. At a cut the gap is an ordinary one among its neighbours.
+_NEIGHBOURS, _WIDEST_GAP = 10, 0.4
+_MOST_NUMERIC_KEYS = 30  # more, and the number is a measurement that happens to name its group
+_SCREENS = (48, 512, None)
+_MOST_KNOTS = 600
+
+
+def dependencies(columns: Columns, is_settled: BoolArray) -> Iterator[Relation]:
+    """Of the columns that are not settled, by their simplest source first."""
+    sources = sorted(
+        np.flatnonzero(columns.varies).tolist(), key=lambda at: (columns.n_distinct[at], not columns.has_labels[at], at)
+    )
+    for parent in sources:
+        for child in _suspects(columns, parent, np.flatnonzero(columns.varies & ~is_settled)).tolist():
+            if rule := _rule(columns, parent, child):
+                back = (
+                    _rule(columns, child, parent) if columns.n_distinct[parent] == columns.n_distinct[child] else None
+                )
+                yield [rule, back] if back else [rule]
+
+
+def _suspects(columns: Columns, parent: int, others: IntArray) -> IntArray:
+    """The columns that never change between rows with one value of the parent, nor more often than a cut would."""
+    others, is_key = others[others != parent], _is_key(columns, parent)
+    for size in _SCREENS:
+        if not len(others):
+            break
+        x = columns.sample[:size, parent]
+        order = x.argsort()[: np.count_nonzero(~np.isnan(x))]
+        steps = np.diff(columns.sample[:size, others][order], axis=0)
+        rises, falls = steps > 0, steps < 0
+        fits = ~(rises | falls)[np.diff(x[order]) == 0].any(axis=0)
+        if not is_key:
+            n_rises, n_falls = rises.sum(axis=0), falls.sum(axis=0)
+            fits &= (
+                (n_rises == 0)
+                | (n_falls == 0)
+                | columns.has_labels[others] & (n_rises + n_falls < columns.n_distinct[others])
+            )
+        others = others[fits]
+    return others
+
+
+def _is_key(columns: Columns, at: int) -> bool:
+    return bool(columns.has_labels[at] or columns.n_distinct[at] <= _MOST_NUMERIC_KEYS)
+
+
+def _rule(columns: Columns, parent: int, child: int) -> Rule | None:
+    x, y = columns.complete(parent, child)
+    keys, first, codes, counts = np.unique(x, return_index=True, return_inverse=True, return_counts=True)
+    results = y[first]
+    if len(keys) < 2 or (results[codes] != y).any() or len(levels := np.unique(results)) < 2:
+        return None
+    if len(keys) < columns.n_distinct[parent] and columns.has_labels[parent]:
+        return None  # some label has no result
+    repeats = np.bincount(levels.searchsorted(results), counts - 1)
+    changes, name = np.flatnonzero(np.diff(results)), columns.names[parent]
+    is_monotone = abs(np.sign(np.diff(results)[changes]).sum()) == len(changes)
+    is_copy = len(levels) == len(keys) and is_proven_copy(counts)
+    is_repeated = (is_copy and len(keys) <= len(x) / 2) or repeats.sum() - repeats.max() >= _TELLING_ROWS
+
+    if columns.has_labels[parent]:
+        pairs = (
+            f"{columns.spell(parent, key)}: {columns.spell(child, own)}" for key, own in zip(keys, results, strict=True)
+        )
+        return Rule(child, (parent,), f"{{{', '.join(pairs)}}}[{name}]") if is_repeated else None
+    is_curve = is_monotone and not columns.has_labels[child] and (is_copy or len(levels) > MAX_LEVELS)
+    if is_curve and len(levels) > 2:
+        return Rule(child, (parent,), _curve_text(columns, parent, child, keys, results))
+    is_cut = len(changes) == len(levels) - 1 and (is_monotone or columns.has_labels[child])
+    if (len(keys) <= _MOST_NUMERIC_KEYS and is_repeated) or (
+        is_cut and ((is_repeated and is_copy) or _has_edges(keys, counts, changes))
+    ):
+        edges = ", ".join(spell_value(shortest_between(keys[at], keys[at + 1])) for at in changes)
+        listing = ", ".join(columns.spell(child, own) for own in results[[*changes, -1]])
+        return Rule(child, (parent,), f"cut({name}, [{edges}], [{listing}])")
+    return None
+
+
+def _has_edges(keys: FloatArray, counts: IntArray, changes: IntArray) -> bool:
+    """Whether the rows come up to the edges from both sides, or one side is a single value such as zero."""
+    below = counts.cumsum()[changes]
+    if (
+        counts.sum() < _LEAST_ROWS_FOR_A_CUT
+        or len(changes) > len(keys) / 2
+        or np.minimum(below, counts.sum() - below).max() < _LEAST_ROWS_ON_A_SIDE
+    ):
+        return False
+    gaps = keys[changes + 1] - keys[changes]
+    around = keys.take(changes + 1 + _NEIGHBOURS, mode="clip") - keys.take(changes - _NEIGHBOURS, mode="clip") - gaps
+    is_at_atom = (changes == 0) | (changes == len(keys) - 2)
+    return bool(np.mean((gaps <= _WIDEST_GAP * around) | is_at_atom) > 0.5)
+
+
+def _curve_text(columns: Columns, parent: int, child: int, x: FloatArray, y: FloatArray) -> str:
+    """Straight pieces through as few of the points as it takes to meet the rest within their rounding."""
+    precision, knots = columns.precision(child), np.array([0, len(x) - 1])
+    room = np.maximum(precision.errors(y), 1e-5 * y.std())
+    while len(knots) <= _MOST_KNOTS / 2 and (excess := np.abs(np.interp(x, x[knots], y[knots]) - y) - room).max() > 0:
+        worst = np.maximum.reduceat(excess, knots[:-1]).repeat(np.diff(knots))
+        (candidates,) = np.nonzero((excess[:-1] == worst) & (worst > 0))
+        knots = np.union1d(knots, candidates[np.unique(knots.searchsorted(candidates), return_index=True)[1]])
+    points, results = (", ".join(map(spell_value, own[knots])) for own in (x, y))
+    text = f"interp({columns.names[parent]}, [{points}], [{results}])"
+    return text if precision.decimals is None else f"round({text}, {precision.decimals})"

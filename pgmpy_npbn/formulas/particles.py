@@ -1,0 +1,138 @@
+"""Weighted draws of unknown sources, for the evidence and the targets that the rules alone cannot settle.
+
+The sources are drawn one after another. The last that a constraint waits for is drawn among the values that meet it,
+and the draw is weighted by their probability. So a total is met exactly, and a rare range costs no more than another.
+"""
+
+from collections.abc import Collection, Hashable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import qmc
+
+from pgmpy_npbn.dependence.joint import Joint, Observations
+from pgmpy_npbn.dependence.marginals import Marginal
+from pgmpy_npbn.formulas.drawing import draw, is_listed, level_probabilities, normal_grid
+from pgmpy_npbn.formulas.knowledge import Knowledge, Masks
+from pgmpy_npbn.tables import FloatArray, Table
+
+_NEAREST_SHARE = 1 / 64  # of the draws, which stand in where none meets the evidence
+_EVEN_DIMENSIONS = 8  # beyond these, even points are no better than random ones
+_NARROWED_COST = 8  # a quantile within an interval takes a search
+
+
+class Particles(NamedTuple):
+    """For each row in turn, ``weights.shape[1]`` rows of ``known`` in which sources have been drawn."""
+
+    known: Knowledge
+    weights: FloatArray
+
+    def meeting_constraints(self) -> "Particles":
+        """Without the draws that miss the evidence. In a row in which all do, the nearest count instead."""
+        misfit = self.known.misfit().reshape(self.weights.shape)
+        weights = np.where(self.weights.any(axis=1, keepdims=True), self.weights, 1.0)
+        misfit = np.where(weights > 0, np.nan_to_num(misfit), np.inf)
+        limit, lacking = np.zeros((len(misfit), 1)), misfit.min(axis=1) > 0
+        limit[lacking, 0] = np.quantile(misfit[lacking], _NEAREST_SHARE, axis=1, method="lower") if lacking.any() else 0
+        weights = weights * (misfit <= limit)
+        return Particles(self.known, weights / weights.sum(axis=1, keepdims=True))
+
+
+class Drawer(NamedTuple):
+    """Draws from ``inner``, under the ranges and sets in ``evidence`` and the ``do`` that all rows share."""
+
+    inner: Joint
+    evidence: Observations
+    do: Observations
+
+    def marginal(self, known: Knowledge, name: Hashable) -> Marginal:
+        """A variable's distribution given the known sources."""
+        table = known.table(without={name, *self.do})
+        if not table.names and known.size > 1:  # an empty column keeps the number of rows
+            table = Table([name], np.full((known.size, 1), np.nan))
+        return self.inner.condition_rows(table, [name], self.evidence, self.do).marginal(name)
+
+    def without(self, names: Collection[Hashable]) -> "Drawer":
+        """For drawing these sources, whose own ranges then count as constraints."""
+        return self._replace(evidence={name: own for name, own in self.evidence.items() if name not in names})
+
+    def one_source(self, known: Knowledge, source: Hashable, size: int) -> tuple[FloatArray, FloatArray]:
+        """``[row, draw]`` of values and of weights: each level, or about ``size`` quantiles."""
+        marginal, (rows, allowed) = self.marginal(known, source), known.allowed(source)
+        assert allowed is None or rows.all()
+        if is_listed(marginal.node):
+            weights = level_probabilities(marginal, allowed)
+            if weights.any(axis=1).all():
+                return np.broadcast_to(marginal.node.levels, weights.shape), weights / weights.sum(
+                    axis=1, keepdims=True
+                )
+        if allowed is None:
+            probabilities, weights = normal_grid(size)
+            return marginal.quantiles(probabilities), np.tile(weights, (known.size, 1))
+        probabilities, weights = normal_grid(max(size // _NARROWED_COST, min(size, 32)))
+        values, masses = draw(marginal, allowed, np.tile(probabilities, (known.size, 1)))
+        if is_listed(marginal.node):  # some rows allow only values beyond all the levels
+            values = np.where(masses[:, None] > 0, values, np.clip(values, allowed.low[:, :1], allowed.high[:, :1]))
+        return values, np.tile(weights, (known.size, 1))
+
+    def in_turn(self, particles: Particles, needed: Masks, shares: FloatArray) -> Particles:
+        """Draw each source in the particles that need it, at ``shares[source, particle]`` of its distribution."""
+        known, weights = particles.known, particles.weights.ravel().copy()
+        for (source, wanted), own in zip(needed.items(), shares, strict=True):
+            unknown = np.flatnonzero(wanted & np.isnan(known.values[source]))
+            is_narrowed, allowed = known.take(unknown).allowed(source)
+            values = known.values[source] = known.values[source].copy()
+            for rows, within in ((unknown[~is_narrowed], None), (unknown[is_narrowed], allowed)):
+                if len(rows):
+                    found, masses = draw(self.marginal(known.take(rows), source), within, own[rows, None])
+                    values[rows], weights[rows] = found[:, 0], weights[rows] * masses
+        return Particles(known, weights.reshape(particles.weights.shape))
+
+
+def by_influence(known: Knowledge, sources: Collection[Hashable]) -> list[Hashable]:
+    """The sources in the order for drawing. The last is continuous, if any is, and moves the constraints most."""
+    margins = {name: known.margins[name] for name in known.rules.sources(known.rules.variables)}
+    typical = {name: own.value([0.0]) if own.n_scores == 1 else np.zeros(1) for name, own in margins.items()}
+
+    def influence(source: Hashable) -> tuple[bool, float]:
+        margin, moved = margins[source], 0.0
+        ends = margin.value([-2.5, 2.5]) if margin.n_scores == 1 else np.array([0.0, 1.0])
+        values = dict.fromkeys(known.rules.formulas, np.full(1, np.nan)) | typical | {source: ends}
+        trial = Knowledge(known.rules, known.margins, 2, values, [])
+        for formula in (own.formula for own in known.constraints if own.formula.name in known.rules.formulas):
+            moved += np.nan_to_num(np.ptp(trial.computed(formula))) / (np.ptp(known.margins[formula.name].range) or 1)
+        return margin.levels is None and not margin.column_type.whole, moved
+
+    return sorted(sources, key=influence)
+
+
+def even_shares(n_dimensions: int, size: int, seed: int = 0) -> FloatArray:
+    """``[dimension, point]``: uniform points that are spread more evenly than chance would, and always the same."""
+    return _sobol_points(n_dimensions, (size - 1).bit_length(), seed)[:, :size]
+
+
+class EvenGenerator(np.random.Generator):
+    """A generator whose first ``size`` normal vectors are spread evenly. Each is still a draw from the normal.
+
+    A sample that is made from them has far quantiles about ten times as precise.
+    """
+
+    def __init__(self, size: int, seed: int) -> None:
+        super().__init__(np.random.PCG64(seed))
+        self._size, self._seed, self._is_used = size, seed, False
+
+    def standard_normal(self, size: Any = None, *args: Any, **options: Any) -> Any:
+        shape = () if size is None else np.shape(np.broadcast_to(0, size))
+        if self._is_used or args or options or len(shape) != 2 or shape[1] != self._size or not shape[0]:
+            return super().standard_normal(size, *args, **options)
+        self._is_used, even = True, min(shape[0], _EVEN_DIMENSIONS)
+        rest = super().standard_normal((shape[0] - even, self._size))
+        return np.vstack([ndtri(even_shares(even, self._size, self._seed)), rest])
+
+
+@lru_cache(maxsize=4)
+def _sobol_points(n_dimensions: int, log2_size: int, seed: int) -> FloatArray:
+    points = qmc.Sobol(n_dimensions, rng=seed).random_base2(log2_size)
+    return np.ascontiguousarray(points.T + 2.0**-31)  # never 0
