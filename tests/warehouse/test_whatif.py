@@ -14,7 +14,7 @@ from tests.support.forks import npbn
 from tests.support.nba_seasons import generated_season
 from tests.support.npbn import query
 from tests.support.training import column, train, warehouse_of
-from warehouse.answers.models import read_model
+from warehouse.answers.models import read_model, read_players
 from warehouse.answers.whatif import register_whatif
 
 OLD_DUCKDB = duckdb.__version__.startswith("1.")
@@ -96,6 +96,14 @@ def test_evidence_may_be_a_struct_or_text(db, written, evidence):
     assert column(db, f"SELECT whatif('2019-20', 'WIN', {written})") == [
         mean_of(read_model(db, "2019-20"), "WIN", evidence)
     ]
+
+
+def test_a_column_may_mix_values_quantiles_ranges_and_nulls(db):
+    model, usage = read_model(db, "2019-20"), read_players(db, "2019-20")["USG"]
+    meanings = {"'20'": {"USG": 20}, "'q100'": {"USG": usage.max()}, "NULL": {}, "'20..25'": {"USG": (20, 25)}}
+    for cells in (list(meanings)[:3], [*meanings, "'20..25'"]):
+        means = column(db, f"SELECT whatif('2019-20', 'AST', {{'MIN': 26, 'USG': unnest([{', '.join(cells)}])}})")
+        assert means == [mean_of(model, "AST", {"MIN": 26} | meanings[cell]) for cell in cells]
 
 
 def test_each_row_may_have_its_own_study_season_variable_and_keys(db):

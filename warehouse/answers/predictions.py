@@ -8,17 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pgmpy_npbn import CopulaBayesianNetwork, Posterior, require_known
+from pgmpy_npbn import CopulaBayesianNetwork, require_known
 from warehouse.studies import Study
-from warehouse.studies.evidence import require_possible, resolve_evidence
+from warehouse.studies.evidence import Evidence, require_possible, resolve_evidence
 
 _USAGE = (
     "whatif takes a season, a variable, a map or struct of evidence and optionally a study, "
     "as in whatif('2019-20', 'WIN', map {'MIN': 26}). whatif_extrapolates takes the same without the variable."
 )
-
-_Given = dict[str, pa.Array]
-"""A column of evidence for each variable, with NULL where a row has none."""
 
 
 class StoredModel(NamedTuple):
@@ -30,6 +27,50 @@ class StoredModel(NamedTuple):
 
 ModelOf = Callable[[str, str], StoredModel]
 """The model of a study and a season."""
+
+
+class _Evidence:
+    """The evidence of some rows, read as `npbn whatif` reads it. What is impossible raises a ValueError."""
+
+    def __init__(self, model: StoredModel, given: dict[str, pa.Array]) -> None:
+        self._model = model
+        self.are_points = True
+        """False if any row has a range or a set of labels, which a frame cannot hold."""
+        self.columns = {name: self._read(name, column) for name, column in given.items()}
+
+    def ask_each(self, ask: Callable[[Evidence], float]) -> np.ndarray:
+        """Answer row by row, and equal rows once."""
+        answers: dict[str, float] = {}
+        found = []
+        for row in zip(*(column.tolist() for column in self.columns.values()), strict=True):
+            if (key := repr(row)) not in answers:
+                answers[key] = ask({n: v for n, v in zip(self.columns, row, strict=True) if not pd.isna(v)})
+            found.append(answers[key])
+        return np.array(found)
+
+    def _read(self, name: str, column: pa.Array) -> np.ndarray:
+        study, rows = self._model.study, self._model.rows
+        is_number = rows[name].dtype.kind == "f"
+        try:
+            column = column.cast(pa.float64() if is_number else pa.string(), safe=False)
+        except pa.ArrowInvalid:
+            pass  # text such as q90 or 20..25
+        except pa.ArrowNotImplementedError:
+            raise ValueError(f"The evidence for {name} must be a number or text, not {column.type}.") from None
+        if pa.types.is_floating(column.type):
+            for extreme in pc.min_max(column).as_py().values() if column.null_count < len(column) else ():
+                if np.isinf(extreme):
+                    raise ValueError(f"The evidence for {name} is infinite.")
+                require_possible(study, rows[name], extreme)
+            values: np.ndarray = column.to_numpy(zero_copy_only=False)
+            return values
+        codes, texts = pd.factorize(column.to_numpy(zero_copy_only=False))
+        meanings = [resolve_evidence(study, {name: text}, rows)[name] for text in texts]
+        are_points = not any(isinstance(meaning, tuple | set) for meaning in meanings)
+        self.are_points &= are_points
+        # A NULL has the code -1, and so takes the None at the end.
+        values = pd.Series([*meanings, None], dtype=float if is_number and are_points else object).to_numpy()[codes]
+        return values
 
 
 def predict_rows(model_of: ModelOf, arguments: Sequence[pa.ChunkedArray]) -> pa.Array:
@@ -55,7 +96,7 @@ def _answer(
         model = model_of(names.pop() if len(names) > has_variable else "paper", season)
         given = _columns(evidence if len(rows) == len(evidence) else evidence.take(rows))
         require_known([*map(str.upper, names), *given], model.network.nodes)
-        answers[rows] = ask(model, given, len(rows), *map(str.upper, names))
+        answers[rows] = ask(model, _Evidence(model, given), len(rows), *map(str.upper, names))
     return pa.array(answers, from_pandas=True)
 
 
@@ -70,7 +111,8 @@ def _groups(keys: list[pa.Array], asked: np.ndarray) -> Iterator[tuple[list[str]
         yield [str(key[rows[0]].as_py()) for key in keys], rows
 
 
-def _columns(evidence: pa.Array) -> _Given:
+def _columns(evidence: pa.Array) -> dict[str, pa.Array]:
+    """Return a column for each variable that the evidence names, with NULL where a row does not."""
     if pa.types.is_struct(evidence.type):
         return {field.name.upper(): column for field, column in zip(evidence.type, evidence.flatten(), strict=True)}
     if not pa.types.is_map(evidence.type):
@@ -89,58 +131,27 @@ def _columns(evidence: pa.Array) -> _Given:
     }
 
 
-def _means(model: StoredModel, given: _Given, n_rows: int, variable: str) -> np.ndarray:
-    if model.network.margins[variable].column_type.levels is not None:
+def _means(model: StoredModel, evidence: _Evidence, n_rows: int, variable: str) -> np.ndarray:
+    network = model.network
+    if network.margins[variable].column_type.levels is not None:
         raise ValueError(f"{variable} has labels, and so no mean. Use warehouse.load_model for their probabilities.")
-    if (values := _plain_columns(model, given)) is None:
-        return _query_each(model, variable, given, lambda posterior: posterior.summary().at[variable, "mean"])
+    if not evidence.are_points:
+        return evidence.ask_each(lambda given: network.query([variable], given).summary().at[variable, "mean"])
+    values = dict(evidence.columns)
     known = values.pop(variable, None)
     frame = pd.DataFrame(values or {variable: np.full(n_rows, np.nan)}, copy=False)
-    means: np.ndarray = model.network.predict(frame, [variable]).to_numpy()[:, 0]
+    means: np.ndarray = network.predict(frame, [variable]).to_numpy()[:, 0]
     return means if known is None else np.where(np.isnan(known), means, known)
 
 
-def _flags(model: StoredModel, given: _Given, n_rows: int) -> np.ndarray:
-    if (values := _plain_columns(model, given)) is None:
-        return _query_each(model, model.study.target, given, lambda p: bool(p.extrapolated) or p.implausible)
-    return model.network.extrapolates(pd.DataFrame(values, copy=False)).to_numpy() if values else np.zeros(n_rows)
+def _flags(model: StoredModel, evidence: _Evidence, n_rows: int) -> np.ndarray:
+    def is_flagged(given: Evidence) -> bool:
+        posterior = model.network.query([model.study.target], given)
+        return bool(posterior.extrapolated) or posterior.implausible
 
-
-def _plain_columns(model: StoredModel, given: _Given) -> dict[str, np.ndarray] | None:
-    """The evidence as numbers and labels, or None if some of it has to be read. Impossible values are refused."""
-    columns = {}
-    for name, column in given.items():
-        labels = model.network.margins[name].column_type.levels
-        if (values := _plain_values(name, column, labels)) is None:
-            return None
-        if labels is None and not np.isnan(values).all():
-            for extreme in (np.nanmin(values), np.nanmax(values)):
-                require_possible(model.study, model.rows[name], float(extreme))
-        columns[name] = values
-    return columns
-
-
-def _plain_values(name: str, column: pa.Array, labels: tuple[str, ...] | None) -> np.ndarray | None:
-    """The column as numbers or labels, or None if it holds text that has to be read, such as a range."""
-    try:
-        column = column.cast(pa.float64() if labels is None else pa.string(), safe=False)
-    except pa.ArrowInvalid:
-        return None
-    except pa.ArrowNotImplementedError:
-        raise ValueError(f"The evidence for {name} must be a number or text, not {column.type}.") from None
-    if labels is not None and not set(pc.unique(column).to_pylist()) <= {*labels, None}:
-        return None
-    values: np.ndarray = column.to_numpy(zero_copy_only=False)
-    if labels is None and np.isinf(values).any():
-        raise ValueError(f"The evidence for {name} is infinite.")
-    return values
-
-
-def _query_each(model: StoredModel, variable: str, given: _Given, read: Callable[[Posterior], float]) -> np.ndarray:
-    """One query for each distinct row, whose text is read as `npbn whatif` reads it."""
-    rows = list(zip(*(column.cast(pa.string()).to_pylist() for column in given.values()), strict=True))
-    answers = {}
-    for row in dict.fromkeys(rows):
-        written = {name: text for name, text in zip(given, row, strict=True) if text is not None}
-        answers[row] = read(model.network.query([variable], resolve_evidence(model.study, written, model.rows)))
-    return np.array([answers[row] for row in rows])
+    if not evidence.are_points:
+        return evidence.ask_each(is_flagged)
+    if not evidence.columns:
+        return np.zeros(n_rows)
+    flags: np.ndarray = model.network.extrapolates(pd.DataFrame(evidence.columns, copy=False)).to_numpy()
+    return flags
