@@ -123,7 +123,7 @@ def skills_of(roster: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
 
 
 def _minutes(roster: pd.DataFrame, role: NDArray[np.float64], scheduled: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """A full roster shares out a game's minutes. On a shorter one, the rest go to players who are not listed."""
+    """Share out each game's minutes. On a short roster, the rest go to players who are not listed."""
     appearances = np.ceil(np.arange(len(scheduled) + 1)[:, None] * roster["availability"].to_numpy(np.float64))
     plays = scheduled & (np.diff(appearances, axis=0) > 0)
     team = roster["team"].to_numpy(np.int64)

@@ -40,7 +40,7 @@ class ErrorStatus(IngestError):
 
 
 class SingleTry(NBAStatsHTTP):
-    """Its address and session are its own, so other users of nba_api in the process see no change."""
+    """One request through nba_api, with its own address and session, so other users of nba_api see no change."""
 
     def __init__(self, base_url: str, timeout: float, proxy: str | None, headers: Mapping[str, str]) -> None:
         self.base_url = requests.utils.requote_uri(base_url.rstrip("/")) + "/{endpoint}"
@@ -79,7 +79,7 @@ class SingleTry(NBAStatsHTTP):
             outcome.set_exception(error)
 
     def _read_body(self, response: requests.Response, **_: object) -> None:
-        """Runs once the headers are in: before requests would follow a redirect or read without limit."""
+        """Check the status, and read the body up to the size limit, before requests would follow a redirect."""
         body = io.BytesIO()
         with response:
             if response.status_code != 200:

@@ -14,7 +14,7 @@ def now() -> datetime:
 
 @contextmanager
 def stopped_at(moment: datetime | None) -> Iterator[None]:
-    """The demo's models are dated like its simulated statistics. None leaves the clock running."""
+    """Make `now` return this moment, so that the demo's models get simulated dates. None changes nothing."""
     token = _stopped_at.set(moment)
     try:
         yield

@@ -121,7 +121,7 @@ def require_whole(values: NDArray[np.float64], label: str, table: pd.DataFrame) 
 
 
 def who(table: pd.DataFrame, rows: NDArray[np.bool_]) -> str:
-    """The first of those rows, as a person would look it up."""
+    """Name the first of those rows for a message: by its player or team, or else by its number."""
     row = table.iloc[rows.argmax()]
     name = row.get("player_name") or row.get("team_name")
     return f"{name!r:.60}" if isinstance(name, str) else f"row {rows.argmax() + 1}"

@@ -33,7 +33,7 @@ _ADVICE = "One of these columns is under the wrong heading, in another unit, or 
 
 
 class _Identity(NamedTuple):
-    """Holds in each row."""
+    """A formula that must hold in each row, within a tolerance."""
 
     claim: str
     error: Formula
@@ -50,7 +50,7 @@ class _Relation(NamedTuple):
 
 
 def _shots(t: pd.DataFrame) -> pd.Series:
-    """Trips to the line count as shots, at the usual 0.44 per free throw."""
+    """Field goal attempts plus trips to the line, at the usual 0.44 per free throw."""
     return t["fga"] + 0.44 * t["fta"]
 
 
@@ -142,7 +142,7 @@ def require_same_day(advanced: pd.DataFrame, base: pd.DataFrame) -> None:
 
 
 def side_by_side(advanced: pd.DataFrame, base: pd.DataFrame, are_totals: bool) -> pd.DataFrame:
-    """The numbers that the rules read, with Base's counts as totals."""
+    """Join the columns that the rules read, from both tables, with Base's counts as totals."""
     table = _numbers(advanced, _ADVANCED)
     counts = _numbers(base, ["gp", *_COUNTS]).set_axis(base["player_id"]).reindex(advanced["player_id"])
     counts = counts.set_axis(table.index)
@@ -197,7 +197,7 @@ def require_relations(table: pd.DataFrame) -> None:
 
 
 def _require_time_for_shots(table: pd.DataFrame) -> None:
-    """Minutes per game among totals are divided by GP once too often. A single such row would drop a star."""
+    """Refuse a regular with over three shots a minute, as when MIN mixes totals with averages."""
     rushed = (table["gp"] >= MIN_GAMES) & (table["fga"] > 3 * table["minutes"])
     if rushed.any():
         raise IngestError(
@@ -207,6 +207,6 @@ def _require_time_for_shots(table: pd.DataFrame) -> None:
 
 
 def _numbers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Columns that the variables do not need may hold anything, so what is no number counts as blank."""
+    """Return those of the columns that the table has, as floats. What is no number becomes NaN."""
     numbers = {name: pd.to_numeric(table[name], errors="coerce") for name in names if name in table}
     return pd.DataFrame(numbers, dtype=np.float64)

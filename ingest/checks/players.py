@@ -98,7 +98,7 @@ def _derive_players(advanced: pd.DataFrame) -> pd.DataFrame:
 
 
 def _require_no_playoffs(players: pd.DataFrame) -> None:
-    """Teams count by their players' games, so that a stray row or the play-in changes nothing."""
+    """Refuse a table in which 16 teams have nearly all the games. A stray row or the play-in changes nothing."""
     games, most = players.groupby("team")["gp"].sum(), players["gp"].max()
     few_teams = len(games) > 1 and games.nlargest(_PLAYOFF_TEAMS).sum() >= _PLAYOFF_TEAMS_SHARE * games.sum()
     if few_teams and most in _PLAYOFF_GAMES:
@@ -117,7 +117,7 @@ def _free_throw_rates(base: pd.DataFrame) -> pd.Series:
 
 
 def _require_totals(base: pd.DataFrame, players: pd.DataFrame) -> None:
-    """Averages give themselves away by their decimals or, once rounded, by their size."""
+    """Refuse averages labelled as totals: they have decimals or, once rounded, are too small."""
     for name in ("FTA", "FGA"):
         columns.require_whole(np.nan_to_num(columns.read_numbers(base, name.lower())), f"the total of {name}", base)
     if np.nansum(columns.read_numbers(base, "fga")) < _FEWEST_SHOTS_A_MINUTE * (players["min"] * players["gp"]).sum():
@@ -125,7 +125,7 @@ def _require_totals(base: pd.DataFrame, players: pd.DataFrame) -> None:
 
 
 def _require_same_players(players: pd.DataFrame, base: pd.DataFrame) -> None:
-    """A game that ends between the two requests adds a few newcomers to one table. Regulars are in both."""
+    """Refuse tables that list different players. A game between the two requests may add a few newcomers."""
     regulars = players["player_id"][players["gp"] >= MIN_GAMES]
     absent = int((~regulars.isin(base["player_id"])).sum())
     if absent > _MAX_SHARE_UNMATCHED * len(regulars):

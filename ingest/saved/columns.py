@@ -91,7 +91,7 @@ def _read_numbers(heading: str, column: pd.Series, numbers: dict[Cell, float | N
 
 
 def _in_api_unit(name: str, heading: str, values: pd.Series) -> pd.Series:
-    """The values decide, not the heading: a spreadsheet keeps a cell that shows 48.4% as 0.484."""
+    """Convert percentages to the API's fractions. The values decide, since Excel keeps 48.4% as 0.484."""
     if name not in FRACTIONS | _PER_HUNDRED:
         return values
     size = values[values != 0].abs().quantile(0.75)

@@ -39,7 +39,7 @@ class KnownPlayers:
         return {made: real for made, real in found.items() if real is not None and claims[real] == 1}
 
     def _identify(self, name: str, team: str, season: str) -> int | None:
-        """Of namesakes, the one who played nearest to that season, and then the one of that team."""
+        """Return the ID of the namesake who played nearest to the season, and then for the team. None for a tie."""
         ids = defaultdict(set)
         for player in self._namesakes(_SUFFIX.sub("", name)):
             years = abs(start_year(player.season) - start_year(season)) if player.season else _NO_SEASON

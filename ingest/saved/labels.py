@@ -54,7 +54,7 @@ _MERGE_SUFFIX = re.compile(r"[._: ](x|y|[0-9]|left|right|adv|advanced|base|trad|
 
 
 def _key(heading: str) -> str:
-    """Case and spacing do not count. Where a percent sign stands does: AST, AST% and %AST are three statistics."""
+    """Normalize a heading's case and spacing. The percent sign keeps its place: AST, AST% and %AST differ."""
     return re.sub(r"[\s_\u200b\ufeff-]", "", unicodedata.normalize("NFKC", heading)).upper().replace("%", "PCT")
 
 

@@ -51,7 +51,7 @@ def player_cells(rows: Sequence[Row], header_at: int) -> pd.DataFrame:
 
 
 def _fitted_header(row: Row, body: Sequence[Row]) -> list[str]:
-    """A header copied from NBA.com can lack the blank above the row numbers, or end in ranks that no row has."""
+    """Align a header copied from NBA.com with its rows: add the blank above row numbers, drop unused ranks."""
     header = [str(cell).strip() for cell in row]
     longest = max(map(len, body), default=0)
     name_at = next((at for at, heading in enumerate(header[:longest]) if column_for(heading) == "PLAYER_NAME"), None)
@@ -61,7 +61,7 @@ def _fitted_header(row: Row, body: Sequence[Row]) -> list[str]:
 
 
 def _require_no_players_lost(row: Row, number: int, header: Row) -> None:
-    """A row without a number is skipped, provided that it is a note or the same header again."""
+    """Refuse a row without numbers unless it is a note or a repeat of the header."""
     words = [str(cell) for cell in row if cell]
     if len(columns_for(words)) >= _MIN_HEADINGS:
         if _named_columns(row) != _named_columns(header):

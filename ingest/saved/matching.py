@@ -62,5 +62,5 @@ def _plain_names(table: pd.DataFrame) -> pd.Series:
 
 
 def _made_id(traits: tuple[object, ...]) -> int:
-    """Negative, which NBA.com's IDs never are. Its 48 bits survive as a float, as in a spreadsheet or a browser."""
+    """Hash traits to a negative ID, which NBA.com never uses. Its 48 bits survive as a float in a spreadsheet."""
     return -1 - int.from_bytes(hashlib.blake2b("|".join(map(str, traits)).encode(), digest_size=6).digest())

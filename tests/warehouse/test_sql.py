@@ -146,6 +146,11 @@ def test_a_long_query_shows_a_sign_of_life_on_a_terminal(stocked):
     assert shown.startswith(b"Running the query: ")
 
 
+def test_duckdb_draws_no_progress_bar_among_the_rows(stocked):
+    command = [*NPBN, "sql", "SELECT current_setting('enable_progress_bar')", "--format", "csv", "--db", stocked.db]
+    assert subprocess.check_output(command, text=True).split()[-1] == "False"
+
+
 def test_reading_does_not_create_a_warehouse(service):
     assert "npbn refresh" in service.run("sql", "SELECT 1").stderr
     assert service.run("status", "--check").returncode == 1

@@ -78,12 +78,7 @@ def _print_json(columns: Sequence[str], rows: Iterable[Row]) -> None:
         keys.append(name)
     print("[", end="")
     for number, row in enumerate(rows):
-        print(
-            ",\n" if number else "\n",
-            _json(dict(zip(keys, row, strict=True))),
-            sep="",
-            end="",
-        )
+        print(",\n" if number else "\n", _json(dict(zip(keys, row, strict=True))), sep="", end="")
     print("\n]")
 
 

@@ -1,4 +1,4 @@
-"""A sign of life for work that cannot say how far it has come."""
+"""A counter of seconds, for long work that has no measure of its progress."""
 
 import sys
 import threading

@@ -38,7 +38,7 @@ def refresh(
 
 
 def _settings_of_refresh(db: Path | None, seasons: list[str] | None) -> Settings:
-    """Nobody watches the nightly run, so one that fails on its settings must leave a record for the monitor too."""
+    """Load the settings. If they are wrong, log a failed refresh first, so that `npbn status` shows it."""
     try:
         return settings_for(db)
     except WarehouseError as error:

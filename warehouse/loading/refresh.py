@@ -115,7 +115,7 @@ class _Fetcher:
         self._report_empty(empty)
 
     def _report_empty(self, seasons: list[str]) -> None:
-        """These were neither named nor stored, so nothing is lost. Failing every night would hide real faults."""
+        """Warn of past seasons that came back empty. It is no error, unless the warehouse would stay empty."""
         run, lacking = self._run, []
         for season in sorted(seasons):
             if may_be_unstarted(season, clock.now()):
@@ -127,7 +127,7 @@ class _Fetcher:
             reports.append(f"NBA.com lists no players for {', '.join(lacking)}. The next refresh asks again.")
 
     def _fetch_index(self) -> None:
-        """Once in a run."""
+        """Fetch the player index, unless this run has asked already."""
         if self._asked_for_index or self._cut_off:
             return
         self._asked_for_index = True
@@ -138,7 +138,7 @@ class _Fetcher:
             self._run.warnings.append(f"The player index failed, so new players have no position yet. {error}")
 
     def _fetch_supplements(self, kind: Kind) -> None:
-        """Whatever goes wrong here is a warning, and the next refresh asks again."""
+        """Fetch the teams or playoffs that are lacking. A failure is a warning, and the next refresh asks again."""
         run, empty = self._run, []
         seasons = self._lacking(kind, set(run.accepted))
         for number, season in enumerate(seasons, start=1):

@@ -180,7 +180,7 @@ def _log_progress(model: ModelOutcome) -> None:
 
 
 def _failures(models: list[ModelOutcome]) -> list[str]:
-    """A line for each cause, since one wrong setting fails every season alike."""
+    """Describe the failed models, with one line for all the seasons that a study failed for the same cause."""
     seasons = defaultdict(list)
     for model in models:
         if model.status == "failed":

@@ -1,4 +1,4 @@
-"""How every run starts and ends: as the only writer, on a sound file, and with a record whatever happens."""
+"""Starting a run: take the writer's lock, check the file, and log the attempt however it ends."""
 
 import signal
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def start_run(settings: Settings, command: Command, requested: list[str] | None 
             locked.enter_context(_stopping_at_signals(settings.db))
             attempts.tidy_log(settings.db)
             attempts.log_attempt(settings.db, run.attempt)
-            _look_at_warehouse(run)
+            _read_warehouse(run)
             yield run
         except (WarehouseError, IngestError, OSError, duckdb.Error) as error:
             run.errors.append(_explain(error, settings.db))
@@ -73,8 +73,8 @@ def _stopping_at_signals(db: Path) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _look_at_warehouse(run: Run) -> None:
-    """Learn what is stored, and which studies apply. Whatever would stop the publishing fails here, before any work."""
+def _read_warehouse(run: Run) -> None:
+    """Fill in what is stored and which studies apply. A damaged or locked file fails here, before any work."""
     settings, command = run.settings, run.attempt.command
     remembered = {}
     with open_current(settings.db, publishing.PATIENCE_SECONDS) or nullcontext() as connection:

@@ -50,7 +50,7 @@ _COLUMNS = ", ".join(Attempt.__struct_fields__)
 
 
 def log_attempt(db: Path, attempt: Attempt) -> None:
-    """Append to the log. A full disk must hide neither the run's error nor the fact that it failed."""
+    """Append the attempt's state to the log. If that fails for a failed refresh, leave the marker file."""
     try:
         with _log(db).open("ab") as log:
             # The line break comes first, so that a line cut short by a crash spoils no other.
@@ -65,7 +65,7 @@ def log_attempt(db: Path, attempt: Attempt) -> None:
 
 
 def read_log(db: Path) -> list[Attempt]:
-    """Each attempt's latest state, in the order in which they got there."""
+    """Return each attempt's latest state, in the order of those last entries."""
     attempts: dict[str, Attempt] = {}
     for line in _log(db).read_bytes().splitlines() if _log(db).exists() else []:
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
@@ -80,7 +80,7 @@ def read_log(db: Path) -> list[Attempt]:
 
 
 def mark_killed(attempts: list[Attempt]) -> None:
-    """With no writer alive, an attempt that never logged its end was killed."""
+    """Mark the attempts that never logged their end as interrupted. Call it only when no run is alive."""
     for attempt in attempts:
         if attempt.outcome == "running":
             attempt.outcome = "interrupted"
@@ -120,7 +120,7 @@ def stored_attempts(connection: DuckDBPyConnection) -> list[Attempt]:
 
 
 def without_zone(moment: datetime) -> datetime:
-    """Times are stored as plain UTC, which every client reads without a time-zone package."""
+    """Convert to plain UTC, as times are stored, which every client reads without a time-zone package."""
     return moment.astimezone(UTC).replace(tzinfo=None)
 
 
@@ -129,5 +129,5 @@ def _log(db: Path) -> Path:
 
 
 def _marker(db: Path) -> Path:
-    """An empty file, which fits on a full disk. It stands for a failed refresh, the run that nobody watches."""
+    """The empty file that records a failed refresh when the disk is too full for the log."""
     return beside(db, "refresh-failed")

@@ -20,7 +20,7 @@ class Download(msgspec.Struct):
 
 
 class Downloads:
-    """What one server has sent for one database."""
+    """The waiting seasons of one database. Those from another server's address are not used."""
 
     def __init__(self, db: Path, base_url: str) -> None:
         self._db = db
@@ -36,7 +36,7 @@ class Downloads:
             give_to_owner(file, self._db)
 
     def find(self, season: str) -> Download | None:
-        """None if the file is absent, cut short or corrupt, so that the season is fetched again."""
+        """Return the saved season, or None if its file is absent, cut short or corrupt."""
         with suppress(OSError, EOFError, zlib.error, msgspec.DecodeError):
             return msgspec.msgpack.decode(gzip.decompress(self._file(season).read_bytes()), type=Download)
         return None

@@ -20,7 +20,7 @@ def beside(db: Path, suffix: str) -> Path:
 
 
 def file_version(path: Path) -> FileVersion:
-    """What changes when a file is written or replaced, or None if there is no file."""
+    """Return a value that changes whenever the file is written or replaced, or None if there is no file."""
     if not path.exists():
         return None
     status = path.stat()

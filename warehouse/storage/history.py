@@ -1,4 +1,4 @@
-"""The nights of an unfinished season."""
+"""Recording an unfinished season's table day by day."""
 
 from duckdb import DuckDBPyConnection
 
@@ -14,8 +14,9 @@ def record_history(connection: DuckDBPyConnection, checked: CheckedSeason) -> No
     [(last_day,)] = connection.execute(
         "SELECT max(as_of) FROM (FROM player_history UNION ALL BY NAME FROM dropped_players) WHERE season = ?", [season]
     ).fetchall()
-    # A history, once begun, goes on to the season's final figures.
-    if day < last_day if last_day else is_over(season, checked.fetched_at):
+    if last_day is None and is_over(season, checked.fetched_at):  # a history, once begun, goes on to the final figures
+        return
+    if last_day is not None and day < last_day:
         return
     figures = [identifier(name) for name in checked.tables.players if name != "player_name"]
     unchanged = " AND ".join(f"before.{name} IS NOT DISTINCT FROM now.{name}" for name in figures)

@@ -16,7 +16,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.errors import CannotWrite, Damaged, WarehouseError
 from warehouse.storage.files import FileVersion, Locked, beside, file_version, give_to_owner, hold_lock
-from warehouse.storage.reading import attach
+from warehouse.storage.reading import NO_PROGRESS_BAR, attach
 from warehouse.storage.schema import identifier, literal, migrate
 
 PATIENCE_SECONDS = 10.0
@@ -65,7 +65,7 @@ class Draft:
             with draft._hold:
                 version = draft._copy()
                 with duckdb.connect(draft._file, config={"storage_compatibility_version": STORAGE_VERSION}) as new:
-                    draft.connection = new
+                    draft.connection = new.execute(NO_PROGRESS_BAR)
                     migrate(new, version)
                     yield draft
         except (duckdb.CatalogException, duckdb.BinderException) as error:  # a table or column of ours is gone

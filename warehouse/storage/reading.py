@@ -15,6 +15,8 @@ from warehouse.storage.files import beside
 from warehouse.storage.schema import identifier, is_current, literal, migrate, schema_version
 
 OLD_DUCKDB = duckdb.__version__.startswith("1.")
+# DuckDB takes `python -m`, which the scheduler uses, for a prompt, and draws its bar among the rows or into the log.
+NO_PROGRESS_BAR = "SET enable_progress_bar = false"
 _NO_DAMAGE = re.compile("Cannot open file|Could not set lock|newer version|Out of Memory")
 
 
@@ -50,7 +52,7 @@ def open_current(path: Path, patience: float = 0) -> DuckDBPyConnection | None:
 
 
 def _migrated_copy(path: Path) -> DuckDBPyConnection:
-    """Only a run may change the file. Until one has, readers get a copy, so none has to know an older schema."""
+    """Open a migrated temporary copy, so that readers see the current schema before any run has migrated the file."""
     with TemporaryDirectory(prefix="npbn-", ignore_cleanup_errors=True) as folder:  # an open file outlives its name
         copy = Path(shutil.copyfile(path, Path(folder, path.name)))
         if beside(path, "wal").exists():
@@ -91,7 +93,7 @@ def attach(path: Path, patience: float = 0, read_only: bool = True) -> tuple[Duc
 
 
 def _empty_instance(file_name: str) -> DuckDBPyConnection:
-    """An instance with only the in-memory database npbn_start, so that the file can have its usual name."""
+    """Start a DuckDB instance whose only database is npbn_start, so that the file can attach under its own name."""
     with ExitStack() as cleanup:
         connection = None
         if OLD_DUCKDB:
@@ -102,6 +104,7 @@ def _empty_instance(file_name: str) -> DuckDBPyConnection:
         connection = connection or duckdb.connect()
         [(first,)] = connection.execute("SELECT current_database()").fetchall()
         connection.execute(f"ATTACH ':memory:' AS npbn_start; USE npbn_start.main; DETACH {identifier(first)}")
+        connection.execute(NO_PROGRESS_BAR)
     return connection
 
 

@@ -20,7 +20,7 @@ def replace_season(connection: DuckDBPyConnection, table: str, season: str, rows
 
 
 def insert_rows(connection: DuckDBPyConnection, table: str, rows: pd.DataFrame) -> None:
-    """By name, since users may have added columns of their own. A value that does not fit its column becomes NULL."""
+    """Insert by column name, since users may have added columns. A value that does not fit becomes NULL."""
     types = column_types(connection, table)
     if unknown := [name for name in rows if name not in types]:
         raise WarehouseError(f"The table {table} has no column {', '.join(unknown)}. A new variable needs a migration.")
@@ -32,14 +32,14 @@ def insert_rows(connection: DuckDBPyConnection, table: str, rows: pd.DataFrame) 
 
 
 def fetch_dicts(connection: DuckDBPyConnection, query: str, parameters: list[Any]) -> list[dict[str, Any]]:
-    """Rows by their columns' names, for the commands that should not wait for pandas."""
+    """Return a query's rows as dictionaries, without importing pandas."""
     result = connection.execute(query, parameters)
     names = [name for name, *_ in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 def filled_from(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-    """`rows`, with the players, columns and values that only `known` has."""
+    """Return `rows`, completed with the players, columns and values that only `known` has."""
     new, old = (frame.set_index("player_id").astype(object) for frame in (rows, known))
     return new.combine_first(old).convert_dtypes().reset_index()
 

@@ -67,7 +67,7 @@ def _is_final(season: str, source: str, fetched_at: datetime, minutes: float, fe
 
 
 def unfinished_note(connection: DuckDBPyConnection, season: str) -> str | None:
-    """See `StoredSeason.note`. A season that is not stored has none."""
+    """Return the season's `StoredSeason.note`, or None if it is not stored."""
     stored = stored_seasons(connection).get(season)
     return stored.note(season) if stored else None
 

@@ -1,4 +1,4 @@
-"""A season's teams and playoffs: the tables that come with the players' season, but that it never waits for."""
+"""Storing a season's teams and playoffs. They supplement the players' tables, which are stored without them too."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class StoredSupplement(NamedTuple):
 
 
 def stored_supplements(connection: DuckDBPyConnection) -> dict[tuple[Kind, str], StoredSupplement]:
-    """By kind and season."""
+    """Return what is stored, by kind and season."""
     rows = connection.execute(
         """
         SELECT kind, season, fetched_at, sum(gp) FROM raw_supplements JOIN (
@@ -73,7 +73,7 @@ def store_supplement(connection: DuckDBPyConnection, checked: CheckedSupplement)
 
 
 def _abbreviations(connection: DuckDBPyConnection, season: str) -> dict[int, str]:
-    """NBA.com serves them with the players only. A season imported without team IDs borrows from the nearest other."""
+    """Map team IDs to abbreviations, from the players' table of the nearest season that has both."""
     rows = connection.execute(
         """
         SELECT team_id, arg_min(team_abbreviation, abs(season[:4]::INTEGER - $season[:4]::INTEGER))

@@ -17,7 +17,7 @@ _LIBRARY_SEARCH = {"moves": "nodes", "scoring_method": "ebic-g", "threshold": No
 
 
 def inherit(parent: dict[str, Any], variables: dict[str, Column]) -> dict[str, Any]:
-    """As much of a built-in study as applies to these variables. Those that it lacks join its largest tier."""
+    """Return a built-in study's settings, cut down to these variables. New variables join its largest tier."""
     tiers = parent.get("tiers", [])
     added = [name for name in variables if name not in parent.get("variables", [])]
     numbers = [name for name, column in variables.items() if column.kind == "number"]

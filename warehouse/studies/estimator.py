@@ -39,7 +39,7 @@ def answering_network(study: Study, search: NonparanormalHillClimb, data: pd.Dat
 
 
 def search_groups(study: Study, rows: pd.DataFrame) -> pd.Series | None:
-    """What the search resamples. A player's seasons are alike, so in a pool they are drawn together."""
+    """Return the groups that the search resamples: teams, a pool's players with all their seasons, or None."""
     if study.search.resample == "teams":
         return team_groups(rows)
     return None if rows["player_id"].is_unique else rows["player_id"]
@@ -64,7 +64,7 @@ def compare_scenarios(
     scenarios: Mapping[str, Evidence],
     baselines: Mapping[str, Evidence],
 ) -> pd.DataFrame:
-    """Before and after, per scenario and numeric variable. Team-mates share their wins, so teams are resampled."""
+    """Return each numeric variable's mean before and after each scenario, with intervals from resampled teams."""
     data = rows[study.variables]
     answers = scenario_intervals(
         model,

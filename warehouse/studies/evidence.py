@@ -1,4 +1,4 @@
-"""What a study's evidence, as people write it, comes to among the rows of one model."""
+"""Reading evidence such as q90 or +10% against the rows of one model, and refusing impossible values."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ Evidence = dict[str, Any]
 
 
 def resolve_evidence(study: Study, written: Mapping[str, float | str], rows: pd.DataFrame) -> Evidence:
-    """Changes and quantiles refer to ``rows``. What cannot be read, or cannot be, is a ValueError."""
+    """Turn written evidence into the library's. Changes and quantiles refer to ``rows``.
+
+    Raises a ValueError for evidence that is unreadable or impossible.
+    """
     evidence = {}
     for name, text in written.items():
         percent = study.label(name).unit == PERCENT or None

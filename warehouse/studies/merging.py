@@ -27,8 +27,8 @@ def merge_studies(
 
 
 def _with_folder(study: Any, file: Path | None) -> Any:
-    """A query's files lie beside the settings file, also for a later run that starts elsewhere."""
+    """Give a query study the absolute path of its folder, so that a run from elsewhere finds its files."""
     if file is None or not isinstance(study, dict) or "query" not in study:
         return study
     folder = study.get("folder", ".")
-    return study | {"folder": str((file.parent / folder).resolve())} if isinstance(folder, str) else study
+    return study | {"folder": str(file.parent / folder)} if isinstance(folder, str) else study

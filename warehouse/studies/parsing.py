@@ -64,7 +64,7 @@ def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> 
         )
     table = _read_table(key, raw, _KEYS)
     extends = table.pop("extends", name if name in BUILT_IN else "none" if "query" in table else "paper")
-    with _blaming(f"{key}.extends"):
+    with _at_key(f"{key}.extends"):
         _require_known([msgspec.convert(extends, str)], [*BUILT_IN, "none"], "built-in study")
     parent = BUILT_IN.get(extends, {})
     variables = _read_variables(key, table, parent, connection)
@@ -75,7 +75,7 @@ def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> 
         defaults["window"] = 1
     search = defaults["search"] | _read_table(f"{key}.search", table.get("search", {}), Search.__struct_fields__)
     table = defaults | table
-    with _blaming(f"{key}.scenarios"):
+    with _at_key(f"{key}.scenarios"):
         scenarios = msgspec.convert(table["scenarios"], dict[str, Any])
     table |= {
         "name": name,
@@ -92,13 +92,13 @@ def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> 
         "labels": _read_labels(f"{key}.labels", table.get("labels", {}), variables),
         "bounds": _read_bounds(f"{key}.bounds", table.get("bounds", {}), variables),
     }
-    with _blaming(key):
+    with _at_key(key):
         study = msgspec.convert(table, Study)
     _check_seasons(key, study)
     if study.search.required_arcs:
         from warehouse.studies.estimator import make_search  # loads pgmpy
 
-        with _blaming(f"{key}.search.required_arcs"):
+        with _at_key(f"{key}.search.required_arcs"):
             make_search(study).check_options(study.variables)
     return study
 
@@ -107,16 +107,17 @@ def _read_variables(
     key: str, table: dict[str, Any], parent: dict[str, Any], connection: DuckDBPyConnection | None
 ) -> Variables:
     if "query" in table:
-        for field in table.keys() & {"positions", "min_games", "min_minutes"}:
-            raise WarehouseError(f"npbn.toml, {key}.{field}: A study with a query chooses its rows there, with WHERE.")
-        with _blaming(f"{key}.folder"):
+        for field in ("positions", "min_games", "min_minutes"):
+            if field in table:
+                raise WarehouseError(f"npbn.toml, {key}.{field}: A study with a query chooses its rows with WHERE.")
+        with _at_key(f"{key}.folder"):
             folder = msgspec.convert(table.get("folder"), str | None)
-        with _blaming(f"{key}.query"):
+        with _at_key(f"{key}.query"):
             columns = query_columns(connection or empty_warehouse(), msgspec.convert(table["query"], str), folder)
         default = list(columns)
     else:
         columns, default = stored_columns(), parent.get("variables", [])
-    with _blaming(f"{key}.query" if "query" in table and "variables" not in table else f"{key}.variables"):
+    with _at_key(f"{key}.query" if "query" in table and "variables" not in table else f"{key}.variables"):
         names = [name.upper() for name in msgspec.convert(table.get("variables", default), list[str])]
         _require_known(names, columns, "column")
         _require_once(names)
@@ -131,7 +132,7 @@ def _read_variables(
 def _check_seasons(key: str, study: Study) -> None:
     if study.seasons is None:
         return
-    with _blaming(f"{key}.seasons"):
+    with _at_key(f"{key}.seasons"):
         if not re.fullmatch(r"\d{4}-\d\d(:(\d{4}-\d\d)?)?", study.seasons):
             raise ValueError('Write one window, such as "2015-16:2023-24", or "2015-16:" to leave it open.')
         parse_seasons(study.seasons.removesuffix(":"))
@@ -140,7 +141,7 @@ def _check_seasons(key: str, study: Study) -> None:
 
 
 def _read_variable(key: str, raw: Any, variables: Variables) -> str:
-    with _blaming(key):
+    with _at_key(key):
         name = msgspec.convert(raw, str).upper()
         if name not in variables and name in stored_columns():
             raise ValueError(f"{name} is not among this study's variables, which are {', '.join(variables)}.")
@@ -159,22 +160,22 @@ def _read_target(key: str, raw: Any, variables: Variables) -> str:
 
 
 def _read_names(key: str, raw: Any, variables: Variables) -> list[str]:
-    with _blaming(key):
+    with _at_key(key):
         written = msgspec.convert(raw, list[str])
     return [_read_variable(key, name, variables) for name in written]
 
 
 def _read_tiers(key: str, raw: Any, variables: Variables) -> list[list[str]]:
-    with _blaming(key):
+    with _at_key(key):
         written = msgspec.convert(raw, list[list[str]])
     tiers = [_read_names(key, tier, variables) for tier in written if tier]
-    with _blaming(key):
+    with _at_key(key):
         _require_once(name for tier in tiers for name in tier)
     return tiers
 
 
 def _read_search(key: str, table: dict[str, Any], variables: Variables) -> Search:
-    with _blaming(key):
+    with _at_key(key):
         search = msgspec.convert(table, Search)
 
     def read_arcs(field: str) -> list[tuple[str, ...]]:
@@ -187,7 +188,7 @@ def _read_scenario(key: str, raw: Any, variables: Variables) -> Scenario:
     table = _read_table(key, raw, Scenario.__struct_fields__)
     for field in table.keys() & {"evidence", "baseline"}:
         table[field] = _read_evidence(f"{key}.{field}", table[field], variables)
-    with _blaming(key):
+    with _at_key(key):
         scenario = msgspec.convert(table, Scenario)
     return replace(scenario, description=scenario.description or describe_evidence(scenario.evidence))
 
@@ -195,7 +196,7 @@ def _read_scenario(key: str, raw: Any, variables: Variables) -> Scenario:
 def _read_evidence(key: str, raw: Any, variables: Variables) -> dict[str, Any]:
     evidence = _by_variable(key, raw, variables)
     for name, written in evidence.items():
-        with _blaming(f"{key}.{name}"):
+        with _at_key(f"{key}.{name}"):
             if variables[name].kind == "text":
                 msgspec.convert(written, str)
             else:
@@ -207,7 +208,7 @@ def _read_labels(key: str, raw: Any, variables: Variables) -> dict[str, Label]:
     labels = {}
     for name, written in _by_variable(key, raw, variables).items():
         table = _read_table(f"{key}.{name}", written, Label.__struct_fields__)
-        with _blaming(f"{key}.{name}"):
+        with _at_key(f"{key}.{name}"):
             labels[name] = msgspec.convert(table, Label)
     return labels
 
@@ -215,7 +216,7 @@ def _read_labels(key: str, raw: Any, variables: Variables) -> dict[str, Label]:
 def _read_bounds(key: str, raw: Any, variables: Variables) -> dict[str, list[float | None]]:
     bounds = {}
     for name, written in _by_variable(key, raw, variables).items():
-        with _blaming(f"{key}.{name}"):
+        with _at_key(f"{key}.{name}"):
             low, high = msgspec.convert(written, tuple[float, float])
             if not low < high or variables[name].kind == "text":
                 raise ValueError("Bounds are the least and the greatest value of a number, as in [0, 100] or [0, inf].")
@@ -224,17 +225,17 @@ def _read_bounds(key: str, raw: Any, variables: Variables) -> dict[str, list[flo
 
 
 def _by_variable(key: str, raw: Any, variables: Variables) -> dict[str, Any]:
-    with _blaming(key):
+    with _at_key(key):
         written = msgspec.convert(raw, dict[str, Any])
         _require_once(name.upper() for name in written)
     return {_read_variable(f"{key}.{name}", name, variables): value for name, value in written.items()}
 
 
 def _read_table(key: str, raw: Any, fields: Collection[str]) -> dict[str, Any]:
-    with _blaming(key):
+    with _at_key(key):
         table = dict(msgspec.convert(raw, dict[str, Any]))
     for field in table:
-        with _blaming(f"{key}.{field}"):
+        with _at_key(f"{key}.{field}"):
             _require_known([field], fields, "key")
     return table
 
@@ -250,7 +251,8 @@ def _require_once(names: Iterable[str]) -> None:
 
 
 @contextmanager
-def _blaming(key: str) -> Iterator[None]:
+def _at_key(key: str) -> Iterator[None]:
+    """Turn an error raised inside into one that names this key of npbn.toml."""
     try:
         yield
     except (msgspec.ValidationError, ValueError, IngestError, WarehouseError) as error:

@@ -1,4 +1,4 @@
-"""A study's rows. Every study is a query: its own, or the one that its keys spell out."""
+"""Reading a study's rows, by its own query or by one built from its keys."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ Kind = Literal["number", "text"]
 KEYS = ("SEASON", "ID", "NAME", "TEAM")
 MAX_ROWS = 1_000_000
 
-_ROWS_THAT_SHOW_THE_KIND = 2_000
+_SAMPLE_ROWS = 2_000
 _HEADINGS_HINT = "\nA CSV file needs its headings in the first row, and as many cells in every other."
 _TABLES = ("player_stats", "player_seasons", "advanced_stats", "base_totals")
 _INTEGERS = {sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")}
@@ -80,7 +80,7 @@ def query_columns(connection: DuckDBPyConnection, query: str, folder: str | None
 
             selected = ", ".join(_as_variable(columns[name]) for name in texts)
             with suppress(duckdb.Error):  # a bad row fails the study alone, when it is trained
-                sample = relation.project(selected).limit(_ROWS_THAT_SHOW_THE_KIND).df().set_axis(texts, axis="columns")
+                sample = relation.project(selected).limit(_SAMPLE_ROWS).df().set_axis(texts, axis="columns")
                 columns |= {name: columns[name]._replace(type="double") for name in texts if are_numbers(sample[name])}
     return columns
 
@@ -92,7 +92,7 @@ def read_rows(connection: DuckDBPyConnection, study: Study) -> pd.DataFrame:
     """
     from warehouse.studies.texts import read_texts
 
-    with _opened(connection, study.query or _spelled_out(study), study.folder) as relation:
+    with _opened(connection, study.query or _query_from_keys(study), study.folder) as relation:
         columns = _keyed_columns(relation)
         season, id_, name, team = (columns[key].sql for key in KEYS)
         if columns["ID"].type not in _INTEGERS:
@@ -112,7 +112,7 @@ def read_rows(connection: DuckDBPyConnection, study: Study) -> pd.DataFrame:
     return rows
 
 
-def _spelled_out(study: Study) -> str:
+def _query_from_keys(study: Study) -> str:
     # Only the schema's own names, numbers and the three positions reach the query.
     variables = ", ".join(f"{stored_columns()[name].sql} AS {identifier(name)}" for name in study.variables)
     joins = " ".join(f"LEFT JOIN {table} USING (season, player_id)" for table in _TABLES[1:])
@@ -174,7 +174,8 @@ def _check_keys(rows: pd.DataFrame) -> None:
     for season in rows["player_season"].unique():
         if not re.fullmatch(r"\d{4}-\d\d", season):
             raise ValueError(f"The query gives the season {season!r}. Seasons are written as 2019-20.")
-    for row in rows[rows.duplicated(["player_season", "player_id"])].itertuples():
+    if (repeated := rows.duplicated(["player_season", "player_id"])).any():
+        row = rows[repeated].iloc[0]
         raise ValueError(
             f"The query gives {row.player_name} more than once in {row.player_season}. "
             "It must have one row per season and id."

@@ -10,7 +10,7 @@ _MOST_CODES = 20
 
 
 def are_numbers(texts: pd.Series) -> bool:
-    """A few bare whole numbers are codes, which the query has cast to text on purpose."""
+    """Whether a text column holds numbers. Up to 20 distinct whole numbers count as codes of a category."""
     known = texts.dropna()
     return (known.nunique() > _MOST_CODES or not known.str.isdecimal().all()) and holds_numbers(known)
 

@@ -23,7 +23,7 @@ def hash_rows(rows: pd.DataFrame) -> str:
 
 
 def hash_inputs(*inputs: Any) -> str:
-    """A new release may compute differently, so it counts among the inputs."""
+    """Hash a model's inputs together with the release, since a new one may compute differently."""
     return hashlib.sha256(msgspec.json.encode([_release(), *inputs])).hexdigest()
 
 

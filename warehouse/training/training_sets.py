@@ -19,7 +19,7 @@ MIN_TEAMS = 10  # Intervals come from resampled teams, and fewer would make them
 
 
 class SeasonRows:
-    """A study's rows of one season, with what every pool that holds them asks."""
+    """A study's rows of one season, with their counts and their hash."""
 
     def __init__(self, season: str, source: str, rows: pd.DataFrame, study: Study, playing_time: pd.DataFrame) -> None:
         self.season, self.source, self.rows = season, source, rows
@@ -34,8 +34,8 @@ class SeasonRows:
         self.hash = hash_rows(rows)
 
     @cached_property
-    def places(self) -> pd.DataFrame:
-        """Each number's place in its column, from 0 for the least to 1 for the greatest."""
+    def ranks(self) -> pd.DataFrame:
+        """Each number's rank in its column, scaled from 0 for the least to 1 for the greatest."""
         numbers = self.rows.select_dtypes("float")
         return (numbers.rank() - 1) / (numbers.count() - 1)
 
@@ -69,7 +69,7 @@ class TrainingSet:
 
     @property
     def shortage(self) -> str | None:
-        """Why the model has to wait, if it does."""
+        """The reason that the rows are too few to train on, or None if they are enough."""
         needed, rows = _rows_needed(self.study), self.study.rows_are
         if self.n_rows < needed:
             advice = "; `window` or `seasons` would pool more" if self.n_rows and self.study.query else ""
@@ -89,7 +89,7 @@ class TrainingSet:
 
     @property
     def may_wait(self) -> bool:
-        """Whether a shortage is nobody's mistake: an imported file need not have all that a built-in study uses."""
+        """Whether a shortage is no failure: an imported file need not have every column of a built-in study."""
         return self.study.name in BUILT_IN and bool(self.parts[-1].lacking)
 
     @cached_property
@@ -99,15 +99,15 @@ class TrainingSet:
         rows = pd.concat([part.rows for part in self.parts], ignore_index=True)
         for name in rows.select_dtypes("category"):
             rows[name] = rows[name].cat.remove_unused_categories()
-        for name in last.places if earlier else ():
+        for name in last.ranks if earlier else ():
             if name not in self.study.unscaled and last.rows[name].nunique() > 2:  # a yes stays a yes
-                places = np.concatenate([part.places[name] for part in earlier])
-                rows[name] = np.append(_values_at(places, last.rows[name]), last.rows[name])
+                ranks = np.concatenate([part.ranks[name] for part in earlier])
+                rows[name] = np.append(_values_at(ranks, last.rows[name]), last.rows[name])
         return rows
 
 
 def read_training_sets(connection: DuckDBPyConnection, study: Study, sources: dict[str, str]) -> list[TrainingSet]:
-    """One for each model that the study asks for. ``sources`` has the stored seasons, oldest first."""
+    """Return a training set for each of the study's models. ``sources`` has the stored seasons, oldest first."""
     rows = read_rows(connection, study)
     groups = dict(list(rows.groupby("player_season")))
     seasons = list(sources)
@@ -122,7 +122,7 @@ def read_training_sets(connection: DuckDBPyConnection, study: Study, sources: di
 
 
 def _pool(study: Study, parts: list[SeasonRows]) -> TrainingSet:
-    """A season that is short of rows stays out of the pool, so that opening week does not set the units."""
+    """Pool the seasons that have enough rows, so that a season's opening week does not set the units."""
     # Thirty teams are too few for a model, and yet a whole season.
     enough = max(MIN_TEAMS, min(_rows_needed(study), 0.75 * max(part.usable for part in parts)))
     ready = [part for part in parts if part.usable >= enough and len(part.teams) >= MIN_TEAMS]
@@ -135,11 +135,11 @@ def _rows_needed(study: Study) -> int:
     return max(MIN_ROWS, MIN_ROWS_PER_VARIABLE * len(study.variables))
 
 
-def _values_at(places: np.ndarray, reference: pd.Series) -> np.ndarray:
-    """The values that have these places in the reference season.
+def _values_at(ranks: np.ndarray, reference: pd.Series) -> np.ndarray:
+    """Return the reference season's quantiles at these ranks.
 
     Every season then has the same margins, so two variables that merely rose over the years do not seem related.
     """
     values = np.sort(reference.dropna())
-    moved: np.ndarray = np.interp(places, np.linspace(0, 1, len(values)), values)
+    moved: np.ndarray = np.interp(ranks, np.linspace(0, 1, len(values)), values)
     return moved.round() if (values % 1 == 0).all() else moved
