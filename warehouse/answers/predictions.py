@@ -69,8 +69,8 @@ class _Evidence:
         are_points = not any(isinstance(meaning, tuple | set) for meaning in meanings)
         self.are_points &= are_points
         # A NULL has the code -1, and so takes the None at the end.
-        values = pd.Series([*meanings, None], dtype=float if is_number and are_points else object).to_numpy()[codes]
-        return values
+        choices = pd.Series([*meanings, None], dtype=float if is_number and are_points else object)
+        return np.take(choices.to_numpy(), codes)
 
 
 def predict_rows(model_of: ModelOf, arguments: Sequence[pa.ChunkedArray]) -> pa.Array:
