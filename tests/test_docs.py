@@ -12,7 +12,7 @@ from pgmpy.base import DAG
 import pgmpy_npbn
 import pgmpy_npbn.plots
 import warehouse
-from tests.warehouse.conftest import demo_db  # noqa: F401
+from tests.warehouse.conftest import _one_season, demo, demo_db  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
