@@ -91,7 +91,7 @@ def _contaminated(start: float, end: float) -> tuple[float, float, float, float]
     for component in range(2):
         share, inverse = (WIDE_SHARE, 1 / WIDE_SCALE) if component else (1 - WIDE_SHARE, 1.0)
         a, b = max(start * inverse, -2 * _REMOTE), min(end * inverse, 2 * _REMOTE)
-        if (b - a) * (1 - b) < _NARROW:
+        if (b - a) * (1 - a) < _NARROW:
             mean = (a + b) / 2
             mass = math.exp(-mean * mean / 2) / _ROOT_2PI * (b - a if b > a else inverse)
             second = mean * mean
