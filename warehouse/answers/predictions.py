@@ -70,7 +70,7 @@ class _Evidence:
         self.are_points &= are_points
         # A NULL has the code -1, and so takes the None at the end.
         choices = pd.Series([*meanings, None], dtype=float if is_number and are_points else object)
-        return np.take(choices.to_numpy(), codes)
+        return np.asarray(choices.iloc[codes])
 
 
 def predict_rows(model_of: ModelOf, arguments: Sequence[pa.ChunkedArray]) -> pa.Array:
