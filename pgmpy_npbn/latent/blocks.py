@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pgmpy_npbn.gaussians import Bounds, Gaussians
+from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.latent.curves import greatest_kurtosis, kurtoses
-from pgmpy_npbn.latent.missing import fit_gaussian
+from pgmpy_npbn.latent.missing import fill_by_regression, fit_gaussian
 from pgmpy_npbn.latent.products import Counts, Products, centered
 from pgmpy_npbn.latent.table import ScoreTable
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table
@@ -40,29 +40,24 @@ class BlockTable(ScoreTable):
 
     @cached_property
     def covariance(self) -> FloatArray:
-        return self._completed[1] + self._noise
+        rows, unseen = self._completed
+        return fit_gaussian(rows, self.weights).covariance + unseen
 
     def covariances(self, counts: Counts) -> FloatArray:
         """``[resample, term, term]``, where ``counts[resample, row]`` says how often the row is drawn."""
-        products, unseen = self._resampling
-        return centered(products.sums(counts))[1] + unseen
+        return centered(self._products.sums(counts))[1] + self._completed[1]
 
     @cached_property
     def _completed(self) -> tuple[FloatArray, FloatArray]:
-        """The rows with the expected terms of their missing values, and the terms' covariance."""
+        """The rows with the expected terms of their missing values, and the covariance that these rows do not show."""
         if self.is_complete:
-            return self.scores, self.moments.covariance
-        mean, covariance = fit_gaussian(self.scores, self.weights, tolerance=0.05 / np.sqrt(self.effective_size))
-        return Gaussians.gaussian(covariance, mean).expect(self.bounds).expected, covariance
+            return self.scores, self._noise
+        rows, unseen = fill_by_regression(self.scores, self.weights, _RIDGE_ROWS / self.effective_size)
+        return rows, unseen + self._noise
 
     @cached_property
-    def _resampling(self) -> tuple[Products, FloatArray]:
-        """The completed rows, and the part of the covariance that they do not show, which every resample gets."""
-        rows, covariance = self._completed
-        if self.is_complete:
-            return Products(rows, self.weights), self._noise
-        variances, axes = np.linalg.eigh(covariance - fit_gaussian(rows, self.weights).covariance)
-        return Products(rows, self.weights), (axes * np.maximum(variances, 0)) @ axes.T + self._noise
+    def _products(self) -> Products:
+        return Products(self._completed[0], self.weights)
 
 
 def _contrasts(codes: np.ndarray, n_levels: int, weights: FloatArray | None) -> FloatArray:

@@ -20,6 +20,9 @@ _SHARES = np.diff(ndtr(_EDGES), prepend=0, append=1)
 _NO_VARIANCE = 1e-12
 _FALSE_ALARMS = 0.001  # the share of Gaussian tables in which a curve is found by chance
 _LEAST_MISFIT = 0.1  # as a correlation; a smaller one explains under 1% of a variance, however sure it is
+# Where values go missing by another column's value, the rows that are left bend even a straight line. On Gaussian
+# networks, that misfit reached this many times the squared shift of the terms' means times the squared correlation.
+_ALLOWANCE_FOR_SELECTION = 8
 _PAIRS_AT_ONCE = 1 << 12
 
 
@@ -64,14 +67,12 @@ def curvature(table: ScoreTable, terms: FloatArray) -> FloatArray:
     """
     p, rows = table.n_scores, np.maximum(table.rows_in_common, 1)
     usable = kurtoses(terms, table.observed.T, table.weights) <= greatest_kurtosis(rows.diagonal(), 1)
-    scaled = terms.reshape(DEGREE * p, -1) * (1.0 if table.weights is None else np.sqrt(table.weights))
-    present = table.observed * (1.0 if table.weights is None else np.sqrt(table.weights)[:, None])
-    totals = table.n_rows if table.is_complete else np.maximum(present.T @ present, 1)[:, None]
-    products = (scaled @ scaled.T).reshape(DEGREE, p, DEGREE, p) / totals
+    products, shifts = _products(table, terms)
 
     # Laurent and Massart's (2000) bound on a chi-squared variable, here with a degree of freedom per product but one.
     freedom, surprise = DEGREE**2 - 1, math.log(p * p / 2 / _FALSE_ALARMS)
     limits = np.maximum((freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise) / rows, _LEAST_MISFIT**2)
+    limits += _ALLOWANCE_FOR_SELECTION * shifts * products[0, :, 0] ** 2
     beyond_linear = np.einsum("aibj,aibj->ij", products, products) - products[0, :, 0] ** 2
     suspects = np.argwhere(np.triu(beyond_linear > HINT * limits, 1))
 
@@ -83,6 +84,19 @@ def curvature(table: ScoreTable, terms: FloatArray) -> FloatArray:
         misfits *= usable.T[first, :, None] * usable.T[second, None, :]
         ratios[first, second] = ratios[second, first] = (misfits**2).sum(axis=(1, 2)) / limits[first, second]
     return np.asarray(ratios.max(axis=1))
+
+
+def _products(table: ScoreTable, terms: FloatArray) -> tuple[FloatArray, FloatArray | float]:
+    """Over the rows that each pair has: its terms' mean products ``[degree, column] * 2``, and their squared means."""
+    p, roots = table.n_scores, 1.0 if table.weights is None else np.sqrt(table.weights)
+    scaled = terms.reshape(DEGREE * p, -1) * roots
+    sums = (scaled @ scaled.T).reshape(DEGREE, p, DEGREE, p)
+    if table.is_complete:
+        return sums / table.n_rows, 0.0
+    present = table.observed.T * roots
+    totals = np.maximum(present @ present.T, 1)
+    shifts = (((scaled @ present.T).reshape(DEGREE, p, p) / totals) ** 2).sum(axis=0)
+    return sums / totals[:, None], shifts + shifts.T
 
 
 def _misfits(products: FloatArray, first: FloatArray, second: FloatArray) -> FloatArray:

@@ -15,6 +15,7 @@ from pgmpy_npbn.gaussians import Bounds, Gaussians
 from pgmpy_npbn.tables import FloatArray
 
 _MAX_ITERATIONS = 1_000
+_MAX_FILLS = 20  # enough for a column that is four fifths empty; more would fit an emptier one perfectly by chance
 _RIDGE = 1e-9  # keeps the covariance invertible where the observed rows fit perfectly
 
 
@@ -25,12 +26,12 @@ class Gaussian(NamedTuple):
     covariance: FloatArray
 
 
-def fit_gaussian(scores: FloatArray, weights: FloatArray | None = None, tolerance: float = 1e-6) -> Gaussian:
+def fit_gaussian(scores: FloatArray, weights: FloatArray | None = None) -> Gaussian:
     """The most probable mean and covariance of the rows, in which NaN is a missing value."""
     n_rows, size = scores.shape
     if np.isnan(scores).any():
         start = Gaussian(np.zeros(size), np.eye(size))
-        return _maximize(scores, np.ones(n_rows) if weights is None else weights, start, tolerance)
+        return _maximize(scores, np.ones(n_rows) if weights is None else weights, start, tolerance=1e-6)
     total, sums, products = _sums(scores, weights)
     mean = sums / total  # near 0, so nothing cancels and no centred copy is needed
     return Gaussian(mean, products / total - np.outer(mean, mean))
@@ -44,6 +45,31 @@ def refit_gaussians(
     tolerance = 0.05 / math.sqrt(len(scores))
     fits = [_maximize(scores, row * weights, fit, tolerance) for row in counts]
     return Gaussian(*map(np.array, zip(*fits, strict=True)))
+
+
+def fill_by_regression(scores: FloatArray, weights: FloatArray | None, ridge: float) -> tuple[FloatArray, FloatArray]:
+    """The rows with each missing score's conditional mean, and the mean of the conditional covariances.
+
+    A quicker and rougher EM for many standardized scores, which iterates only over those that have missing values.
+    """
+    n_rows, size = scores.shape
+    shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
+    is_open = np.isnan(scores).any(axis=0)
+    known, partial = np.column_stack([scores[:, ~is_open], np.ones(n_rows)]), scores[:, is_open]
+    weighted = known.T * shares
+    inverse = np.linalg.inv(weighted @ known + ridge * np.eye(len(weighted)))
+    filled, spread = np.nan_to_num(partial), np.diag(shares @ np.isnan(partial))
+    for _ in range(_MAX_FILLS):
+        fitted = known @ (inverse @ (weighted @ filled))
+        covariance = _sums(filled - fitted, shares)[2] + spread + ridge * np.eye(len(spread))
+        expected = Gaussians.gaussian(covariance).expect(Bounds.of_scores(partial - fitted), shares)
+        previous, filled = filled, fitted + expected.expected
+        spread = expected.products[0] - _sums(expected.expected, shares)[2]
+        if (shares @ (filled - previous) ** 2).max() < 0.25 / n_rows:  # a step of half a standard error
+            break
+    rows, unseen = scores.copy(order="F"), np.zeros((size, size))
+    rows[:, is_open], unseen[np.ix_(is_open, is_open)] = filled, spread
+    return rows, unseen
 
 
 def _maximize(scores: FloatArray, weights: FloatArray, start: Gaussian, tolerance: float) -> Gaussian:

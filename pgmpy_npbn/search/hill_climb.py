@@ -301,10 +301,11 @@ class NonparanormalHillClimb(StructureEstimator):
     ) -> Bootstrap:
         """Find the whole sample's graph, and return it with all else that the resamples need."""
         method, kind = self.scoring_method.lower(), MOVES[self.moves]
-        n_restarts = kind.usual_restarts if self.n_restarts is None else self.n_restarts
 
         def climb(scores: ScoreTable) -> SampleSearch:
             possible = within_the_data(constraints, scores, limit_parents=self.moves == "nodes" or method == "ebic-g")
+            usual = kind.usual_restarts(scores.n_scores / len(table.names) if isinstance(scores, BlockTable) else 1)
+            n_restarts = usual if self.n_restarts is None else self.n_restarts
             moves = kind(possible, self.tabu_length, self.max_iter, n_restarts)
             return SampleSearch(scores, moves, self._scoring(scores, possible), method, rng, self.show_progress).run()
 

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from pgmpy_npbn.search.orders import climb_orders
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _NODES_FREED_PER_RESTART = 3
+_RESTARTS = 40  # more find no better graphs on known networks of up to 100 nodes
+# With more terms than this beyond one per node, sliding would take a resample 0.1 s or more, so it keeps the order.
+_MOST_EXTRA_TERMS_TO_SLIDE = 100
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,10 @@ class Moves(ABC):
     max_iter: int
     n_restarts: int
 
-    usual_restarts: ClassVar[int]
+    @staticmethod
+    @abstractmethod
+    def usual_restarts(terms_per_node: float) -> int:
+        """The default of `n_restarts`."""
 
     @abstractmethod
     def climb_sample(
@@ -49,7 +54,9 @@ class Moves(ABC):
 class ArcMoves(Moves):
     """Add, delete or reverse an arc, as bnlearn does. Every resample gets the whole search, from the start."""
 
-    usual_restarts = 0
+    @staticmethod
+    def usual_restarts(terms_per_node: float) -> int:
+        return 0
 
     def climb_sample(
         self,
@@ -97,7 +104,9 @@ class ArcMoves(Moves):
 class NodeMoves(Moves):
     """Slide a node within an order. A resample starts from the whole sample's graph, and so needs no restarts."""
 
-    usual_restarts = 40
+    @staticmethod
+    def usual_restarts(terms_per_node: float) -> int:
+        return math.ceil(_RESTARTS / terms_per_node**2)  # the cost of one grows with that square
 
     def climb_sample(
         self,
@@ -109,18 +118,24 @@ class NodeMoves(Moves):
     ) -> BoolArray:
         n_slides = math.ceil(2 * math.sqrt(len(start)))
         shakes = ((rng.random((n_slides, 2)) * len(start)).astype(np.int64) for _ in restarts)
-        graph: BoolArray = self._climb(covariance[None], objective, start, shakes)[0]
+        graph: BoolArray = self._climb(covariance[None], objective, start, self.max_iter, shakes)[0]
         return graph
 
     def climb_resamples(
         self, covariances: FloatArray, objective: Objective, best: BoolArray, rng: np.random.Generator
     ) -> BoolArray:
-        return self._climb(covariances, objective, best, ())
+        is_wide = objective.is_joint and covariances.shape[1] - len(best) > _MOST_EXTRA_TERMS_TO_SLIDE
+        return self._climb(covariances, objective, best, 0 if is_wide else self.max_iter, ())
 
     def _climb(
-        self, covariances: FloatArray, objective: Objective, start: BoolArray, shakes: Iterable[IntArray]
+        self,
+        covariances: FloatArray,
+        objective: Objective,
+        start: BoolArray,
+        max_slides: int,
+        shakes: Iterable[IntArray],
     ) -> BoolArray:
-        graphs = climb_orders(covariances, start, self.constraints, objective, self.max_iter, shakes)
+        graphs = climb_orders(covariances, start, self.constraints, objective, max_slides, shakes)
         if not self.tabu_length:
             return graphs
         by_column = np.tile(np.arange(len(start)), (len(graphs), 1))

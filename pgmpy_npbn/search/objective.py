@@ -24,6 +24,8 @@ _LEAST_HOPELESS_LOSS = 25  # of log-likelihood
 # What BIC charges for each slope between two blocks after the first. Chance seldom raises many at once: on curved
 # networks of 400 rows this halves the errors of the full charge, and at 0.4 false arcs begin.
 _SHARE_OF_FURTHER_SLOPES = 0.6
+# Three terms only approximate a curve. With more rows than this, what they miss would pay for false arcs.
+_MOST_ROWS_FOR_FURTHER_SLOPES = 4_000
 
 
 class Objective(NamedTuple):
@@ -86,11 +88,12 @@ class Scoring:
         """An arc is only as sure as the ``rows[score, score]`` that speak of it. By default, all do."""
         n, nodes, constraints = self.n_rows, self.nodes, self.constraints
         rows = np.full((len(nodes),) * 2, n) if rows is None else np.maximum(rows, MIN_ROWS)
-        by_log = per_pair_of_nodes(np.add, penalty.per_log_row * np.log(rows) / rows, nodes)
+        per_row = per_pair_of_nodes(np.add, (penalty.per_slope + penalty.per_log_row * np.log(rows)) / rows, nodes)
         if self.is_joint:
-            widths = np.bincount(nodes)
-            by_log *= _SHARE_OF_FURTHER_SLOPES + (1 - _SHARE_OF_FURTHER_SLOPES) / np.outer(widths, widths)
-        per_row = by_log + per_pair_of_nodes(np.add, penalty.per_slope / rows, nodes)
+            n_slopes = np.outer(*[np.bincount(nodes)] * 2)
+            few = np.minimum(per_pair_of_nodes(np.maximum, rows, nodes), _MOST_ROWS_FOR_FURTHER_SLOPES)
+            further = (penalty.per_slope + _SHARE_OF_FURTHER_SLOPES * penalty.per_log_row * np.log(few)) / few
+            per_row = per_row / n_slopes + (n_slopes - 1) * further
         per_row += penalty.per_arc / per_pair_of_nodes(np.maximum, rows, nodes)
         arc_cost = np.where(
             constraints.required, 1.0, np.exp(-2 * np.minimum(per_row, _MOST_PER_ROW)) * constraints.allowed

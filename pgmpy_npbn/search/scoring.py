@@ -17,6 +17,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _NO_VARIANCE = 1e-10  # scores have a variance near 1, so less than this is a constant or a perfect fit
 _HUGE = 1e200
+_NARROW = 3  # the widest block whose determinant is written out, which is that of a number
 _CELLS_OF_FACTORS = 1 << 22
 
 
@@ -28,6 +29,7 @@ class Workspace(NamedTuple):
     projections: FloatArray  # [factor, row, score]: L⁻¹ covariance[members]
     inverse: FloatArray  # [factor, row, row]: L⁻¹
     variances: FloatArray  # [factor, count, score]: what so many of the first members leave unexplained
+    bands: FloatArray  # [factor, count, lag - 1, score]: the same of its covariance with the next two, for blocks only
     precisions: FloatArray  # [factor, row, column]: the diagonal of the inverse covariance of the members up to a row
     remainder: FloatArray  # scratch, like the next two
     deletions: FloatArray
@@ -43,8 +45,9 @@ def make_workspace(objective: Objective) -> Workspace:
         members=np.empty((count, n_rows), dtype=np.int64),
         n_members=np.empty(count, dtype=np.int64),
         projections=np.empty((count, n_rows, n_scores)),
-        inverse=np.empty((count, n_rows, n_rows)),
+        inverse=np.zeros((count, n_rows, n_rows)),
         variances=np.empty((count, n_rows + 1, n_scores)),
+        bands=np.empty((count, n_rows + 1, _NARROW - 1 if objective.is_joint else 0, n_scores)),
         precisions=np.empty((count, n_rows, n_rows)),
         remainder=np.empty((2, n_scores)),
         deletions=np.empty(n_scores),
@@ -64,6 +67,9 @@ def reset_workspace(covariance: FloatArray, work: Workspace) -> None:
         work.n_members[slot] = 0
         for score in range(len(covariance)):
             work.variances[slot, 0, score] = covariance[score, score]
+        for lag in range(work.bands.shape[2]):
+            for score in range(len(covariance) - lag - 1):
+                work.bands[slot, 0, lag, score] = covariance[score, score + lag + 1]
 
 
 @subroutine
@@ -94,9 +100,9 @@ def score_family(
     """
     k, first = len(parents), objective.first_score
     slot = node if node < len(work.n_members) else node % len(work.n_members)
-    projections, inverse = work.projections[slot], work.inverse[slot]
+    inverse = work.inverse[slot]
 
-    own, end, cost = 0, 0, 1.0
+    own, end, cost = np.int64(0), np.int64(0), 1.0  # with a plain 0, Numba compiles the callees twice
     for a in range(k + 1):
         member, own = parents[a] if a < k else node, end
         if a < k:
@@ -115,9 +121,12 @@ def score_family(
     growth = objective.size_cost[k] if may_grow else 0.0
     has_blocks = len(factors) < len(covariance)
     if has_blocks:
-        _compare_blocks(parents, own, end, covariance, projections, inverse, objective, work, factors)
         for other in range(len(factors)):
-            factors[other] *= growth * objective.arc_cost[node, other]
+            has_room = own + first[other + 1] - first[other] < objective.max_scores
+            factors[other] = growth * objective.arc_cost[node, other] * has_room
+        for a in range(k):
+            factors[parents[a]] = 0.0
+        _compare_blocks(parents, slot, own, end, covariance, objective, work, factors)
     else:
         least_share = _NO_VARIANCE * inverse[own, own] ** 2
         for other in range(len(factors)):
@@ -152,31 +161,41 @@ def _set_row(slot: int, row: int, n_given: int, score: int, covariance: FloatArr
         projection = (source[other] - weight * last[other]) * scale
         projections[row, other], variances[row + 1, other] = projection, variances[row, other] - projection**2
 
+    for lag in range(work.bands.shape[2]):
+        before, after, own, later = (
+            work.bands[slot, row, lag],
+            work.bands[slot, row + 1, lag],
+            projections[row],
+            projections[row, lag + 1 :],
+        )
+        for other in range(len(later)):
+            after[other] = before[other] - own[other] * later[other]
+
+    new = inverse[row]
+    for earlier in range(n_given):
+        weight, new[earlier] = projections[earlier, score] * scale, 0.0
+        for column in range(earlier + 1):
+            new[column] -= weight * inverse[earlier, column]
     for column in range(n_given):
-        total = 0.0
-        for earlier in range(column, n_given):
-            total -= projections[earlier, score] * inverse[earlier, column]
-        inverse[row, column] = total * scale
-        work.precisions[slot, row, column] = work.precisions[slot, row - 1, column] + (total * scale) ** 2
+        work.precisions[slot, row, column] = work.precisions[slot, row - 1, column] + new[column] ** 2
     inverse[row, row], work.precisions[slot, row, row] = scale, scale**2
 
 
 @subroutine
 def _compare_blocks(
     parents: IntArray,
+    slot: int,
     own: int,
     end: int,
     covariance: FloatArray,
-    projections: FloatArray,
-    inverse: FloatArray,
     objective: Objective,
     work: Workspace,
     factors: FloatArray,
 ) -> None:
-    """Put the ratios of additions in ``factors``, and those of deletions in ``work.deletions``.
+    """Multiply ``factors`` by the ratios of additions, and put those of deletions in ``work.deletions``.
 
-    Each is a product over the node's own rows. It needs the Cholesky factor of a newcomer's residual covariance, or of
-    a parent's block of the precision matrix, which is extended by one own row at a time.
+    The node's own rows lower the determinant of a newcomer's residual covariance, and raise that of a parent's block of
+    the precision matrix. Either matrix is bordered by those rows, and the ratio is the product of their pivots.
     """
     first, block, p = objective.first_score, work.block, len(factors)
     column = 0
@@ -184,37 +203,58 @@ def _compare_blocks(
         is_parent = item >= p
         other = parents[item - p] if is_parent else item
         width = first[other + 1] - first[other]
-        source, start = (inverse, column) if is_parent else (projections, first[other])
+        if not is_parent and not factors[other]:
+            continue
+        if not is_parent and objective.is_joint and width <= _NARROW:
+            before = _narrow_determinant(slot, own, first[other], width, work)
+            factors[other] *= before / _narrow_determinant(slot, end, first[other], width, work)
+            continue
+
+        source, start = (work.inverse[slot], column) if is_parent else (work.projections[slot], first[other])
+        sign, size = 1.0 if is_parent else -1.0, width + end - own
+        for a in range(width):
+            row = block[a, a:]
+            for b in range(width - a):
+                row[b] = 0.0 if is_parent else covariance[start + a, start + a + b]
+            for given in range(start if is_parent else 0, own):
+                terms = source[given, start + a :]
+                weight = sign * terms[0]
+                for b in range(width - a):
+                    row[b] += weight * terms[b]
+            for b in range(width, size):
+                block[a, b] = source[own + b - width, start + a]
+        for a in range(width, size):
+            for b in range(a, size):
+                block[a, b] = -sign * (a == b)
+
         ratio = 1.0
-        for a in range(width + end - own):
-            row, explained = block[a], 0.0
-            for b in range(min(a + 1, width)):
-                if a >= width:
-                    total = source[own + a - width, start + b]
-                else:
-                    total = 0.0
-                    for given in range(start + a if is_parent else 0, own):
-                        total += source[given, start + a] * source[given, start + b]
-                    total = total if is_parent else covariance[start + a, start + b] - total
-                for c in range(b):
-                    total -= row[c] * block[b, c]
-                row[b] = total / block[b, b] if b < a else math.sqrt(max(total, _NO_VARIANCE))
-                explained += row[b] * row[b]
+        for a in range(size):
+            row = block[a, a:]
+            for earlier in range(a if a < width or objective.is_joint else width):
+                terms = block[earlier, a:]
+                weight = terms[0] * block[earlier, earlier]
+                for b in range(size - a):
+                    row[b] -= weight * terms[b]
+            orientation = 1.0 if a < width else -sign
+            row[0] = orientation / max(orientation * row[0], _NO_VARIANCE)
             if a >= width:
-                sign = 1.0 if is_parent else -1.0
-                left = 1 + sign * explained
-                for b in range(width, a if objective.is_joint else width):
-                    total = 0.0
-                    for c in range(width):
-                        total += sign * row[c] * block[b, c]
-                    for c in range(width, b):
-                        total -= row[c] * block[b, c]
-                    row[b] = total / block[b, b]
-                    left -= row[b] * row[b]
-                row[a] = math.sqrt(max(left, _NO_VARIANCE))
-                ratio = min(ratio / max(left, _NO_VARIANCE), _HUGE)
+                ratio = min(ratio * orientation * row[0], _HUGE)
         if is_parent:
             work.deletions[item - p] = ratio
             column += width
         else:
-            factors[other] = ratio if own + width < objective.max_scores else 0.0
+            factors[other] *= ratio
+
+
+@subroutine
+def _narrow_determinant(slot: int, count: int, start: int, width: int, work: Workspace) -> float:
+    """That of a block's covariance given the first ``count`` members."""
+    variances, bands = work.variances[slot, count], work.bands[slot, count]
+    a = variances[start]
+    if width == 1:
+        return float(a)
+    b, ab = variances[start + 1], bands[0, start]
+    if width == 2:
+        return float(a * b - ab * ab)
+    c, ac, bc = variances[start + 2], bands[1, start], bands[0, start + 1]
+    return float(((a * b - ab * ab) * (a * c - ac * ac) - (a * bc - ab * ac) ** 2) / a)

@@ -12,19 +12,23 @@ TIE = 1.49e-8
 class Problem:
     """Nodes are numbers, and ``nodes`` gives the node of each row of the covariance matrix."""
 
-    def __init__(self, covariance, nodes, n, per_slope, per_arc, allowed, required, max_parents):
+    def __init__(self, covariance, nodes, n, per_slope, per_arc, allowed, required, max_parents, is_joint=False):
         self.covariance, self.nodes, self.n, self.per_slope, self.per_arc = covariance, nodes, n, per_slope, per_arc
         self.allowed, self.required, self.max_parents = allowed, required, max_parents
+        self.is_joint = is_joint
         self.family = cache(self._family)
 
     def _family(self, node, parents):
         own, given = self.nodes == node, np.isin(self.nodes, list(parents))
         shared = self.covariance[np.ix_(given, own)]
         explained = shared.T @ np.linalg.solve(self.covariance[np.ix_(given, given)], shared)
-        noise = self.covariance.diagonal()[own] - explained.diagonal()
+        noise = self.covariance[np.ix_(own, own)] - explained
         charged = [parent for parent in parents if not self.required[parent, node]]
         n_slopes = own.sum() * np.isin(self.nodes, charged).sum()
-        return -self.n / 2 * np.log(noise).sum() - self.per_slope * n_slopes - self.per_arc * len(charged)
+        log_noise = np.log(noise.diagonal()).sum()
+        if self.is_joint:
+            log_noise, n_slopes = np.linalg.slogdet(noise)[1], len(charged) + 0.6 * (n_slopes - len(charged))
+        return -self.n / 2 * log_noise - self.per_slope * n_slopes - self.per_arc * len(charged)
 
     def score(self, families):
         return sum(self.family(node, parents) for node, parents in families.items())

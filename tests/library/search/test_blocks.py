@@ -1,5 +1,6 @@
 """The search on curves and true categories."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +64,23 @@ def test_gaussian_and_tied_networks_are_searched_without_blocks():
         data[["v0", "v1", "v2"]] = data[["v0", "v1", "v2"]] > 1.5
         data[["v3", "v4", "v5"]] = data[["v3", "v4", "v5"]].clip(lower=1)
         assert not search(data).blocks_
+
+
+def test_values_that_go_missing_by_another_column_are_not_taken_for_a_curve():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 5_000))
+    found = search(pd.DataFrame({"a": a, "b": np.where(a > 0.3, np.nan, a + b), "c": a + c}))
+    assert not found.blocks_
+    assert skeleton(found.causal_graph_) == {frozenset("ab"), frozenset("ac")}
+
+
+def test_look_ups_and_near_copies_are_joined_and_attract_nothing_else():
+    rng = np.random.default_rng(0)
+    town, (x, alone) = rng.integers(24, size=2_000), rng.normal(size=(2, 2_000))
+    data = pd.DataFrame({"town": town, "county": town // 4, "state": town // 12}).astype(str)
+    data = data.assign(height=rng.random(24)[town].round(1), x=x, rounded=x.round(2), size=abs(x), alone=alone)
+    found = search(data, n_bootstraps=20)
+    parts = set(map(frozenset, nx.weakly_connected_components(found.causal_graph_)))
+    assert parts == set(map(frozenset, [["town", "county", "state", "height"], ["x", "rounded", "size"], ["alone"]]))
 
 
 def test_a_u_is_found_by_the_graph_and_the_resamples_unless_blocks_are_off():

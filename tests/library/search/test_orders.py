@@ -1,6 +1,7 @@
 """The climb over orders, against a slow oracle and against the exact optimum."""
 
 import math
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -18,11 +19,11 @@ from tests.library.search import oracle
 from tests.library.search.order_oracle import Problem, families_of
 
 
-def random_problem(seed):
+def random_problem(seed, is_joint=False):
     """By turns with constraints, a limit on parents, and nodes that have several scores."""
     rng = np.random.default_rng(seed)
     p, n = int(rng.integers(4, 11)), int(rng.integers(60, 600))
-    nodes = np.repeat(np.arange(p), rng.choice([1, 1, 2, 3], p) if seed % 3 == 0 else 1)
+    nodes = np.repeat(np.arange(p), rng.choice([1, 2, 3, 5] if is_joint else [1, 1, 2, 3], p) if seed % 3 == 0 else 1)
     covariance = np.cov(np.log(oracle.network_data(seed, n, len(nodes), density=0.4)[0]).T, bias=True)
     rank = rng.permutation(p)
     start = (rank[:, None] < rank) & (rng.random((p, p)) < 0.25 * (seed % 2))
@@ -30,13 +31,16 @@ def random_problem(seed):
     allowed = (start | (rng.random((p, p)) > 0.2 * (seed % 2))) & ~np.eye(p, dtype=bool)
     most = max(2, int(start.sum(axis=0).max())) if seed % 5 == 0 else p - 1
     constraints, per_arc = Constraints(allowed, required, start, most), rng.uniform(0, 3)
-    objective = Scoring(nodes, n, constraints, False, TIE).objective(Penalty(per_log_row=0.5, per_arc=per_arc))
-    return Problem(covariance, nodes, n, math.log(n) / 2, per_arc, allowed, required, most), constraints, objective
+    objective = Scoring(nodes, n, constraints, False, TIE, is_joint).objective(
+        Penalty(per_log_row=0.5, per_arc=per_arc)
+    )
+    problem = Problem(covariance, nodes, n, math.log(n) / 2, per_arc, allowed, required, most, is_joint)
+    return problem, constraints, objective
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_the_climb_and_its_restarts_equal_the_oracle(seed):
-    problem, constraints, objective = random_problem(seed)
+@pytest.mark.parametrize(("seed", "is_joint"), [*product(range(40), [False]), *product(range(0, 30, 3), [True])])
+def test_the_climb_and_its_restarts_equal_the_oracle(seed, is_joint):
+    problem, constraints, objective = random_problem(seed, is_joint)
     covariances, start = problem.covariance[None], constraints.start
     shakes = np.random.default_rng(seed).integers(len(start), size=(seed % 4, 4, 2))
     max_iter = 2 if seed % 7 == 0 else 999
