@@ -136,10 +136,13 @@ class NodeMoves(Moves):
         shakes: Iterable[IntArray],
     ) -> BoolArray:
         graphs = climb_orders(covariances, start, self.constraints, objective, max_slides, shakes)
-        if not self.tabu_length:
-            return graphs
-        by_column = np.tile(np.arange(len(start)), (len(graphs), 1))
-        return climb_arcs(covariances, graphs, by_column, objective, self.tabu_length, self.max_iter)[0]
+        if self.tabu_length:
+            by_column = np.tile(np.arange(len(start)), (len(graphs), 1))
+            graphs = climb_arcs(covariances, graphs, by_column, objective, self.tabu_length, self.max_iter)[0]
+        if covariances.shape[1] > len(start) and objective.is_joint:
+            # Two wide blocks pay for all their slopes, which would lose the weak arcs that need only one.
+            graphs = climb_orders(covariances, graphs, self.constraints, objective.straight(), 0)
+        return graphs
 
 
 MOVES: dict[str, type[Moves]] = {"nodes": NodeMoves, "arcs": ArcMoves}

@@ -25,12 +25,14 @@ _LEAST_HOPELESS_LOSS = 25  # of log-likelihood
 # networks of 400 rows this halves the errors of the full charge, and at 0.4 false arcs begin.
 _SHARE_OF_FURTHER_SLOPES = 0.6
 # Three terms only approximate a curve. With more rows than this, what they miss would pay for false arcs.
-_MOST_ROWS_FOR_FURTHER_SLOPES = 4_000
+_MOST_ROWS_FOR_CURVES = 4_000
 
 
 class Objective(NamedTuple):
     arc_cost: FloatArray
     """``[child, parent]``: the penalty for the arc, or 0 if it is not allowed."""
+    straight_cost: FloatArray
+    """The same for an arc that is judged by one slope, between the first terms of two blocks."""
     size_cost: FloatArray
     """``[k]``: what else changes when a node goes from k parents to k + 1."""
     required: BoolArray
@@ -46,6 +48,11 @@ class Objective(NamedTuple):
     least_gain: float
     hopeless_loss: float
     """The fall in 2 / n times the score at which a node is not tried any further from its place."""
+    adds_straight_arcs: bool = False
+    """Whether arcs are only added, each judged by that one slope."""
+
+    def straight(self) -> "Objective":
+        return self._replace(arc_cost=self.straight_cost, adds_straight_arcs=True)
 
 
 class Penalty(NamedTuple):
@@ -89,15 +96,16 @@ class Scoring:
         n, nodes, constraints = self.n_rows, self.nodes, self.constraints
         rows = np.full((len(nodes),) * 2, n) if rows is None else np.maximum(rows, MIN_ROWS)
         per_row = per_pair_of_nodes(np.add, (penalty.per_slope + penalty.per_log_row * np.log(rows)) / rows, nodes)
+        rows = per_pair_of_nodes(np.maximum, rows, nodes)
         if self.is_joint:
             n_slopes = np.outer(*[np.bincount(nodes)] * 2)
-            few = np.minimum(per_pair_of_nodes(np.maximum, rows, nodes), _MOST_ROWS_FOR_FURTHER_SLOPES)
-            further = (penalty.per_slope + _SHARE_OF_FURTHER_SLOPES * penalty.per_log_row * np.log(few)) / few
-            per_row = per_row / n_slopes + (n_slopes - 1) * further
-        per_row += penalty.per_arc / per_pair_of_nodes(np.maximum, rows, nodes)
-        arc_cost = np.where(
-            constraints.required, 1.0, np.exp(-2 * np.minimum(per_row, _MOST_PER_ROW)) * constraints.allowed
-        )
+            few = np.minimum(rows, _MOST_ROWS_FOR_CURVES)
+            by_log = penalty.per_log_row * np.log(few)
+            further = (n_slopes - 1) * (penalty.per_slope + _SHARE_OF_FURTHER_SLOPES * by_log) / few
+            arc_cost = self._costs(per_row / n_slopes + penalty.per_arc / rows + further)
+            straight_cost = self._costs((penalty.per_slope + by_log + penalty.per_arc) / few)
+        else:
+            arc_cost = straight_cost = self._costs(per_row + penalty.per_arc / rows)
 
         usual_charge = penalty.per_slope + penalty.per_log_row * math.log(n) + penalty.per_arc
         freedom = np.maximum(n - 1.0 - np.arange(constraints.max_indegree + 1), 2)
@@ -107,7 +115,8 @@ class Scoring:
 
         tie = 1 + max(2 * TIE / n, _ROUNDING)
         return Objective(
-            arc_cost=np.ascontiguousarray(arc_cost.T),
+            arc_cost=arc_cost,
+            straight_cost=straight_cost,
             size_cost=size_cost,
             required=np.ascontiguousarray(constraints.required.T),
             first_score=np.searchsorted(nodes, np.arange(len(arc_cost) + 1)),
@@ -118,6 +127,11 @@ class Scoring:
             least_gain=max(tie, math.exp(min(2 * self.epsilon / n, 700))),
             hopeless_loss=max(_ARCS_THAT_MAKE_A_SLIDE_HOPELESS * usual_charge, _LEAST_HOPELESS_LOSS) * 2 / n,
         )
+
+    def _costs(self, per_row: FloatArray) -> FloatArray:
+        """The factors ``[child, parent]``, from the charges per row ``[parent, child]``."""
+        costs = np.exp(-2 * np.minimum(per_row, _MOST_PER_ROW)) * self.constraints.allowed
+        return np.ascontiguousarray(np.where(self.constraints.required, 1.0, costs).T)
 
 
 def per_pair_of_nodes(combine: np.ufunc, matrix: FloatArray, nodes: IntArray) -> FloatArray:

@@ -126,6 +126,10 @@ def score_family(
             factors[other] = growth * objective.arc_cost[node, other] * has_room
         for a in range(k):
             factors[parents[a]] = 0.0
+        if objective.adds_straight_arcs:
+            for other in range(len(factors)):
+                factors[other] *= work.variances[slot, own, first[other]] / work.variances[slot, own + 1, first[other]]
+            return result
         _compare_blocks(parents, slot, own, end, covariance, objective, work, factors)
     else:
         least_share = _NO_VARIANCE * inverse[own, own] ** 2
@@ -227,23 +231,33 @@ def _compare_blocks(
             for b in range(a, size):
                 block[a, b] = -sign * (a == b)
 
-        ratio = 1.0
-        for a in range(size):
-            row = block[a, a:]
-            for earlier in range(a if a < width or objective.is_joint else width):
-                terms = block[earlier, a:]
-                weight = terms[0] * block[earlier, earlier]
-                for b in range(size - a):
-                    row[b] -= weight * terms[b]
-            orientation = 1.0 if a < width else -sign
-            row[0] = orientation / max(orientation * row[0], _NO_VARIANCE)
-            if a >= width:
-                ratio = min(ratio * orientation * row[0], _HUGE)
+        ratio = _border_ratio(block, width, size, -sign, objective.is_joint)
         if is_parent:
             work.deletions[item - p] = ratio
             column += width
         else:
             factors[other] *= ratio
+
+
+@subroutine
+def _border_ratio(block: FloatArray, width: int, size: int, sign: float, is_joint: bool) -> float:
+    """Eliminate a symmetric matrix in its upper triangle, and return 1 over the product of the border's pivots.
+
+    The border begins at ``width``, and its pivots have this ``sign``. Unless ``is_joint``, its rows ignore each other.
+    """
+    ratio = 1.0
+    for a in range(size):
+        row = block[a, a:]
+        for earlier in range(a if a < width or is_joint else width):
+            terms = block[earlier, a:]
+            weight = terms[0] * block[earlier, earlier]
+            for b in range(size - a):
+                row[b] -= weight * terms[b]
+        orientation = 1.0 if a < width else sign
+        row[0] = orientation / max(orientation * row[0], _NO_VARIANCE)  # later rows need only the reciprocal
+        if a >= width:
+            ratio = min(ratio * sign * row[0], _HUGE)
+    return ratio
 
 
 @subroutine

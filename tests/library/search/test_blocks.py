@@ -73,6 +73,13 @@ def test_values_that_go_missing_by_another_column_are_not_taken_for_a_curve():
     assert skeleton(found.causal_graph_) == {frozenset("ab"), frozenset("ac")}
 
 
+def test_a_weak_straight_arc_between_two_curved_columns_is_kept():
+    a, b, *noise = np.random.default_rng(0).normal(size=(4, 2_000))
+    b += 0.11 * a  # worth one slope, and not nine
+    found = search(pd.DataFrame({"a": a, "b": b, "c": a**2 + noise[0], "d": b**2 + noise[1]}))
+    assert skeleton(found.causal_graph_) == {frozenset("ab"), frozenset("ac"), frozenset("bd")}
+
+
 def test_look_ups_and_near_copies_are_joined_and_attract_nothing_else():
     rng = np.random.default_rng(0)
     town, (x, alone) = rng.integers(24, size=2_000), rng.normal(size=(2, 2_000))
