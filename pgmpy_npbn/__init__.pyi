@@ -2,6 +2,8 @@ from .alternatives.graphical_lasso import NonparanormalGraphicalLasso as Nonpara
 from .alternatives.independence import RankFisherZ as RankFisherZ
 from .alternatives.pruning import SaturatedPruning as SaturatedPruning
 from .alternatives.structure_score import NonparanormalScore as NonparanormalScore
+from .effects.estimation import estimate_effect as estimate_effect
+from .effects.result import Effect as Effect
 from .estimators.predictors import CopulaClassifier as CopulaClassifier
 from .estimators.predictors import CopulaImputer as CopulaImputer
 from .estimators.predictors import CopulaRegressor as CopulaRegressor

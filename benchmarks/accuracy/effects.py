@@ -1,0 +1,83 @@
+"""`estimate_effect` on studies whose effect is known, beside DoubleML with LightGBM."""
+
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.table import print_table
+from pgmpy_npbn import estimate_effect
+from tests.support.studies import DESIGNS, Simulated
+
+STUDIES_PER_DESIGN = 40
+N_ROWS = 1500
+
+
+def textbook_studies() -> pd.DataFrame:
+    import causaldata
+
+    nsw, cps, nhefs = (getattr(causaldata, name).load_pandas().data for name in ("nsw_mixtape", "cps_mixtape", "nhefs"))
+    before = ["age", "educ", "black", "hisp", "marr", "nodegree", "re74", "re75"]
+    baseline = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
+    surveyed = pd.concat([nsw[nsw["treat"] == 1], cps])
+    effects = {
+        "NSW experiment": (1794, estimate_effect(nsw, "treat", "re78", adjust=before)),
+        "NSW with CPS controls": (1794, estimate_effect(surveyed, "treat", "re78", adjust=before, among="treated")),
+        "NHEFS": (3.4, estimate_effect(nhefs, "qsmk", "wt82_71", adjust=baseline)),
+    }
+    rows = [(name, known, f"{e.estimate:,.2f} ± {e.high - e.estimate:,.2f}") for name, (known, e) in effects.items()]
+    return pd.DataFrame(rows, columns=["data", "known", "estimate, with its 90% interval"])
+
+
+def ours(study: Simulated) -> tuple[float, ...]:
+    effect = estimate_effect(study.data, "t", "y", adjust=study.causes, groups=study.groups)
+    return effect.estimate, effect.low, effect.high
+
+
+def double_ml(study: Simulated, **options: Any) -> tuple[float, ...]:
+    import doubleml
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    options |= {"n_jobs": 1, "verbose": -1}
+    frame = pd.get_dummies(study.data).astype(float)
+    causes = [name for name in frame if name not in ("t", "y")]
+    clusters = {} if study.groups is None else {"cluster_cols": "group"}
+    data = doubleml.DoubleMLData(frame.assign(group=study.groups if clusters else 0), "y", "t", causes, **clusters)
+    if frame["t"].nunique() == 2:
+        model = doubleml.DoubleMLIRM(data, LGBMRegressor(**options), LGBMClassifier(**options))
+    else:
+        model = doubleml.DoubleMLPLR(data, LGBMRegressor(**options), LGBMRegressor(**options))
+    with warnings.catch_warnings(action="ignore"):
+        model.fit()
+    return model.coef[0], *model.confint(level=0.9).iloc[0]
+
+
+METHODS: dict[str, Callable[[Simulated], tuple[float, ...]]] = {
+    "ours": ours,
+    "DoubleML": double_ml,
+    # LightGBM's defaults overfit the chance of treatment, so a careful user would grow smaller trees.
+    "DoubleML, small trees": lambda study: double_ml(study, num_leaves=8, learning_rate=0.05),
+}
+
+
+def simulated_studies(methods: dict[str, Any], seeds: range) -> pd.DataFrame:
+    """The error is from the effect among all rows, also where ours says that it answers for fewer."""
+    found = []
+    for method, estimate in methods.items():
+        estimate(DESIGNS["curves"](N_ROWS, 0))  # compiles and imports
+        for name, design in DESIGNS.items():
+            for study in (design(N_ROWS, seed) for seed in seeds):
+                start = time.process_time()
+                error, low, high = np.subtract(estimate(study), study.effect)
+                found.append((name, method, error, error**2, low <= 0 <= high, time.process_time() - start))
+    each = pd.DataFrame(found, columns=["design", "method", "bias", "RMS error", "covered", "seconds"])
+    table = pd.concat([each, each.assign(design="all")]).groupby(["design", "method"], sort=False).mean()
+    return table.assign(**{"RMS error": table["RMS error"] ** 0.5}).reset_index()
+
+
+def main() -> None:
+    print_table("Textbook studies", textbook_studies())
+    print_table("Simulated studies", simulated_studies(METHODS, range(1000, 1000 + STUDIES_PER_DESIGN)))

@@ -1,0 +1,1 @@
+"""The size of one effect, estimated from the rows. A graph only says what to hold fixed."""
