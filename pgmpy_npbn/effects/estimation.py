@@ -9,8 +9,7 @@ from pgmpy_npbn.effects.adjustment import adjustment_set
 from pgmpy_npbn.effects.contrasts import Contrast, NoOverlapError, compare_arms, slope
 from pgmpy_npbn.effects.result import Effect, report
 from pgmpy_npbn.effects.study import Study
-from pgmpy_npbn.latent.resampling import read_groups
-from pgmpy_npbn.tables import as_frame, read_table, read_weights, require_known, require_level
+from pgmpy_npbn.tables import as_frame, read_groups, read_table, read_weights, require_known, require_level
 
 MAX_HELD_FIXED = 240  # with the added terms and the treatment, as many as the booster takes
 

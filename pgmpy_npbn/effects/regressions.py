@@ -87,7 +87,7 @@ class CrossFitter(NamedTuple):
             return self
         errors = self.weights * self._additive_errors(values)
         design_effect = np.sum(np.bincount(self.groups, errors) ** 2) / (errors @ errors + 1e-300)
-        return self._replace(weights=self.weights / max(design_effect, 1))
+        return self._replace(weights=self.weights / max(float(design_effect), 1))
 
     def _additive_errors(self, values: FloatArray) -> FloatArray:
         return values - self._fit(values, self.splits[0], trees=False)(self._positions())

@@ -75,8 +75,8 @@ def report(
         sentences = [_size(study, change, estimate, low, high, level), _reach(study, contrast, overlap)]
         if study.held_fixed or not low <= 0 <= high:
             sentences.append(
-                f"To explain the estimate away, a hidden cause would have to account for {_percent(contrast.robustness)}"
-                f" of the remaining variance of both {treatment} and {outcome}."
+                f"To explain the estimate away, a hidden cause would have to account for "
+                f"{_percent(contrast.robustness)} of the remaining variance of both {treatment} and {outcome}."
             )
         paragraphs.append(" ".join(sentences))
     paragraphs.append(_held_fixed(study.held_fixed))
@@ -96,7 +96,7 @@ def _size(study: Study, change: str, estimate: float, low: float, high: float, l
     name, kind, scale, unit = study.table.names[1], study.table.types[1], 1, " on average"
     if np.isin(study.outcome, (0, 1)).all():
         name, scale, unit = f"the chance of {name} = {kind.decode([1.0])[0]}", 100, " percentage points"
-    elif kind.dtype.kind in "mM":
+    elif kind.is_time:
         unit = " days on average"
     decimals = _decimals(scale * (high - low))
     size, start, end = (f"{scale * x:z,.{decimals}f}" for x in (abs(estimate), low, high))

@@ -1,6 +1,7 @@
 """A frame's rows as they would have been, had some variables been set."""
 
 from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.network.evidence import read_value
 from pgmpy_npbn.network.prediction import in_blocks, read_rows, with_values
-from pgmpy_npbn.tables import FloatArray, Table
+from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray, Table
+from pgmpy_npbn.tables.times import FINEST
 
 
 def counterfactual(
@@ -32,21 +34,20 @@ def counterfactual(
         imagined[rows] = joint.counterfactual(own, forced, rng)
 
     for name in table.names:
-        node, old, new = joint.nodes[name], actual[:, places[name]], imagined[:, places[name]]
-        changed = (new != old) & ~np.isnan(settings.get(name, old))
-        if (
-            name in do
-            and not node.has_labels
-            and not np.allclose(_as_stored(node, new[changed]), new[changed], 1e-6, 0)
-        ):
-            result[name] = np.where(changed, new, old)  # as in `simulate`, 2.5 stays 2.5 among whole numbers
-        elif changed.any():
-            result[name] = with_values(frame[name], node, changed, new[changed])
+        kind, old, new = joint.nodes[name].margin.column_type, actual[:, places[name]], imagined[:, places[name]]
+        if (changed := (new != old) & ~np.isnan(settings.get(name, old))).any():
+            write = _with_exact_values if name in do and kind.levels is None else with_values
+            result[name] = write(frame[name], kind, changed, new[changed])
     return result
 
 
-def _as_stored(node: Node, values: FloatArray) -> FloatArray:
-    return node.margin.column_type.encode(node.decode(values))
+def _with_exact_values(column: pd.Series, kind: ColumnType, rows: BoolArray, values: FloatArray) -> pd.Series:
+    """Values that are set are never rounded: 2.5 stays 2.5 in a column of whole numbers."""
+    if kind.is_time:
+        return with_values(column, replace(kind, subdivisions=FINEST), rows, values)
+    if column.dtype.kind in "iub" and (kind.encode(ColumnType(dtype=column.dtype).decode(values)) != values).any():
+        column = pd.Series(kind.encode(column), column.index)
+    return with_values(column, ColumnType(), rows, values)
 
 
 def _read_setting(node: Node, given: Any, index: pd.Index) -> FloatArray:

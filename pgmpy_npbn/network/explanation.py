@@ -6,7 +6,7 @@ coalition is tried. With more variables, coalitions are sampled in complementary
 
 import itertools
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.network.evidence import read_value
 from pgmpy_npbn.network.prediction import in_blocks, read_rows
-from pgmpy_npbn.tables import BoolArray, FloatArray, Table, labels
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, labels
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
 # Coalitions per row, beyond those of one variable and of all but one. The first is exact up to 11 variables. A kind
@@ -33,39 +33,34 @@ def explain(joint: Joint, data: Any, target: Hashable, level: Any) -> pd.DataFra
     """Each other variable's share of the gap between a row's prediction and the target's mean."""
     node = joint.node(target)
     frame, table = read_rows(joint, data, [target])
-    shares = np.zeros(table.values.shape)
-    levels = _explained_levels(joint, node, table, level)
+    by_level = level is not None or node.has_labels
+    mean, predicted = (_predictions(joint, node, rows, by_level) for rows in (ONE_EMPTY_ROW, table))
+    explained = _explained_column(node, level, predicted)
     budget = _COALITIONS if joint.answer_size < _LEAST_DRAWS else _COALITIONS_IF_SAMPLED
     patterns, kinds = np.unique(~np.isnan(table.values), axis=0, return_inverse=True)
+    shares = np.zeros(table.values.shape)
     for kind, is_known in enumerate(patterns):
-        known = np.flatnonzero(is_known)
-        names = [table.names[at] for at in known]
-        plays = _may_matter(joint, target, names)
-        if not plays.any():
+        players = np.flatnonzero(is_known)
+        players = players[_may_matter(joint, target, [table.names[at] for at in players])]
+        if not len(players):
             continue
-        inner, solution = _design(int(plays.sum()), budget)
-        coalitions = np.zeros((len(inner) + 1, len(known)), bool)
-        coalitions[:-1, plays], coalitions[-1] = inner, True
-        alike = np.flatnonzero(kinds == kind)
+        (coalitions, solution), alike = _design(len(players), budget), np.flatnonzero(kinds == kind)
         for rows in np.array_split(alike, len(alike) * len(coalitions) // _PREDICTIONS_AT_ONCE + 1):
-            own = Table(names, table.values[np.ix_(rows, known)])
-            gaps = _gaps(joint, node, own, coalitions, None if levels is None else levels[rows])
-            shares[np.ix_(rows, known[plays])] = (solution @ gaps).T
+            own = Table([table.names[at] for at in players], table.values[np.ix_(rows, players)])
+            each = itertools.chain(_given_coalitions(joint, node, own, coalitions, by_level), [predicted[None, rows]])
+            worths = np.vstack([(found - mean)[:, np.arange(len(rows)), explained[rows]] for found in each])
+            shares[np.ix_(rows, players)] = (solution @ worths).T
     return pd.DataFrame(shares, frame.index, labels(table.names))
 
 
-def _explained_levels(joint: Joint, node: Node, table: Table, level: Any) -> np.ndarray | None:
-    """Per row, the position of the level whose probability is explained. None explains the mean."""
+def _explained_column(node: Node, level: Any, predicted: FloatArray) -> IntArray:
+    """Per row, which column of the predictions is explained."""
     if level is not None:
         (found,) = np.nonzero(node.levels == read_value(node, level))
         if not len(found):
             raise ValueError(f"{node.name!r} never takes the value {level!r}.")
-        return np.full(len(table.values), found[0])
-    if not node.has_labels:
-        return None
-    if len(node.levels) == 2:
-        return np.ones(len(table.values), np.int64)
-    return np.asarray(_predictions(joint, node, table, by_level=True).argmax(axis=1))
+        return np.full(len(predicted), found[0])
+    return np.full(len(predicted), 1) if predicted.shape[1] == 2 else np.asarray(predicted.argmax(axis=1))
 
 
 def _may_matter(joint: Joint, target: Hashable, known: list[Hashable]) -> BoolArray:
@@ -76,17 +71,16 @@ def _may_matter(joint: Joint, target: Hashable, known: list[Hashable]) -> BoolAr
     return np.array([name in connected for name in known], bool)
 
 
-def _gaps(joint: Joint, node: Node, table: Table, coalitions: BoolArray, levels: np.ndarray | None) -> FloatArray:
-    """``[coalition, row]``: the prediction from the coalition's values alone, less the mean."""
-    n_rows, by_level = len(table.values), levels is not None
-    mean, gaps = _predictions(joint, node, ONE_EMPTY_ROW, by_level), []
-    for start in range(0, len(coalitions), step := _ROWS_PER_CALL // n_rows + 1):
+def _given_coalitions(
+    joint: Joint, node: Node, table: Table, coalitions: BoolArray, by_level: bool
+) -> Iterator[FloatArray]:
+    """`_predictions` from each coalition's values alone, as ``[coalition, row, column]``, some coalitions at a time."""
+    for start in range(0, len(coalitions), step := _ROWS_PER_CALL // len(table.values) + 1):
         some = coalitions[start : start + step]
         used = np.flatnonzero(some.any(axis=0))
         values = np.where(some[:, None, used], table.values[:, used], np.nan).reshape(-1, len(used))
-        found = _predictions(joint, node, Table([table.names[at] for at in used], values), by_level) - mean
-        gaps.append(found.reshape(len(some), n_rows, -1)[:, np.arange(n_rows), 0 if levels is None else levels])
-    return np.vstack(gaps)
+        found = _predictions(joint, node, Table([table.names[at] for at in used], values), by_level)
+        yield found.reshape(len(some), len(table.values), -1)
 
 
 def _predictions(joint: Joint, node: Node, table: Table, by_level: bool) -> FloatArray:

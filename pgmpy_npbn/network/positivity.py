@@ -13,8 +13,8 @@ from pgmpy_npbn.tables import BoolArray, FloatArray, Table
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
 _ROWS_OF_CAUSES = 101
-_LEAST_CHANCE = 1e-3  # a table of the usual size has no row that is rarer
-_LEAST_RATIO = 0.1  # to the value's chance among all rows: being rare everywhere is not the causes' doing
+_LEAST_CHANCE = 3e-3  # a boosted network leaves about a third of this for outliers, wherever they are
+_LEAST_RATIO = 0.2  # to the value's chance among all rows: being rare everywhere is not the causes' doing
 
 
 def unlike_its_causes(

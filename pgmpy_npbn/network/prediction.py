@@ -9,7 +9,7 @@ import pandas as pd
 from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.dependence.nodes import Node
-from pgmpy_npbn.tables import BoolArray, FloatArray, Table, as_frame, labels, read_table, require_known
+from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray, Table, as_frame, labels, read_table, require_known
 from pgmpy_npbn.tables.columns import plain_column
 from pgmpy_npbn.tables.times import zone_of
 
@@ -112,7 +112,8 @@ def impute(joint: Joint, data: Any, rng: np.random.Generator | None) -> pd.DataF
     values = np.vstack([_guessed(joint, part) if rng is None else joint.complete(part, rng) for part in blocks])
     for at in np.flatnonzero(missing.any(axis=0)):
         name = table.names[at]
-        imputed[name] = with_values(frame[name], joint.nodes[name], missing[:, at], values[missing[incomplete, at], at])
+        kind = joint.nodes[name].margin.column_type
+        imputed[name] = with_values(frame[name], kind, missing[:, at], values[missing[incomplete, at], at])
     return imputed
 
 
@@ -157,16 +158,14 @@ def _guessed(joint: Joint, table: Table) -> FloatArray:
     return values
 
 
-def with_values(column: pd.Series, node: Node, holes: BoolArray, values: FloatArray) -> pd.Series:
+def with_values(column: pd.Series, kind: ColumnType, holes: BoolArray, values: FloatArray) -> pd.Series:
     """The column with these values in the ``holes``, in its own dtype wherever that can hold them."""
     if (plain := plain_column(column)) is not column:
-        return with_values(plain, node, holes, values).astype(column.dtype)
-    found = pd.Series(node.decode(values))
+        return with_values(plain, kind, holes, values).astype(column.dtype)
+    found = pd.Series(kind.decode(values))
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories([level for level in found.unique() if level not in column.cat.categories])
-    elif (
-        node.has_labels or node.margin.column_type.is_time
-    ) and column.isna().all():  # an empty column is read as floats
+    elif (kind.levels is not None or kind.is_time) and column.isna().all():  # an empty column is read as floats
         return found.set_axis(np.flatnonzero(holes)).reindex(range(len(column))).set_axis(column.index)
     elif column.dtype.kind == "M" and zone_of(found.dtype) and not zone_of(column.dtype):
         found = found.dt.tz_localize(None)

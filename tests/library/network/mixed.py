@@ -41,3 +41,14 @@ def mixed_table(seed, n_rows=1500):
 def mixed_network(seed, n_components=1):
     data, arcs = mixed_table(seed)
     return CopulaBayesianNetwork(arcs).fit(data, n_components=n_components)
+
+
+DEPENDENCES = ["gaussian", "mixture", "boosted"]
+
+
+@cache
+def network_of_kind(seed, kind):
+    if kind != "boosted":
+        return mixed_network(seed, 1 + (kind == "mixture"))
+    data, arcs = mixed_table(seed)
+    return CopulaBayesianNetwork(arcs).fit(data, dependence=kind)

@@ -5,7 +5,7 @@ from scipy import stats
 
 from pgmpy_npbn import CopulaBayesianNetwork, example_network
 from pgmpy_npbn.network.undecided import followers
-from tests.library.network.mixed import KINDS, mixed_network, mixed_table
+from tests.library.network.mixed import DEPENDENCES, KINDS, mixed_network, mixed_table, network_of_kind
 
 
 def chain(x, noise):
@@ -20,27 +20,28 @@ def test_rows_come_out_as_their_own_equations_say():
     assert ((found - truth).abs().mean() < 0.12 * (data - truth).abs().mean()).all()
 
 
-def test_a_mixture_follows_a_curve_across_its_turn():
+@pytest.mark.parametrize("options", [{"n_components": 5}, {"dependence": "boosted"}])
+def test_a_curve_is_followed_across_its_turn(options):
     x, noise = np.random.default_rng(0).normal(size=(2, 2000))
     data = pd.DataFrame({"x": x, "y": x**2 + noise / 2})
-    found = CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=5).counterfactual(data, {"x": -1.5})
+    found = CopulaBayesianNetwork([("x", "y")]).fit(data, **options).counterfactual(data, {"x": -1.5})
     assert np.median(np.abs(found["y"] - (2.25 + noise / 2))) < 0.25
 
 
-@pytest.mark.parametrize("n_components", [1, 2])
+@pytest.mark.parametrize("kind", DEPENDENCES)
 @pytest.mark.parametrize("name", KINDS)
-def test_setting_a_variable_to_its_own_value_returns_the_row(name, n_components):
+def test_setting_a_variable_to_its_own_value_returns_the_row(name, kind):
     data = mixed_table(0)[0][:200].assign(note="kept").set_axis(range(400, 0, -2))
     data.loc[data.index[::3], ["size", "region", "grade"]] = np.nan
-    found = mixed_network(0, n_components).counterfactual(data, {name: data[name]})
+    found = network_of_kind(0, kind).counterfactual(data, {name: data[name]})
     pd.testing.assert_frame_equal(found, data, check_exact=True)
 
 
-@pytest.mark.parametrize("n_components", [1, 2])
+@pytest.mark.parametrize("kind", DEPENDENCES)
 @pytest.mark.parametrize("do", [{"flag": True}, {"region": "north"}, {"score": 1.0}, {"spend": 0.0}, {"visits": 2}])
 @pytest.mark.parametrize("seed", [0, 1])
-def test_the_counterfactuals_of_all_rows_are_distributed_as_do_says(seed, do, n_components):
-    model = mixed_network(seed, n_components)
+def test_the_counterfactuals_of_all_rows_are_distributed_as_do_says(seed, do, kind):
+    model = network_of_kind(seed, kind)
     rows = model.simulate(6000, seed=0)
     found, expected = model.counterfactual(rows, do), model.simulate(20000, do=do, seed=1)
     assert found.dtypes.equals(rows.dtypes)
@@ -50,8 +51,9 @@ def test_the_counterfactuals_of_all_rows_are_distributed_as_do_says(seed, do, n_
     assert ((found.mean() - expected.mean()).abs() <= 0.06 * expected.std()).all()
 
 
-def test_the_same_call_gives_the_same_rows_and_missing_values_stay():
-    model = mixed_network(0)
+@pytest.mark.parametrize("kind", DEPENDENCES)
+def test_the_same_call_gives_the_same_rows_and_missing_values_stay(kind):
+    model = network_of_kind(0, kind)
     data = model.simulate(50, seed=0, missing_prob=dict.fromkeys(KINDS, 0.2))
     root = next(name for name in model if not model.get_parents(name))
     do = {root: data[root].dropna().iloc[0]}
@@ -64,6 +66,21 @@ def test_the_same_call_gives_the_same_rows_and_missing_values_stay():
 
 def test_a_value_that_the_column_cannot_hold_stays_as_given():
     assert mixed_network(0).counterfactual(mixed_table(0)[0][:3], {"visits": 2.5})["visits"].tolist() == [2.5] * 3
+
+
+def test_dates_and_cents_stay_what_they_are():
+    days, noise = np.random.default_rng(0).normal(size=(2, 300))
+    ordered = pd.Timestamp("2024-06-01") + pd.to_timedelta((30 * days).round(), "D")
+    data = pd.DataFrame({"ordered": ordered, "price": (days + noise).round(2), "paid": ordered + pd.Timedelta(days=3)})
+    data["paid"] += pd.to_timedelta((2 * noise).round(), "D")
+    model = CopulaBayesianNetwork([("ordered", "price"), ("ordered", "paid")]).fit(data)
+    later = data["ordered"] + pd.Timedelta(days=10, hours=6)
+    found = model.counterfactual(data, {"ordered": later})
+    assert found.dtypes.equals(data.dtypes)
+    assert (found["ordered"] == later).all()
+    assert (found["paid"] - data["paid"]).median().days in (9, 10, 11)
+    assert found["price"].equals(found["price"].round(2))
+    assert (model.counterfactual(data, {"price": 0.125})["price"] == 0.125).all()
 
 
 def test_undecided_arcs_are_refused_or_held():

@@ -38,6 +38,11 @@ def test_variable_elimination_agrees_with_our_query(categories, target, evidence
     assert np.allclose(theirs.values, ours, atol=0.015)
 
 
+def test_pgmpys_causal_query_agrees_with_our_do(categories):
+    theirs = CausalInference(categories.to_discrete()).query(["health"], {"smokes": True}, show_progress=False)
+    assert np.allclose(theirs.values, categories.query(do={"smokes": True}).probabilities("health"), atol=0.015)
+
+
 @pytest.mark.parametrize(("writer", "reader"), [(BIFWriter, BIFReader), (XDSLWriter, XDSLReader)])
 def test_the_file_reads_back(tmp_path, writer, reader):
     network = mixed_network(0).to_discrete(3)

@@ -43,14 +43,14 @@ def test_a_long_frame_gets_the_shares_of_its_single_rows():
     assert np.allclose(model.explain(rows, target)[:3], model.explain(rows[:3], target), atol=1e-4)
 
 
-@pytest.mark.parametrize("n_components", [1, 2])
-def test_an_independent_variable_and_a_missing_value_get_nothing(n_components):
+@pytest.mark.parametrize("options", [{"n_components": 1}, {"n_components": 2}, {"dependence": "boosted"}])
+def test_an_independent_variable_and_a_missing_value_get_nothing(options):
     data, arcs = mixed_table(0)
     data = data.assign(dice=np.random.default_rng(0).normal(size=len(data)))
     model = CopulaBayesianNetwork(arcs)
     model.add_node("dice")
     rows = data[:6].assign(spend=[np.nan, 1, 0, np.nan, 2, 0])
-    shares = model.fit(data, n_components=n_components).explain(rows, "size")
+    shares = model.fit(data, **options).explain(rows, "size")
     assert (shares["dice"] == 0).all()
     assert (shares["spend"] == 0).equals(rows["spend"].isna())
     gaps = model.predict(rows, ["size"])["size"] - model.query(["size"]).summary()["mean"].item()
