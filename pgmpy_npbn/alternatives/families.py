@@ -22,5 +22,5 @@ class Families:
         return [score for name in names for score in self._scores[name]]
 
     def loadings(self, family: list[int]) -> FloatArray:
-        """Per score, its weight on what each earlier one adds, then its residual standard deviation."""
+        """The Cholesky factor of these scores' correlations. Its diagonal holds the residual standard deviations."""
         return np.asarray(np.linalg.cholesky(self._correlations.take(family, 0).take(family, 1)))

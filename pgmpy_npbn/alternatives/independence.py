@@ -15,7 +15,7 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import Ties
 from pgmpy_npbn.tables import read_table
 
-_RESAMPLES = 200
+_RESAMPLES = 200  # give a standard error to within 5%
 
 
 class RankFisherZ:

@@ -28,7 +28,7 @@ from pgmpy_npbn.validation.determinant import (
     simulate_log_dnr,
 )
 
-MAX_VARIABLES = 200
+MAX_VARIABLES = 200  # the time grows with the fourth power
 
 
 class SaturatedPruning(StructureEstimator):
@@ -109,7 +109,8 @@ class SaturatedPruning(StructureEstimator):
             if kind.n_scores > 1:
                 raise ValueError(f"Pruning needs rank correlations, and {name!r} has no order. Drop it or order it.")
         scores = ScoreTable.of(table, ties=self.ties)
-        n_rows, pearson = rows_for_determinant(scores.effective_rows), scores.correlation
+        pearson = scores.correlation
+        n_rows = rows_for_determinant(scores.effective_rows(pearson))
         log_dnr = float(log_determinant(to_rank(pearson)))
         removed_at = _removal_steps(saturated, pearson)
         seed = np.random.SeedSequence(self.seed)

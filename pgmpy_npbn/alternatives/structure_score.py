@@ -53,8 +53,8 @@ class NonparanormalScore(BaseStructureScore):
         self._families = Families(table.names, scores)
         self._n_rows = scores.n_rows
         self._variances = scores.covariance.diagonal()
-        # An arc is only as sure as the rows that speak of both its ends, but the likelihood counts all the rows.
-        rows = np.maximum(scores.effective_rows, MIN_ROWS)
+        # An arc is only as sure as the rows that hold both its ends, but the likelihood counts all the rows.
+        rows = np.maximum(scores.effective_rows(scores.correlation), MIN_ROWS)
         self._penalties = (np.log(rows) / 2 if scoring_method == "bic-g" else 1.0) * self._n_rows / rows
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ from pgmpy_npbn.latent.curves import greatest_kurtosis, kurtoses
 from pgmpy_npbn.latent.missing import fill_by_regression, fit_gaussian
 from pgmpy_npbn.latent.products import Counts, Products, centered
 from pgmpy_npbn.latent.table import ScoreTable
-from pgmpy_npbn.tables import BoolArray, FloatArray, Table
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
 _RIDGE_ROWS = 2  # noise of this many rows' worth on each term, so that a look-up or a copy gains a finite amount
 
@@ -60,7 +60,7 @@ class BlockTable(ScoreTable):
         return Products(self._completed[0], self.weights)
 
 
-def _contrasts(codes: np.ndarray, n_levels: int, weights: FloatArray | None) -> FloatArray:
+def _contrasts(codes: IntArray, n_levels: int, weights: FloatArray | None) -> FloatArray:
     """``[term, row]``: each level against all the rarer ones, orthonormal. The code -1 is a missing value."""
     totals = np.bincount(codes + 1, weights, n_levels + 1)[1:]
     levels = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]

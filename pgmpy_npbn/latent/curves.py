@@ -1,7 +1,6 @@
 """Polynomials of each column's rank, and a test for the dependence among them that no Gaussian copula gives."""
 
 import math
-from functools import cache
 
 import numpy as np
 from scipy.special import ndtr
@@ -10,13 +9,14 @@ from pgmpy_npbn.latent.steps import N_TERMS, StepFunction
 from pgmpy_npbn.latent.table import ScoreTable
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
-DEGREE = 3
+DEGREE = 3  # a line, a U and an S
 HINT = 0.5
 """The `curvature` that about one Gaussian pair in 500 reaches."""
 
 _EDGES = np.linspace(-4, 4, 257)  # of the cells on which a function of a normal score is integrated
 _CENTERS = np.r_[_EDGES - 1 / 64, 4 + 1 / 64]
 _SHARES = np.diff(ndtr(_EDGES), prepend=0, append=1)
+_COEFFICIENTS_OF_A_STEP = StepFunction.hermite_table(_EDGES)
 _NO_VARIANCE = 1e-12
 _FALSE_ALARMS = 0.001  # the share of Gaussian tables in which a curve is found by chance
 _LEAST_MISFIT = 0.1  # as a correlation; a smaller one explains under 1% of a variance, however sure it is
@@ -118,11 +118,5 @@ def _misfits(products: FloatArray, first: FloatArray, second: FloatArray) -> Flo
 def _hermite_coefficients(table: ScoreTable) -> FloatArray:
     """``[column, degree, order]``: those of the `polynomials`, as functions of the column's hidden score."""
     shown = [steps.values[steps.edges.searchsorted(_CENTERS)] for steps in table.steps.values()]
-    coefficients = np.diff(polynomials(np.array([_CENTERS, *shown]).T, _SHARES)) @ _coefficients_of_a_step()
+    coefficients = np.diff(polynomials(np.array([_CENTERS, *shown]).T, _SHARES)) @ _COEFFICIENTS_OF_A_STEP
     return np.asarray(coefficients.swapaxes(0, 1)[table.tied.cumsum() * table.tied])
-
-
-@cache
-def _coefficients_of_a_step() -> FloatArray:
-    """``[edge, order]``: the Hermite coefficients of a function that rises by 1 at the edge."""
-    return StepFunction.hermite_table(_EDGES)

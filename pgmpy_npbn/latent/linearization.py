@@ -23,15 +23,15 @@ from pgmpy_npbn.latent.products import Counts, Products, counted_sums, triangle_
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _MAX_SCORES = 300  # `projections` grows with the cube
-_MAX_SCORES_OF_FULL_HESSIAN = 32
+_MAX_SCORES_OF_FULL_HESSIAN = 32  # it costs the fourth power per row
 _LEAST_INFORMATION = 3  # in rows, about any combination of the parameters
-_LEAST_SHARE_OF_VARIANCE = 0.05
+_LEAST_SHARE_OF_VARIANCE = 0.05  # a linear step can overshoot to a negative variance
 _CELLS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
 class Linearization:
-    """Call it with counts for a Gaussian each. Symmetric matrices are held as their lower triangles."""
+    """Maps the counts of resamples to their Gaussians. Symmetric matrices are held as their lower triangles."""
 
     products: Products
     patterns: FloatArray
@@ -58,7 +58,7 @@ class Linearization:
 
 
 def linearize(scores: FloatArray, weights: FloatArray | None, fit: Gaussian) -> Linearization | None:
-    """None where the scores are too many, or the likelihood is too flat for one step to be trusted."""
+    """Prepare the Newton step. Returns None if the scores are too many, or the likelihood too flat to trust it."""
     n_rows, size = scores.shape
     if size > _MAX_SCORES:
         return None
@@ -123,7 +123,7 @@ def _projections(missing: BoolArray, root: FloatArray) -> Iterator[tuple[slice, 
 
 
 def _inverse(hessian: FloatArray, of_complete_row: FloatArray) -> FloatArray | None:
-    """Of a Hessian or of its diagonal, unless it holds too little information."""
+    """Invert a Hessian or its diagonal. Returns None if it holds too little information."""
     if hessian.ndim == 1:
         return of_complete_row / hessian if (hessian > _LEAST_INFORMATION * of_complete_row).all() else None
     try:

@@ -1,4 +1,4 @@
-"""Covariance matrices made fit to be read: scaled to correlations, and positive definite."""
+"""Scale covariance matrices to correlations, and make them positive definite."""
 
 import numpy as np
 

@@ -20,7 +20,7 @@ _RIDGE = 1e-9  # keeps the covariance invertible where the observed rows fit per
 
 
 class Gaussian(NamedTuple):
-    """One, or a batch."""
+    """A mean and a covariance matrix, or a batch of each."""
 
     mean: FloatArray
     covariance: FloatArray
@@ -40,7 +40,7 @@ def fit_gaussian(scores: FloatArray, weights: FloatArray | None = None) -> Gauss
 def refit_gaussians(
     scores: FloatArray, weights: FloatArray | None, fit: Gaussian, counts: NDArray[np.uint8]
 ) -> Gaussian:
-    """One per resample. It starts from ``fit``, and stops when a step is small beside the sampling error."""
+    """Fit each resample by EM from the whole sample's ``fit``, until a step is small beside the sampling error."""
     weights = np.ones(len(scores)) if weights is None else weights
     tolerance = 0.05 / math.sqrt(len(scores))
     fits = [_maximize(scores, row * weights, fit, tolerance) for row in counts]

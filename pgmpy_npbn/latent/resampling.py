@@ -51,9 +51,9 @@ class Resampler:
         return self.table.without_ties(self._fit(counts).covariance)
 
     def rescaled(self, counts: Counts) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Each score's mean and standard deviation where its observed rows have 0 and 1, and the `covariances`.
+        """Return each resample's means and standard deviations of the scores, and its `covariances`.
 
-        They differ from 0 and 1 where the rows that lack a value are unlike those that have one.
+        The scale gives a score's observed rows 0 and 1. All rows have other figures if those without a value differ.
         """
         table, fit = self.table, self._fit(counts)
         means, sds = np.zeros(fit.mean.shape), np.ones(fit.mean.shape)

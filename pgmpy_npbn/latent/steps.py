@@ -9,11 +9,11 @@ from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.tables import FloatArray
 
-N_TERMS = 48
+N_TERMS = 48  # of a Hermite series; at a correlation of 0.9, the last is weighted by under 1%
 
 _ROOT_FACTORIALS = np.sqrt(np.arange(1, N_TERMS + 1)).cumprod()
 _GRID = np.linspace(-5, 5, 101)
-_EDGES_MERGED_WITHIN = 0.1
+_EDGES_MERGED_WITHIN = 0.1  # finer steps reveal next to nothing more, and a column may have thousands
 
 
 def interval_means(low: FloatArray, high: FloatArray) -> FloatArray:
@@ -24,14 +24,14 @@ def interval_means(low: FloatArray, high: FloatArray) -> FloatArray:
 
 
 class StepFunction(NamedTuple):
-    """It takes ``values[k]`` between ``edges[k - 1]`` and ``edges[k]``, in a share ``reach`` of the rows."""
+    """Steps of height ``values[k]`` between ``edges[k - 1]`` and ``edges[k]``, in a share ``coverage`` of the rows."""
 
     edges: FloatArray
     values: FloatArray
-    reach: float = 1.0
+    coverage: float = 1.0
 
     @classmethod
-    def of_bounds(cls, low: FloatArray, high: FloatArray, reach: float) -> "StepFunction":
+    def of_bounds(cls, low: FloatArray, high: FloatArray, coverage: float) -> "StepFunction":
         """The function that gives each interval its mean, and each point itself."""
         # Sorting by both ends at once, since a point may lie on an interval's end.
         cells = np.unique(np.column_stack([low, high]).view(np.complex128))
@@ -40,7 +40,7 @@ class StepFunction(NamedTuple):
         edges = np.where(wide[:-1], high[:-1], np.where(wide[1:], low[1:], (high[:-1] + low[1:]) / 2))
         values = low.copy()
         values[wide] = interval_means(low[wide], high[wide])
-        return cls(edges, values, reach)
+        return cls(edges, values, coverage)
 
     @classmethod
     def of_sample(cls, ordered: FloatArray) -> "StepFunction":
@@ -56,7 +56,7 @@ class StepFunction(NamedTuple):
 
     def hermite_coefficients(self) -> FloatArray:
         """Its correlation with each Hermite polynomial of the hidden score, from degree 1."""
-        return np.asarray(self.rises() @ self.hermite_table(self.edges) * math.sqrt(self.reach))
+        return np.asarray(self.rises() @ self.hermite_table(self.edges) * math.sqrt(self.coverage))
 
     @staticmethod
     def hermite_table(edges: FloatArray) -> FloatArray:
@@ -69,7 +69,7 @@ class StepFunction(NamedTuple):
         centers = math.sqrt(max(1 - variance, 0)) * _GRID[:, None]
         edges = (np.r_[-np.inf, self.edges[kept], np.inf] - centers) / math.sqrt(variance)
         shares = (np.diff(_density(edges)) ** 2 / np.maximum(np.diff(ndtr(edges)), 1e-12)).sum(axis=1)
-        return float(self.reach * np.average(shares, weights=_density(_GRID)))
+        return float(self.coverage * np.average(shares, weights=_density(_GRID)))
 
 
 def _density(scores: FloatArray) -> FloatArray:

@@ -92,12 +92,12 @@ class ScoreTable:
 
     @cached_property
     def covariance(self) -> FloatArray:
-        """That of the hidden scores."""
+        """The covariance matrix of the hidden scores."""
         return np.asarray(self.without_ties(self.moments.covariance[None])[0])
 
     @cached_property
     def correlation(self) -> FloatArray:
-        """That of the hidden scores. The scores of one category are taken to be independent given the other columns."""
+        """The hidden scores' correlations. Those of one category are taken as independent given the other columns."""
         return standardized(self.covariance)
 
     def without_ties(self, covariances: FloatArray) -> FloatArray:
@@ -120,16 +120,22 @@ class ScoreTable:
         weighted = observed * self.weights[:, None]
         return np.asarray((weighted.T @ observed) ** 2 / np.maximum(weighted.T @ weighted, np.finfo(float).tiny))
 
-    @cached_property
-    def effective_rows(self) -> FloatArray:
-        """For each pair, the complete rows without ties that would say as much about it, given the other scores."""
+    def effective_rows(self, correlation: FloatArray) -> FloatArray:
+        """For each pair, the complete rows without ties that would say as much about it, given the other scores.
+
+        ``correlation`` is an estimate of the hidden scores', such as the attribute.
+        """
         if not self.tied.any():
             return self.rows_in_common
-        shares = self.revealed_shares(1 / np.linalg.inv(self.correlation + 1e-9 * np.eye(self.n_scores)).diagonal())
-        return self.rows_in_common * np.outer(shares, shares)
+        matrices = np.array([correlation, standardized(self.moments.covariance)]) + 1e-9 * np.eye(self.n_scores)
+        hidden, shown = 1 / np.linalg.inv(matrices).diagonal(axis1=1, axis2=2)
+        revealed = self.revealed_shares(hidden)
+        # A score without ties loses too, if tied ones explain it: what their values hide adds to its noise.
+        clear = np.where(self.tied, 1, np.minimum(hidden / shown, 1))
+        return np.asarray(self.rows_in_common * np.minimum(np.outer(revealed, revealed), np.outer(clear, clear)))
 
     def revealed_shares(self, variances: FloatArray) -> FloatArray:
-        """Per score that has this much variance left, the share of it that a row's value removes."""
+        """For each score, the share of its residual variance in ``variances`` that seeing a row's value removes."""
         shares = np.ones(self.n_scores)
         for score, steps in self.steps.items():
             shares[score] = steps.revealed_share(variances[score])
@@ -147,8 +153,8 @@ class ScoreTable:
         for score in np.flatnonzero(self.tied).tolist():
             rows = self._bounded[:, score]
             # A category's later scores are free in the rows that an earlier score has decided.
-            reach = weights[rows].sum() / weights[self.observed[:, score]].sum()
-            steps[score] = StepFunction.of_bounds(self.bounds.low[rows, score], self.bounds.high[rows, score], reach)
+            coverage = weights[rows].sum() / weights[self.observed[:, score]].sum()
+            steps[score] = StepFunction.of_bounds(self.bounds.low[rows, score], self.bounds.high[rows, score], coverage)
         return steps
 
     @cached_property

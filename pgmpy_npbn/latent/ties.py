@@ -13,7 +13,7 @@ from pgmpy_npbn.latent.steps import N_TERMS, StepFunction
 from pgmpy_npbn.runtime.jit import kernel, subroutine
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-_LIMIT = 0.999
+_LIMIT = 0.999  # of a hidden correlation, so that no score is a copy of another
 _TOLERANCE = 1e-7
 
 
@@ -29,8 +29,8 @@ class TieCorrection:
         for score, function in steps.items():
             self._coefficients[score] = function.hermite_coefficients()
             largest_rise[score] = function.rises().max(initial=0)
-        # Half a row of doubt. Without it, two rare values that never meet would correlate by -1.
-        self._doubt = np.outer(largest_rise, largest_rise) / (2 * np.maximum(rows, 1))
+        # A continuity correction of half a row. Without it, two rare values that never meet would correlate by -1.
+        self._continuity = np.outer(largest_rise, largest_rise) / (2 * np.maximum(rows, 1))
         self._siblings = (nodes[:, None] == nodes) & ~np.eye(size, dtype=bool)
         self._untied = np.setdiff1d(np.arange(size), list(steps))
 
@@ -41,12 +41,12 @@ class TieCorrection:
 
     def latent_correlations(self, covariances: FloatArray) -> FloatArray:
         """A positive definite matrix for each in a batch. Pairs without ties keep their correlations."""
-        latent = invert_mehler(standardized(covariances), self._coefficients, self._doubt)
+        latent = invert_mehler(standardized(covariances), self._coefficients, self._continuity)
         if self._siblings.any():
             latent[:, self._siblings] = self._implied(latent)[:, self._siblings]
         # Estimates that were made pair by pair can contradict each other.
         raised = floored(latent, self._floor)
-        # Only the tied scores give way: they keep their new regression on the untied ones, which go back.
+        # The untied scores get their own correlations back, and the tied ones keep their new regression on them.
         untied = self._untied
         block = raised[:, untied[:, None], untied]
         slopes = np.linalg.solve(block + 1e-12 * np.eye(len(untied)), raised[:, untied])
@@ -68,15 +68,15 @@ def mehler(latent: FloatArray, coefficients: FloatArray) -> FloatArray:
     return correlations
 
 
-def invert_mehler(observed: FloatArray, coefficients: FloatArray, doubt: FloatArray | float = 0.0) -> FloatArray:
-    """For a batch of correlation matrices, each pair's ρ. ``doubt`` is added to the series' first term."""
+def invert_mehler(observed: FloatArray, coefficients: FloatArray, correction: FloatArray | float = 0.0) -> FloatArray:
+    """For a batch of correlation matrices, each pair's ρ. ``correction`` is added to the series' first term."""
     latent = np.array(observed, order="C")
-    _invert_pairs(latent, np.array(coefficients, order="C"), np.zeros(latent.shape[1:]) + doubt, np.empty(N_TERMS))
+    _invert_pairs(latent, np.array(coefficients, order="C"), np.zeros(latent.shape[1:]) + correction, np.empty(N_TERMS))
     return latent
 
 
 @kernel
-def _invert_pairs(matrices: FloatArray, coefficients: FloatArray, doubt: FloatArray, series: FloatArray) -> None:
+def _invert_pairs(matrices: FloatArray, coefficients: FloatArray, correction: FloatArray, series: FloatArray) -> None:
     for first in range(len(coefficients)):
         for second in range(first):
             n_terms = 1
@@ -84,7 +84,7 @@ def _invert_pairs(matrices: FloatArray, coefficients: FloatArray, doubt: FloatAr
                 series[term] = coefficients[first, term] * coefficients[second, term]
                 if series[term] != 0:
                     n_terms = term + 1
-            series[0] += doubt[first, second]
+            series[0] += correction[first, second]
             if series[0] != 1:
                 for index in range(len(matrices)):
                     latent = _solve(series, n_terms, matrices[index, first, second])

@@ -4,8 +4,10 @@ import itertools
 from collections.abc import Collection, Hashable, Iterator
 
 import networkx as nx
+import numpy as np
 
 from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.search.extension import extension
 
 Arc = tuple[Hashable, Hashable]
 
@@ -58,41 +60,23 @@ def equivalent_joints(graph: nx.DiGraph, joint: Joint, arcs: list[Arc]) -> Itera
         )
     yield joint
     open_arcs = [arc for arc in undecided_arcs(graph) if arc not in arcs]
-    colliders = _colliders(graph)
+    names, colliders = list(graph), _colliders(graph)
+    undirected = nx.Graph(open_arcs)
+    undirected.add_nodes_from(names)
+    edges = nx.to_numpy_array(undirected, names) > 0
     for count in range(1, len(arcs) + 1):
         for turned in itertools.combinations(arcs, count):
-            decided = nx.DiGraph(graph.edges)
-            decided.add_nodes_from(graph)
-            decided.remove_edges_from([*open_arcs, *turned])
-            decided.add_edges_from((child, parent) for parent, child in turned)
-            dag = _extension(decided, open_arcs)
-            if dag is not None and _colliders(dag) <= colliders:
-                yield joint.reoriented(dag)
+            dag = nx.DiGraph(list(graph.edges))
+            dag.add_nodes_from(graph)
+            dag.remove_edges_from([*open_arcs, *turned])
+            dag.add_edges_from((child, parent) for parent, child in turned)
+            if nx.is_directed_acyclic_graph(dag):
+                directed = np.argwhere(extension(nx.to_numpy_array(dag, names) > 0, edges) & edges)
+                dag.add_edges_from((names[parent], names[child]) for parent, child in directed)
+                if _colliders(dag) <= colliders:
+                    yield joint.reoriented(dag)
 
 
 def _colliders(dag: nx.DiGraph) -> set[tuple[frozenset[Hashable], Hashable]]:
     pairs = ((pair, child) for child in dag for pair in itertools.combinations(dag.pred[child], 2))
     return {(frozenset(pair), child) for pair, child in pairs if not (dag.has_edge(*pair) or dag.has_edge(*pair[::-1]))}
-
-
-def _extension(decided: nx.DiGraph, open_arcs: list[Arc]) -> nx.DiGraph | None:
-    """Point the open arcs without a cycle or a new collider, if that can be done (Dor and Tarsi, 1992)."""
-    dag, left, undirected = decided.copy(), decided.copy(), nx.Graph(open_arcs)
-    undirected.add_nodes_from(decided)
-    skeleton = nx.compose(decided.to_undirected(), undirected)
-
-    def may_be_last(node: Hashable) -> bool:
-        around = [*left.pred[node], *undirected[node]]
-        pairs = itertools.product(undirected[node], around)
-        return not left.succ[node] and all(
-            first == second or skeleton.has_edge(first, second) for first, second in pairs
-        )
-
-    while left:
-        last = [*itertools.islice(filter(may_be_last, left), 1)]
-        if not last:
-            return None
-        dag.add_edges_from((other, last[0]) for other in undirected[last[0]])
-        left.remove_nodes_from(last)
-        undirected.remove_nodes_from(last)
-    return dag

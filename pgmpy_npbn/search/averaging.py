@@ -6,10 +6,13 @@ import numpy as np
 
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
+from pgmpy_npbn.search.extension import extension
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 
 class Votes(NamedTuple):
+    """How often a set of graphs joins each pair, and in which direction."""
+
     counts: IntArray
     """``[parent, child]``: two for each graph with this arc, and one for each with an undirected edge."""
     n_graphs: int
@@ -60,32 +63,4 @@ def average(votes: Votes, threshold: float, constraints: Constraints) -> BoolArr
             room[child] -= 1
             reaches[reaches[:, parent]] |= reaches[child]
 
-    _orient_even_splits(graph, kept & (counts == counts.T), strength, constraints.max_indegree)
-    return graph
-
-
-def _orient_even_splits(graph: BoolArray, even: BoolArray, strength: FloatArray, max_indegree: int) -> None:
-    """Dor and Tarsi's (1992) extension: take away childless nodes one by one, and point their even edges at them.
-
-    The next node is one that has room for those parents and becomes no new collider, or else the least of one.
-    """
-    apart = ~(graph | graph.T | even | np.eye(len(graph), dtype=bool))
-    left = np.ones(len(graph), dtype=bool)
-    n_children = graph.sum(axis=1)
-
-    def harm(node: int) -> tuple[int, int]:
-        gained = even[node] & left
-        parents = gained | graph[:, node]
-        return max(0, int(parents.sum()) - max_indegree), int(apart[gained][:, parents].sum())
-
-    edges_left = even.sum() // 2
-    while edges_left:
-        childless = np.flatnonzero(left & (n_children == 0))[::-1].tolist()  # so arcs tend to follow column order
-        node = next((node for node in childless if harm(node) == (0, 0)), None)
-        node = min(childless, key=harm) if node is None else node
-        gained = np.flatnonzero(even[node] & left)
-        n_children -= graph[:, node]
-        room = max_indegree - graph[:, node].sum()
-        graph[gained[np.argsort(-strength[gained, node], kind="stable")[:room]], node] = True
-        left[node] = False
-        edges_left -= len(gained)
+    return extension(graph, kept & (counts == counts.T), constraints.max_indegree, strength)

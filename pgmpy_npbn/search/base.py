@@ -106,7 +106,7 @@ def as_dag(names: Sequence[Hashable], arcs: BoolArray) -> DAG:
 
 
 def as_pdag(names: Sequence[Hashable], arcs: BoolArray) -> PDAG:
-    """An undirected edge is an arc each way."""
+    """Build a PDAG from an adjacency matrix in which an undirected edge is an arc each way."""
     pdag = PDAG(named_arcs(names, arcs & ~arcs.T), named_arcs(names, np.triu(arcs & arcs.T)))
     # The constructor has ordered the nodes and arcs by their hashes, which differ from run to run.
     edges = [(*arc, pdag.edges[arc]) for arc in named_arcs(names, arcs)]

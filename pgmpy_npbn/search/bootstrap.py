@@ -19,8 +19,8 @@ from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import Objective
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
-_LEAST_SHARE_OF_VARIANCE = 0.5
-_RESAMPLES_PER_BATCH = 64
+_LEAST_SHARE_OF_VARIANCE = 0.5  # of the whole sample's; where ties fit a score perfectly, any noise would seem an arc
+_RESAMPLES_PER_BATCH = 64  # enough to share one matrix product, and few enough to share among workers
 _CELLS_PER_BATCH = 1 << 22  # of covariance matrices
 
 
@@ -34,14 +34,14 @@ class Bootstrap:
     best: BoolArray
     """The whole sample's graph."""
     covariance: FloatArray
-    """That of the whole sample's hidden scores."""
+    """The covariance matrix of the whole sample's scores."""
     constraints: Constraints
-    """The user's, which decide directions."""
+    """The user's own constraints. Unlike those of ``moves``, they count as knowledge of directions."""
     rows: IntArray | None
     """The rows that ``table`` holds, if not all."""
 
     def graphs(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
-        """``[resample, parent, child]``"""
+        """Climb on each of the given resamples, and return the graphs: ``[resample, parent, child]``."""
         batches = np.array_split(
             counts if self.rows is None else counts[:, self.rows], len(self._batch_sizes(len(counts)))
         )
@@ -67,7 +67,7 @@ class Bootstrap:
     def climb(self, counts: Counts, rng: np.random.Generator) -> BoolArray:
         """`graphs` for one batch."""
         covariances = self._resampler.covariances(counts)
-        if self.table.tied.any():  # where a score seems to be fitted perfectly, any noise would seem an arc
+        if self.table.tied.any():
             covariances = floored(covariances, _LEAST_SHARE_OF_VARIANCE * self.covariance)
         return self.moves.climb_resamples(covariances, self.objective, self.best, rng)
 

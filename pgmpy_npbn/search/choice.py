@@ -11,12 +11,16 @@ import numpy as np
 
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.blocks import BlockTable
-from pgmpy_npbn.latent.curves import HINT, curvature, polynomials
+from pgmpy_npbn.latent.curves import DEGREE, HINT, curvature, polynomials
 from pgmpy_npbn.search.sample import SampleSearch
 from pgmpy_npbn.tables import ColumnType, FloatArray, IntArray, Table
+from pgmpy_npbn.tables.ranks import refuse_unlearnable
+
+Climb = Callable[[ScoreTable], SampleSearch]
 
 # More rows would only show correlations under 0.02, and ties and blocks cost far more per row than exact scores do.
 MAX_ROWS = 50_000
+_MOST_CELLS, _LEAST_ROWS = 10_000_000, 5_000  # a wide table gets fewer rows, to keep its terms within 80 MB
 MAX_COLUMNS = 500  # the test for curves holds nine products for each pair
 
 _YES_OR_NO = ColumnType((False, True))
@@ -26,11 +30,14 @@ def choose_search(
     table: Table,
     weights: FloatArray | None,
     always_blocks: bool,
-    climb: Callable[[ScoreTable], SampleSearch],
+    climb: Climb,
     rng: np.random.Generator,
 ) -> tuple[SampleSearch, IntArray | None]:
     """Return the better view's search, before any structural EM, and the rows that it read if it left some out."""
-    rows = _thinned(table, weights, rng) if len(table.values) > MAX_ROWS else None
+    refuse_unlearnable(table)
+    n_terms = sum(max(kind.n_scores, DEGREE) for kind in table.types)
+    n_rows = min(MAX_ROWS, max(_MOST_CELLS // n_terms, _LEAST_ROWS))
+    rows = _random_rows(table, weights, n_rows, rng) if len(table.values) > n_rows else None
     sample, sample_weights = table, weights
     if rows is not None:
         sample = Table(table.names, table.values[rows], table.types)
@@ -52,10 +59,10 @@ def choose_search(
     return by_blocks if by_blocks.graph.sum() < by_scores.graph.sum() else by_scores, rows
 
 
-def _thinned(table: Table, weights: FloatArray | None, rng: np.random.Generator) -> IntArray:
+def _random_rows(table: Table, weights: FloatArray | None, n_rows: int, rng: np.random.Generator) -> IntArray:
     """Random rows that have weight, and those with each column's extremes, so that no column becomes constant."""
     counted = np.arange(len(table.values)) if weights is None else np.flatnonzero(weights)
-    rows = [rng.choice(counted, min(MAX_ROWS, len(counted)), replace=False)]
+    rows = [rng.choice(counted, min(n_rows, len(counted)), replace=False)]
     for column in table.values.T:
         values = column if weights is None else column[counted]
         rows.append(counted[[np.argmax(values == extreme.reduce(values)) for extreme in (np.fmin, np.fmax)]])

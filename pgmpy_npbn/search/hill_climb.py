@@ -18,16 +18,16 @@ from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.search.averaging import Votes, average
 from pgmpy_npbn.search.base import StructureEstimator, as_dag, as_pdag
 from pgmpy_npbn.search.bootstrap import Bootstrap
-from pgmpy_npbn.search.choice import choose_search
+from pgmpy_npbn.search.choice import Climb, choose_search
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
-from pgmpy_npbn.search.moves import MOVES, ArcMoves
+from pgmpy_npbn.search.moves import MOVES, ArcMoves, Moves
 from pgmpy_npbn.search.objective import TIE, Scoring
-from pgmpy_npbn.search.options import read_options, require_threshold, within_the_data
+from pgmpy_npbn.search.options import read_options, require_threshold, restrict_to_data
 from pgmpy_npbn.search.sample import SampleSearch
-from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, read_groups, read_table, read_weights
-from pgmpy_npbn.tables.ranks import refuse_unlearnable
+from pgmpy_npbn.tables import BoolArray, IntArray, Table, read_groups, read_table, read_weights
 
+Blocks = bool | Literal["auto"]
 Seed = int | np.random.Generator | None
 Threshold = float | Literal["auto"] | None
 
@@ -36,8 +36,8 @@ class NonparanormalHillClimb(StructureEstimator):
     """Learn the graph that best explains a table, and say how sure each arc is.
 
     The columns may have any distribution, ties, categories and missing values. Each becomes normal scores, on which
-    a hill climb finds the graph. Climbs on bootstrap resamples of the rows give each arc its strength.
-    `paper` gives the method of [1]_ and of bnlearn instead.
+    a hill climb finds the graph, with further terms where the table has curves or true categories. Climbs on
+    bootstrap resamples of the rows give each arc its strength. `paper` gives the method of [1]_ and of bnlearn.
 
     Parameters
     ----------
@@ -64,8 +64,8 @@ class NonparanormalHillClimb(StructureEstimator):
     tabu_length : int, default 0
         Walk on from a local optimum for up to this many changes of one arc, avoiding as many of the latest graphs.
     n_restarts : int, optional
-        How often to disturb the best graph and climb again: by default 40 times over nodes, and never over arcs.
-        A climb over arcs restarts on each resample too.
+        How often to disturb the best graph and climb again: by default 40 times over nodes (fewer on blocks), and never
+        over arcs. A climb over arcs restarts on each resample too.
     expert_knowledge : pgmpy.causal_discovery.ExpertKnowledge, optional
         Tiers, forbidden and required arcs, and a search space. A variable in no tier is free.
     start_dag : pgmpy.base.DAG, optional
@@ -125,7 +125,7 @@ class NonparanormalHillClimb(StructureEstimator):
         *,
         moves: Literal["nodes", "arcs"] = "nodes",
         ties: Ties = "auto",
-        blocks: bool | Literal["auto"] = "auto",
+        blocks: Blocks = "auto",
         unbiased: bool = False,
         n_bootstraps: int = 500,
         threshold: Threshold = None,
@@ -254,17 +254,14 @@ class NonparanormalHillClimb(StructureEstimator):
         True
         """
         check_is_fitted(self, "threshold_")
-        table = read_table(X, self.variables_)
-        scores = self._scores(table, read_weights(sample_weight, len(table.values)))
+        table, rng = read_table(X, self.variables_), np.random.default_rng(self.seed)
         kept = self._constraints._replace(required=self._arcs, start=self._arcs)
-        kept = within_the_data(kept, scores, limit_parents=True)
-        moves, rng = (
-            ArcMoves(kept, tabu_length=0, max_iter=self.max_iter, n_restarts=0),
-            np.random.default_rng(self.seed),
-        )
-        search = SampleSearch(scores, moves, self._scoring(scores, kept), "aic-g", rng, self.show_progress)
-        search.run().refine()
-        return self._named(search.graph, "dag")
+
+        def climb(scores: ScoreTable) -> SampleSearch:
+            possible = restrict_to_data(kept, scores, limit_parents=True)
+            return self._climb(scores, ArcMoves(possible, 0, self.max_iter, 0), "aic-g", rng)
+
+        return self._named(self._search(table, sample_weight, self.blocks_, climb, rng)[0].graph, "dag")
 
     def climb_resamples(self, X: Any, counts: Any, seed: Seed = None, sample_weight: Any = None) -> BoolArray:
         """Return a graph for each of the given resamples, under this estimator's options. It needs no `fit`.
@@ -289,13 +286,6 @@ class NonparanormalHillClimb(StructureEstimator):
         bootstrap = self._search_sample(table, sample_weight, constraints, copy.deepcopy(rng))
         return bootstrap.graphs(drawn, rng)
 
-    def _scores(self, table: Table, weights: FloatArray | None) -> ScoreTable:
-        return ScoreTable.of(table, weights, self.ties, winsorize=self.ties == "midrank")
-
-    def _scoring(self, scores: ScoreTable, constraints: Constraints) -> Scoring:
-        is_joint = isinstance(scores, BlockTable)
-        return Scoring(scores.nodes, scores.effective_size, constraints, self.unbiased, self.epsilon, is_joint)
-
     def _search_sample(
         self, table: Table, sample_weight: Any, constraints: Constraints, rng: np.random.Generator
     ) -> Bootstrap:
@@ -303,21 +293,33 @@ class NonparanormalHillClimb(StructureEstimator):
         method, kind = self.scoring_method.lower(), MOVES[self.moves]
 
         def climb(scores: ScoreTable) -> SampleSearch:
-            possible = within_the_data(constraints, scores, limit_parents=self.moves == "nodes" or method == "ebic-g")
+            possible = restrict_to_data(constraints, scores, limit_parents=self.moves == "nodes" or method == "ebic-g")
             usual = kind.usual_restarts(scores.n_scores / len(table.names) if isinstance(scores, BlockTable) else 1)
             n_restarts = usual if self.n_restarts is None else self.n_restarts
-            moves = kind(possible, self.tabu_length, self.max_iter, n_restarts)
-            return SampleSearch(scores, moves, self._scoring(scores, possible), method, rng, self.show_progress).run()
+            return self._climb(scores, kind(possible, self.tabu_length, self.max_iter, n_restarts), method, rng)
 
-        weights = read_weights(sample_weight, len(table.values))
-        if (self.moves, self.ties) == ("nodes", "auto") if self.blocks == "auto" else self.blocks:
-            refuse_unlearnable(table)
-            search, rows = choose_search(table, weights, self.blocks != "auto", climb, rng)
-        else:
-            search, rows = climb(self._scores(table, weights)), None
-        search.refine()
+        is_papers = self.moves == "arcs" or self.ties == "midrank"
+        blocks = False if self.blocks == "auto" and is_papers else self.blocks
+        search, rows = self._search(table, sample_weight, blocks, climb, rng)
         objective = search.scoring.objective(search.penalty, search.rows)
         return Bootstrap(search.table, search.moves, objective, search.graph, search.covariance, constraints, rows)
+
+    def _search(
+        self, table: Table, sample_weight: Any, blocks: Blocks, climb: Climb, rng: np.random.Generator
+    ) -> tuple[SampleSearch, IntArray | None]:
+        """Return the finished search, and the rows that it read if it left some out."""
+        weights = read_weights(sample_weight, len(table.values))
+        if blocks:
+            search, rows = choose_search(table, weights, blocks != "auto", climb, rng)
+        else:
+            search, rows = climb(ScoreTable.of(table, weights, self.ties, winsorize=self.ties == "midrank")), None
+        search.run_structural_em()
+        return search, rows
+
+    def _climb(self, scores: ScoreTable, moves: Moves, method: str, rng: np.random.Generator) -> SampleSearch:
+        options = self.unbiased, self.epsilon, isinstance(scores, BlockTable)
+        scoring = Scoring(scores.nodes, scores.effective_size, moves.constraints, *options)
+        return SampleSearch(scores, moves, scoring, method, rng, self.show_progress).run()
 
     def _vote(self, bootstrap: Bootstrap, groups: IntArray | None, rng: np.random.Generator) -> Votes:
         counts = np.zeros(bootstrap.best.shape, dtype=np.int64)

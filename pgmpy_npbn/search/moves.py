@@ -13,7 +13,7 @@ from pgmpy_npbn.search.objective import Objective
 from pgmpy_npbn.search.orders import climb_orders
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
-_NODES_FREED_PER_RESTART = 3
+_NODES_FREED_PER_RESTART = 3  # as many as a collider has, which no single move can turn
 _RESTARTS = 40  # more find no better graphs on known networks of up to 100 nodes
 # With more terms than this beyond one per node, sliding would take a resample 0.1 s or more, so it keeps the order.
 _MOST_EXTRA_TERMS_TO_SLIDE = 100
@@ -21,7 +21,7 @@ _MOST_EXTRA_TERMS_TO_SLIDE = 100
 
 @dataclass(frozen=True)
 class Moves(ABC):
-    """Graphs are indexed ``[parent, child]``."""
+    """A kind of move, and the climbs that use it. Graphs are indexed ``[parent, child]``."""
 
     constraints: Constraints
     tabu_length: int
@@ -117,8 +117,8 @@ class NodeMoves(Moves):
         rng: np.random.Generator,
     ) -> BoolArray:
         n_slides = math.ceil(2 * math.sqrt(len(start)))
-        shakes = ((rng.random((n_slides, 2)) * len(start)).astype(np.int64) for _ in restarts)
-        graph: BoolArray = self._climb(covariance[None], objective, start, self.max_iter, shakes)[0]
+        restart_slides = ((rng.random((n_slides, 2)) * len(start)).astype(np.int64) for _ in restarts)
+        graph: BoolArray = self._climb(covariance[None], objective, start, self.max_iter, restart_slides)[0]
         return graph
 
     def climb_resamples(
@@ -133,9 +133,9 @@ class NodeMoves(Moves):
         objective: Objective,
         start: BoolArray,
         max_slides: int,
-        shakes: Iterable[IntArray],
+        restart_slides: Iterable[IntArray],
     ) -> BoolArray:
-        graphs = climb_orders(covariances, start, self.constraints, objective, max_slides, shakes)
+        graphs = climb_orders(covariances, start, self.constraints, objective, max_slides, restart_slides)
         if self.tabu_length:
             by_column = np.tile(np.arange(len(start)), (len(graphs), 1))
             graphs = climb_arcs(covariances, graphs, by_column, objective, self.tabu_length, self.max_iter)[0]

@@ -19,6 +19,7 @@ TIE = 1.49e-8
 
 _ROUNDING = 1e-12  # relative; past 30,000 rows, rounding errors would outgrow TIE
 _MOST_PER_ROW = 50  # more than any arc gains, and little enough that its cost does not round to 0
+# A slide that has lost this much seldom wins it back, and the large families further on are the slowest to score.
 _ARCS_THAT_MAKE_A_SLIDE_HOPELESS = 5
 _LEAST_HOPELESS_LOSS = 25  # of log-likelihood
 # What BIC charges for each slope between two blocks after the first. Chance seldom raises many at once: on curved
@@ -29,6 +30,8 @@ _MOST_ROWS_FOR_CURVES = 4_000
 
 
 class Objective(NamedTuple):
+    """The penalties and limits of one search, as the compiled climbs read them."""
+
     arc_cost: FloatArray
     """``[child, parent]``: the penalty for the arc, or 0 if it is not allowed."""
     straight_cost: FloatArray
@@ -92,7 +95,7 @@ class Scoring:
     is_joint: bool = False
 
     def objective(self, penalty: Penalty, rows: FloatArray | None = None) -> Objective:
-        """An arc is only as sure as the ``rows[score, score]`` that speak of it. By default, all do."""
+        """Build the objective. An arc's penalty reflects its effective ``rows[score, score]``, by default all."""
         n, nodes, constraints = self.n_rows, self.nodes, self.constraints
         rows = np.full((len(nodes),) * 2, n) if rows is None else np.maximum(rows, MIN_ROWS)
         per_row = per_pair_of_nodes(np.add, (penalty.per_slope + penalty.per_log_row * np.log(rows)) / rows, nodes)

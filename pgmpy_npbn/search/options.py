@@ -16,7 +16,7 @@ from pgmpy_npbn.search.objective import PENALTIES, per_pair_of_nodes
 from pgmpy_npbn.tables import require_count
 from pgmpy_npbn.tables.ranks import MIN_ROWS
 
-_ROWS_PER_PARENT = 3
+_ROWS_PER_PARENT = 3  # with fewer, parents that fit by chance outgain their penalty
 
 
 def read_options(search: Any, names: Sequence[Hashable]) -> Constraints:
@@ -51,8 +51,8 @@ def require_threshold(threshold: object) -> None:
         raise ValueError(f"threshold must be a share from 0 to 1, 'auto' or None, got {threshold!r}.")
 
 
-def within_the_data(constraints: Constraints, table: ScoreTable, limit_parents: bool) -> Constraints:
-    """Also forbid what the rows cannot speak of: pairs that are hardly ever seen together, and too many parents."""
+def restrict_to_data(constraints: Constraints, table: ScoreTable, limit_parents: bool) -> Constraints:
+    """Also forbid pairs that are hardly ever observed together, and more parents than the rows can support."""
     n, most = int(table.effective_size), constraints.max_indegree
     if limit_parents:
         most = min(most, max(n // _ROWS_PER_PARENT, int(constraints.start.sum(axis=0).max())))

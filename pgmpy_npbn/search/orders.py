@@ -64,11 +64,11 @@ def climb_orders(
     constraints: Constraints,
     objective: Objective,
     max_iter: int,
-    shakes: Iterable[IntArray] = (),
+    restart_slides: Iterable[IntArray] = (),
 ) -> BoolArray:
     """Climb once per covariance matrix from the graph ``starts``, and return the graphs: ``[climb, parent, child]``.
 
-    Each of ``shakes`` is a restart: rows of a node and a place to slide it to, in the best order so far.
+    Each of ``restart_slides`` is a restart: rows of a node and a place to slide it to, in the best order so far.
     """
     count, p = len(covariances), len(objective.arc_cost)
     covariances = np.ascontiguousarray(covariances)
@@ -76,7 +76,7 @@ def climb_orders(
     orders, scores = starting_orders(covariances, graphs, constraints, objective.first_score), np.empty(count)
     state = _make_state(objective, n_slots=64 if count == 1 else 16)
     _climb_each(covariances, np.empty((0, 2), dtype=np.int64), objective, int(max_iter), state, orders, graphs, scores)
-    for slides in shakes:
+    for slides in restart_slides:
         rivals = orders.copy(), graphs.copy(), scores.copy()
         _climb_each(covariances, slides, objective, int(max_iter), state, *rivals)
         no_worse = rivals[-1] > scores - math.log(objective.tie)  # an equal one may lead on to a better
@@ -114,7 +114,7 @@ def _make_state(objective: Objective, n_slots: int) -> _State:
 @kernel
 def _climb_each(
     covariances: FloatArray,
-    shake: IntArray,
+    forced: IntArray,
     objective: Objective,
     max_iter: int,
     state: _State,
@@ -122,7 +122,7 @@ def _climb_each(
     graphs: BoolArray,
     scores: FloatArray,
 ) -> None:
-    """Replace each order and its graph by those that the climb ends in, after the slides of ``shake``."""
+    """Replace each order and its graph by those that the climb ends in, after the ``forced`` slides."""
     p, families = len(state.order), state.families
     least_gain = math.log(objective.least_gain)
     for index in range(len(covariances)):
@@ -139,12 +139,12 @@ def _climb_each(
                     _toggle(node, parent, state)
             _choose_parents(node, node, covariance, objective, state)
 
-        # One loop serves the shake, the trials and the moves, because each call of `_slide` is compiled anew.
-        turn, n_moves, n_settled, best_score = -len(shake), 0, 0, -math.inf
+        # One loop serves the restart, the trials and the moves, because each call of `_slide` is compiled anew.
+        turn, n_moves, n_settled, best_score = -len(forced), 0, 0, -math.inf
         while turn < 0 or (n_settled < p and n_moves < max_iter):
-            node = shake[len(shake) + turn, 0] if turn < 0 else turn % p
+            node = forced[len(forced) + turn, 0] if turn < 0 else turn % p
             here = state.position[node] // 2
-            target, best_gain = shake[len(shake) + turn, 1] if turn < 0 else here, 0.0
+            target, best_gain = forced[len(forced) + turn, 1] if turn < 0 else here, 0.0
             for leg in range(_MOVE if turn < 0 else _LOOK_BACK, _MOVE + 1):
                 stop = 0 if leg == _LOOK_BACK else p - 1 if leg == _LOOK_AHEAD else target
                 place, gain = _slide(node, stop, leg == _MOVE, covariance, objective, state)

@@ -8,18 +8,23 @@ import numpy as np
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.runtime.progress import progress_bar
-from pgmpy_npbn.search.completion import Completion, effective_rows
+from pgmpy_npbn.search.completion import Completion
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import PENALTIES, Penalty, Scoring
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
-_LEAST_ROUNDS, _MOST_ROUNDS = 24, 96
-_SHARE_OF_RESTARTS_PER_ROUND = 1 / 20
+_LEAST_ROUNDS, _MOST_ROUNDS = 24, 96  # of structural EM: two per node, since a round mends only a few arcs
+_SHARE_OF_RESTARTS_PER_ROUND = 1 / 20  # so that all the rounds together restart about as often as one search
+# Towards the tied scores' own correlations. Estimated pair by pair, the hidden ones can fit a score perfectly, and
+# draws under them would never move.
 _SHRINKAGE = 0.2
 
 
 class SampleSearch:
-    """After `run`: the best `graph`, its `penalty`, the hidden scores' `covariance`, and each pair's `rows`."""
+    """Finds the best `graph` of all the rows.
+
+    It leaves what the resamples need: the `penalty`, the scores' `covariance`, and each pair's effective `rows`.
+    """
 
     def __init__(
         self, table: ScoreTable, moves: Moves, scoring: Scoring, method: str, rng: np.random.Generator, show: bool
@@ -30,11 +35,11 @@ class SampleSearch:
         self.penalty = PENALTIES[method]
         self.covariance = table.covariance
         if table.tied.any():
-            # Estimated pair by pair, the matrix can fit a score perfectly, and draws under it would never move.
             self.covariance = (1 - _SHRINKAGE) * table.covariance + _SHRINKAGE * standardized(table.moments.covariance)
-        self.rows = effective_rows(table, self.covariance)
+        self.rows = table.effective_rows(self.covariance)
 
     def run(self) -> Self:
+        """Climb on the covariance matrix. The extended BIC climbs again with the penalty that the graph implies."""
         self._climb(self.covariance, self.rows, self._restarts())
         # Chance arcs make a graph look denser than it is. So if the penalty removes some, it is raised again.
         n_arcs, restarts = np.inf, self._restarts()
@@ -45,8 +50,8 @@ class SampleSearch:
             restarts = ()
         return self
 
-    def refine(self) -> None:
-        """Structural EM (Friedman, 1998): draw the tied scores under the graph, climb on the draw, and repeat.
+    def run_structural_em(self) -> None:
+        """Draw any tied scores under the graph, climb on the draw, and repeat (Friedman, 1998).
 
         The matrix that is estimated pair by pair has uneven noise, which a climb takes for arcs. A draw has not.
         """
@@ -67,7 +72,7 @@ class SampleSearch:
                 settled += covariance / (n_rounds // 2)
         self._climb(settled, None, self._restarts())
         self.covariance = standardized(settled)
-        self.rows = effective_rows(table, self.covariance)
+        self.rows = table.effective_rows(self.covariance)
 
     def _climb(self, covariance: FloatArray, rows: FloatArray | None, restarts: Iterable[int]) -> None:
         objective = self.scoring.objective(self.penalty, rows)

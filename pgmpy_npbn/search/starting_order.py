@@ -8,7 +8,7 @@ from pgmpy_npbn.runtime.jit import kernel
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
-_NUDGE = 1e-6
+_NUDGE = 1e-6  # breaks ties, and changes no other choice
 
 
 def starting_orders(

@@ -41,18 +41,16 @@ def ask(folder, answer, **environment):
     return int(done.stdout), "Compiling" in done.stderr
 
 
-def test_a_kernel_is_compiled_again_when_a_subroutine_in_another_file_changes(tmp_path):
+def test_compiling_is_announced_and_repeated_only_when_a_subroutine_in_another_file_changes(tmp_path):
     assert [ask(tmp_path, answer) for answer in (1, 1, 2)] == [(1, True), (1, False), (2, True)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is moved through XDG_CACHE_HOME")
-@pytest.mark.parametrize("has_cache_folder", [True, False])
-def test_compiling_is_announced_and_cached_where_the_package_is_read_only(tmp_path, has_cache_folder):
+def test_a_read_only_package_compiles_each_time_until_the_user_has_a_cache_folder(tmp_path):
     (tmp_path / "__pycache__").touch()  # a file in the folder's place stops root too, which permissions would not
-    if not has_cache_folder:
-        (tmp_path / "cache").touch()
-    runs = [ask(tmp_path, 1, XDG_CACHE_HOME=str(tmp_path / "cache")) for _ in range(2)]
-    assert runs == [(1, True), (1, not has_cache_folder)]
+    (tmp_path / "blocked").touch()
+    runs = [ask(tmp_path, 1, XDG_CACHE_HOME=str(tmp_path / name)) for name in ("cache", "cache", "blocked")]
+    assert runs == [(1, True), (1, False), (1, True)]
 
 
 def test_a_search_compiles_only_what_it_needs_and_each_kernel_for_one_signature(tmp_path):
@@ -73,15 +71,17 @@ def test_a_search_compiles_only_what_it_needs_and_each_kernel_for_one_signature(
     assert modules == {"orders", "starting_order", "equivalence", "products", "resampling"}
 
 
-def test_the_search_gives_the_same_graph_with_numba_switched_off(tmp_path):
+def test_the_search_gives_the_same_graph_with_numba_switched_off(tmp_path, capsys):
     program = """if True:
         import numpy as np
         from pgmpy_npbn import NonparanormalHillClimb as Search
         data = np.random.default_rng(0).normal(size=(200, 5)).cumsum(axis=1)
-        for search in Search(n_bootstraps=4, n_restarts=2, seed=0), Search.paper(n_bootstraps=4, seed=0):
+        options = {"n_bootstraps": 4, "n_restarts": 2, "seed": 0}
+        for search in Search(**options), Search(blocks=True, **options), Search.paper(n_bootstraps=4, seed=0):
             print(search.fit(data).causal_graph_.edges(data="strength"))
     """
-    assert run(tmp_path, "-c", program, NUMBA_DISABLE_JIT="1").stdout == run(tmp_path, "-c", program).stdout
+    exec(program, {})
+    assert run(tmp_path, "-c", program, NUMBA_DISABLE_JIT="1").stdout == capsys.readouterr().out
 
 
 def test_other_peoples_compilations_are_left_alone():

@@ -79,7 +79,8 @@ def test_a_category_is_a_score_per_level_but_the_last():
 def test_a_coin_reveals_two_over_pi_of_a_row_and_less_where_it_is_predictable():
     def share(correlation):
         data = chain(20_000, 2, correlation)
-        return table_of(data.assign(x0=data["x0"] > 0)).effective_rows[0, 1] / len(data)
+        table = table_of(data.assign(x0=data["x0"] > 0))
+        return table.effective_rows(table.correlation)[0, 1] / len(data)
 
     assert share(0.0) == pytest.approx(2 / np.pi, abs=0.002)
     # Fisher's information about a probit's intercept.

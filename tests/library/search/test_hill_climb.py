@@ -141,7 +141,7 @@ def test_the_result_depends_on_the_seed_and_not_on_n_jobs(make):
 def test_the_result_is_the_same_on_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
     data = DATA.assign(v0=DATA["v0"] > 1, v1=pd.qcut(DATA["v1"], 3).astype(str), v2=DATA["v2"].mask(DATA["v3"] > 3))
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         with joblib.parallel_config(backend="dask"):
             remote = strengths(NonparanormalHillClimb, data, n_jobs=-1)
@@ -149,7 +149,7 @@ def test_the_result_is_the_same_on_a_dask_cluster():
     pd.testing.assert_frame_equal(remote, strengths(NonparanormalHillClimb, data, n_jobs=2))
 
 
-def test_the_result_does_not_depend_on_the_hash_seed():
+def test_the_result_does_not_depend_on_the_hash_seed(capsys):
     program = """if True:
         from pgmpy.causal_discovery import ExpertKnowledge
         from tests.library.search.oracle import network_data
@@ -159,11 +159,11 @@ def test_the_result_does_not_depend_on_the_hash_seed():
             search = NonparanormalHillClimb(expert_knowledge=knowledge, return_type=kind, n_bootstraps=20, seed=0)
             print(search.fit(network_data(0, 100, 8)[0]).causal_graph_.edges, search.arc_strength_.to_csv())
     """
-    outputs = [
-        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed})
-        for seed in "12"
-    ]
-    assert outputs[0] == outputs[1]
+    exec(program, {})
+    environment = os.environ | {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) == capsys.readouterr().out
+    )
 
 
 @pytest.mark.parametrize("missing", [[0.3] * 8, [0] * 7 + [0.8]])
@@ -219,6 +219,7 @@ def test_more_columns_than_rows_needs_a_limit_on_parents():
         {"scoring_method": "k2"},
         {"moves": "edges"},
         {"ties": "average"},
+        {"blocks": "yes"},
         {"n_restarts": -1},
         {"return_type": "mag"},
         {"threshold": 70},
