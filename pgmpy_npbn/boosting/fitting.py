@@ -50,17 +50,19 @@ def fit_regression(
     folds: IntArray,
     rows: IntArray | None = None,
     trees: bool = True,
+    offsets: FloatArray | None = None,
 ) -> Regression:
     """Regress the response on the features. Weights count as rows do against the priors, so their mean is about 1.
 
     With ``rows``, only those of the features are used, and the other arrays have an entry for each of them.
+    ``offsets`` are a known part of the location, which the held-out outputs hold and the ensembles do not.
     """
     if len(features) > MAX_INPUTS:
         raise ValueError(f"A regression takes at most {MAX_INPUTS} inputs, and got {len(features):,}.")
     order = folds.argsort(kind="stable")
     rows, starts = order if rows is None else rows[order], folds[order].searchsorted(np.arange(N_FOLDS + 1))
     response, weights = response.take(order), weights[order]
-    start = AdditiveModel(features, rows, weights, starts).fit(response)
+    start = AdditiveModel(features, rows, weights, starts).fit(response, 0.0 if offsets is None else offsets[order])
     booster = Booster(features if trees else [], rows, weights, starts)
     grown, found = booster.boost(response, start.outputs, LOCATION)
     start.constants[:, LOG_SCALE], outputs = found[0, LOG_SCALE], [LOCATION] * grown.leaves.shape[1]

@@ -15,7 +15,8 @@ Positions = NDArray[np.float32]
 MAX_KNOTS = 254  # a bin is one byte
 
 _TAILS = 2.0 ** -np.array([6, 7, 8, 10])  # a smooth curve needs knots there, where quantiles lie far apart
-_KNOT_PROBABILITIES = np.sort([*np.linspace(0, 1, 33), *_TAILS, *(1 - _TAILS)])
+_ROWS_PER_BIN, _LEAST_BINS, _MOST_BINS = 24, 32, 96
+_ROWS_PER_HEAP, _MOST_HEAPS = 4, 240  # values that repeat so often, like list prices or codes, get a knot each
 _LEAST_NEW_VARIANCE = 1e-6
 
 
@@ -31,8 +32,10 @@ class Grid(NamedTuple):
         if n_levels:
             return cls(np.arange(n_levels, dtype=np.float64), True)
         knots = np.unique(values)
-        if len(knots) > len(_KNOT_PROBABILITIES):
-            quantiles = np.sort(values)[np.rint(_KNOT_PROBABILITIES * (len(values) - 1)).astype(np.int64)]
+        n_bins = min(max(len(values) // _ROWS_PER_BIN, _LEAST_BINS), _MOST_BINS)
+        if len(knots) > max(n_bins, min(len(values) // _ROWS_PER_HEAP, _MOST_HEAPS)):
+            probabilities = np.sort([*np.linspace(0, 1, n_bins + 1), *_TAILS, *(1 - _TAILS)])
+            quantiles = np.sort(values)[np.rint(probabilities * (len(values) - 1)).astype(np.int64)]
             repeated = np.unique(quantiles[:-1][np.diff(quantiles) == 0])  # a pile gets a bin of its own
             knots = np.union1d(quantiles, knots.take(knots.searchsorted(repeated) + 1, mode="clip"))
         # A trend goes on past the ends, for as far again as the outer tenth of the knots reaches.
@@ -60,6 +63,13 @@ class Feature:
 
     def take(self, rows: Any) -> "Feature":
         return Feature(self.grid, self.positions[rows])
+
+    @cached_property
+    def is_heaped(self) -> bool:
+        """Whether it is a number whose many values each have a knot."""
+        return (
+            not self.grid.is_category and self.basis.shape[1] < len(self.basis) - 3 and not (self.positions % 1).any()
+        )
 
     @cached_property
     def basis(self) -> FloatArray:

@@ -18,6 +18,7 @@ _RATE = 0.25
 _MAX_TREES = 200
 _PATIENCE = 5
 _LEAST_GAIN = 3e-4  # of a tree, in held-out log-likelihood per row
+_LEAST_TOTAL_GAIN = 3.0  # of all the trees, in all the rows. Stopping at the best round finds this much in noise.
 _PRIOR_ROWS = 8.0, 20.0  # that draw a leaf's location, and its scale, toward no change
 _LEAST_LOG_ODDS_PRIOR = 1.0  # where nearly every row is certain, rows carry too little to hold a leaf
 _LONGEST_SCALE_STEP = 1.0
@@ -68,10 +69,14 @@ class Booster:
                 score += rescaling * slope / 2
             if score > best + _LEAST_GAIN * (tree - n_trees):
                 best, n_trees, kept = score, tree, outputs.take(held_out, axis=0) + np.array([0, rescaling])
+            if not tree:
+                plain = best, kept
             if tree - n_trees >= min(_PATIENCE, 2 + n_trees) or not self._n_inputs:
                 break
             _grow(*self._layout, terms, output, *steps, *self._scratch, splits[tree], leaves[tree], outputs)
             outputs[:, LOG_SCALE] += rescaling
+        if (best - plain[0]) * self._weights.sum() < _LEAST_TOTAL_GAIN:
+            n_trees, kept = 0, plain[1]
         return Trees(splits[:n_trees].swapaxes(0, 1), leaves[:n_trees].swapaxes(0, 1)), kept
 
 

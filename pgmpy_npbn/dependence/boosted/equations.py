@@ -9,7 +9,8 @@ import numpy as np
 
 from pgmpy_npbn.boosting import Grid
 from pgmpy_npbn.boosting.inputs import Positions
-from pgmpy_npbn.dependence.boosted.distributions import Distribution, allowed_levels
+from pgmpy_npbn.dependence.boosted.distributions import Distribution
+from pgmpy_npbn.dependence.boosted.levels import allowed_levels
 from pgmpy_npbn.dependence.boosted.mechanisms import Mechanism
 from pgmpy_npbn.dependence.boosted.plans import Plan, Planner, mask, members, topological_order
 from pgmpy_npbn.dependence.joint import Observation, Observations
@@ -44,10 +45,11 @@ class Step(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """The steps that were kept, by variable, and the final ``log_weights[row, particle]``."""
+    """The steps that were kept, by variable, and the final ``log_weights[row, particle]``, with their strict form."""
 
     steps: dict[int, Step]
     log_weights: FloatArray
+    strict_log_weights: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,19 +114,21 @@ class Equations:
         for at in members(inputs & ~plan.drawn):
             positions[at] = fixed[at]
         log_weights, steps = np.zeros((n_rows, size)) + log_volumes, {}
+        strict = log_weights
         for at in (at for at in self.order if active >> at & 1):
             distribution = self.distribution(at, positions if self.parents[at] & plan.drawn else fixed)
-            draws, gain = None, None
+            draws, gain, strict_gain = None, None, None
             if not plan.drawn >> at & 1:
-                gain = distribution.log_likelihoods(given.values[:, at])
+                gain, strict_gain = distribution.log_likelihoods(given.values[:, at])
             elif at in noise:
                 draws, gain = _draw(distribution, noise[at], given.ranges.get(at), n_rows)
                 if inputs >> at & 1:
                     positions[at] = self.grids[at].positions(draws)
             if kept >> at & 1:
                 steps[at] = Step(distribution, draws, log_weights)
-            log_weights = log_weights if gain is None else log_weights + gain
-        return Pass(steps, log_weights)
+            if gain is not None:
+                log_weights, strict = log_weights + gain, strict + (gain if strict_gain is None else strict_gain)
+        return Pass(steps, log_weights, strict)
 
     def positions(self, values: FloatArray, variables: int) -> Positions:
         """``[variable, row, 1]``, filled in for these variables."""

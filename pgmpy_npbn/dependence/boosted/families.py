@@ -9,8 +9,9 @@ import numpy as np
 
 from pgmpy_npbn.boosting import Feature, Regression, Response, fit_regression
 from pgmpy_npbn.dependence.boosted.mechanisms import LevelMechanism, Mechanism, ScoreMechanism
-from pgmpy_npbn.dependence.boosted.scales import RANKS, calibrated, log_slopes, value_scales
-from pgmpy_npbn.gaussians import Bounds
+from pgmpy_npbn.dependence.boosted.scales import RANKS, calibrated, value_scales
+from pgmpy_npbn.dependence.boosted.scores import Cells
+from pgmpy_npbn.dependence.boosted.shapes import fit_shape
 from pgmpy_npbn.gaussians.warp import Warp
 from pgmpy_npbn.margins import EmpiricalMargin, Margin
 from pgmpy_npbn.tables import FloatArray, IntArray
@@ -65,7 +66,7 @@ class Family(NamedTuple):
 def learner(margin: Margin, values: FloatArray) -> "Learner":
     """For a variable with this margin and these values in the rows."""
     if isinstance(margin, EmpiricalMargin) and (margin.levels is None or len(margin.levels) > MOST_VALUES_AS_LEVELS):
-        return ScoreLearner(margin, Bounds(*(ends[:, 0] for ends in margin.score_bounds(values))))
+        return ScoreLearner(margin, Cells.of(margin, values))
     assert margin.levels is not None
     codes = margin.levels.searchsorted(values).clip(max=len(margin.levels) - 1)
     # The commonest levels come first, so that the later questions have few rows. Ordered levels keep their order.
@@ -80,6 +81,10 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, rows: Rows, parents: Sequence[int], after: Family | None = None, trees: bool = True) -> Family:
         """A number takes over the scale that was found ``after`` an earlier fit."""
+
+    def finish(self, rows: Rows, family: Family) -> Family:
+        """Once the parents are chosen: with any last corrections, and without the parts that choosing needed."""
+        return family._replace(parts=[])
 
 
 @dataclass(frozen=True)
@@ -105,10 +110,10 @@ class LevelLearner(Learner):
 
 @dataclass(frozen=True)
 class ScoreLearner(Learner):
-    """``scores`` bounds each row's normal score."""
+    """``cells`` has the rows' normal scores."""
 
     margin: EmpiricalMargin
-    scores: Bounds
+    cells: Cells
 
     def fit(self, rows: Rows, parents: Sequence[int], after: Family | None = None, trees: bool = True) -> Family:
         if after is not None:
@@ -122,9 +127,9 @@ class ScoreLearner(Learner):
         )
 
     def _on_scale(self, rows: Rows, parents: Sequence[int], warp: Warp, trees: bool) -> Family:
-        features, response = [rows.features[parent] for parent in parents], self._response(warp)
+        features, response = [rows.features[parent] for parent in parents], self.cells.response(warp)
         regression = fit_regression(features, response, rows.weights, rows.folds, trees=trees)
-        mechanism = ScoreMechanism(np.array(parents, dtype=np.int64), [regression.ensemble], warp)
+        mechanism = ScoreMechanism(np.array(parents, dtype=np.int64), [regression.ensemble], warp, len(rows.folds))
         part = Part(np.arange(len(rows.folds)), response, regression)
         return Family(mechanism, self._log_likelihoods(warp, regression.held_out), [part])
 
@@ -135,10 +140,15 @@ class ScoreLearner(Learner):
         warp = calibrated(self.margin, held_out, rows.weights)
         return Family(replace(family.mechanism, warp=warp), self._log_likelihoods(warp, held_out), family.parts)
 
-    def _response(self, warp: Warp) -> Response:
-        return Response.intervals(warp.to_latent(self.scores.low), warp.to_latent(self.scores.high))
+    def finish(self, rows: Rows, family: Family) -> Family:
+        mechanism, held_out = family.mechanism, family.parts[0].regression.held_out
+        assert isinstance(mechanism, ScoreMechanism)
+        features = [rows.features[parent] for parent in mechanism.parents]
+        shape = fit_shape(self.cells, mechanism.warp, held_out, features, rows.weights, rows.folds)
+        shaped = replace(
+            mechanism, ensembles=mechanism.ensembles + shape.ensembles, cuts=shape.cuts, questions=shape.questions
+        )
+        return Family(shaped, self._log_likelihoods(mechanism.warp, held_out, shape.gains[:, None]), [])
 
-    def _log_likelihoods(self, warp: Warp, outputs: FloatArray) -> FloatArray:
-        total, exact = self._response(warp).log_likelihoods(outputs), self.scores.exact
-        total[exact] += log_slopes(warp, self.scores.low[exact])
-        return total
+    def _log_likelihoods(self, warp: Warp, outputs: FloatArray, gains: FloatArray | float = 0.0) -> FloatArray:
+        return self.cells.log_likelihoods(warp, outputs[:, :1], outputs[:, 1:], len(outputs), gains)[0][:, 0]

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from pgmpy_npbn.boosting import Feature, assign_folds
-from pgmpy_npbn.dependence.boosted.families import Family, Rows, learner
+from pgmpy_npbn.dependence.boosted.families import Rows, learner
 from pgmpy_npbn.dependence.boosted.joint import BoostedJoint
 from pgmpy_npbn.dependence.boosted.missing import chained_draws, completed_margin
 from pgmpy_npbn.dependence.boosted.parents import Choice, Chosen, Screen, choose_parents
@@ -98,10 +98,9 @@ class _Families:
     def _fit_one(self, at: int, choice: Choice) -> Chosen:
         rows, seen = self.rows, ~self.missing[:, at]
         counted = rows.weights * seen if seen.any() else rows.weights
-        family, strengths = choose_parents(
-            learner(self.margins[at], rows.values[:, at]), rows, choice, counted, self.clusters, at
-        )
-        return Chosen(Family(family.mechanism, family.log_likelihoods, []), strengths)
+        own = learner(self.margins[at], rows.values[:, at])
+        family, strengths = choose_parents(own, rows, choice, counted, self.clusters, at)
+        return Chosen(own.finish(rows, family), strengths)
 
 
 def _features(values: FloatArray, margins: Sequence[Margin]) -> list[Feature]:

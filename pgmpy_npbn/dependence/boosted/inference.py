@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from pgmpy_npbn.dependence.boosted.distributions import allowed_levels, level_indices
 from pgmpy_npbn.dependence.boosted.equations import Equations, Given, Step
+from pgmpy_npbn.dependence.boosted.levels import allowed_levels, level_indices
 from pgmpy_npbn.dependence.boosted.particles import Particles, Sampler, effective_sizes, resample
 from pgmpy_npbn.dependence.boosted.plans import Plan, mask, members, patterns
 from pgmpy_npbn.dependence.joint import Conditional, Observation, Observations, RowConditionals

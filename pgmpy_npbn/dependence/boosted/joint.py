@@ -17,7 +17,6 @@ from pgmpy_npbn.dependence.boosted.mechanisms import Mechanism
 from pgmpy_npbn.dependence.boosted.plans import mask
 from pgmpy_npbn.dependence.boosted.saved import SavedBoosted
 from pgmpy_npbn.dependence.boosted.saving import decode_grid, decode_mechanism, encode_mechanism
-from pgmpy_npbn.dependence.boosted.scales import log_slopes
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
 from pgmpy_npbn.dependence.joint import Conditional, Joint, Observations, RowConditionals
 from pgmpy_npbn.dependence.nodes import Node
@@ -110,10 +109,7 @@ class BoostedJoint(Joint):
             exact = (low == high).all(axis=1)  # a point of the score, or a number that is none of the levels
             total[exact] += own[exact]
             if node.warps:
-                scores = low[exact, 0]
-                total[exact] += (
-                    scores**2 / 2 + LOG_ROOT_2PI + log_slopes(node.warps[0], node.margin.score(column[exact]))
-                )
+                total[exact] += low[exact, 0] ** 2 / 2 + LOG_ROOT_2PI
         return total
 
     def implausible(self, table: Table, evidence: Observations) -> BoolArray:

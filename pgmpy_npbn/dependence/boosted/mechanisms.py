@@ -1,17 +1,19 @@
 """How one variable follows from its parents' values."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit
 
 from pgmpy_npbn.boosting import Ensemble
 from pgmpy_npbn.boosting.inputs import Positions
-from pgmpy_npbn.dependence.boosted.distributions import Distribution, LevelDistribution, ScoreDistribution
+from pgmpy_npbn.dependence.boosted.distributions import Distribution
+from pgmpy_npbn.dependence.boosted.levels import LevelDistribution
+from pgmpy_npbn.dependence.boosted.scores import ScoreDistribution, ShapedDistribution
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.gaussians.warp import Warp
-from pgmpy_npbn.tables import IntArray
+from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MOST_LOG_ODDS = 16.0  # no level is ever quite impossible
 
@@ -35,17 +37,25 @@ class Mechanism(ABC):
 
 @dataclass(frozen=True, eq=False)
 class ScoreMechanism(Mechanism):
-    """One regression for the middle and the spread of a score, on the scale that ``warp`` gives it."""
+    """A regression for the middle and the spread of a score, on the scale that ``warp`` gives it.
+
+    Any further ones correct its shape: each has one of the ``questions`` about the bins between the ``cuts``.
+    """
 
     warp: Warp
+    n_rows: int
+    cuts: FloatArray = field(default_factory=lambda: np.empty(0))
+    questions: IntArray = field(default_factory=lambda: np.empty((0, 3), dtype=np.int64))
 
     @property
     def warps(self) -> list[Warp]:
         return [self.warp]
 
     def distribution(self, node: Node, positions: Positions) -> Distribution:
-        outputs = self.ensembles[0].predict(positions.reshape(len(positions), -1), self.parents).T
-        return ScoreDistribution(node, *outputs.reshape(2, *positions.shape[1:]))
+        cells, shape = positions.reshape(len(positions), -1), (2, *positions.shape[1:])
+        outputs, *more = (ensemble.predict(cells, self.parents).T.reshape(shape) for ensemble in self.ensembles)
+        score = ScoreDistribution(node, self.n_rows, *outputs)
+        return ShapedDistribution.of(score, self.cuts, self.questions, [each[0] for each in more]) if more else score
 
 
 @dataclass(frozen=True, eq=False)

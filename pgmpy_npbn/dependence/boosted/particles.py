@@ -20,19 +20,23 @@ from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 _CELLS_AT_ONCE = 1 << 16
 _LEAST_EFFECTIVE_SHARE = 1 / 6
 # One unknown is integrated on an even grid, where a dozen effective points are as good as thousands of random ones.
-_GRID_LOG2, _FINEST_GRID_LOG2, _LEAST_EFFECTIVE_ON_GRID = 6, 15, 8
+_GRID_LOG2, _LEAST_EFFECTIVE_ON_GRID = 6, 6
 _MOST_DOUBLINGS = 5  # beyond 32 times the draws, tempering is the cheaper
 _MAX_STAGES, _MAX_MOVES = 40, 12
 _MOVES_ACCEPTED = 1.5  # per particle and stage
 
 
 class Particles(NamedTuple):
-    """For some ``rows``: the kept variables' steps, ``weights[row, particle]``, and the evidence's log likelihood."""
+    """For some ``rows``: the kept variables' steps, ``weights[row, particle]``, and the evidence's log likelihood.
+
+    The effective ``sizes`` are those of the strict weights, for a floor would hide a narrow peak that no draw has hit.
+    """
 
     rows: IntArray
     steps: dict[int, Step]
     weights: FloatArray
     log_evidence: FloatArray
+    sizes: FloatArray
 
 
 class Sampler:
@@ -73,14 +77,14 @@ class Sampler:
     def _refined(self, given: Given, rows: IntArray, log2_size: int) -> Iterator[Particles]:
         least = _LEAST_EFFECTIVE_ON_GRID * 2 ** max((self._log2_size - _GRID_LOG2) // 2 - 1, 0)
         for part in self._weighted(given, rows, log2_size):
-            is_thin = (effective_sizes(part.weights) < least) & (log2_size < _FINEST_GRID_LOG2)
+            is_thin = (part.sizes < least) & (log2_size <= self._log2_size + 1)
             yield from _only(part, ~is_thin)
-            yield from self._refined(given, part.rows[is_thin], min(log2_size + 3, _FINEST_GRID_LOG2))
+            yield from self._refined(given, part.rows[is_thin], log2_size + 3)
 
     def _enlarged(self, given: Given, rows: IntArray, doublings: int = 0) -> Iterator[Particles]:
         wanted = np.zeros(len(given.values), dtype=np.int64)
         for part in self._weighted(given, rows, self._log2_size + doublings):
-            shortfall = _LEAST_EFFECTIVE_SHARE * 2**self._log2_size / effective_sizes(part.weights)
+            shortfall = _LEAST_EFFECTIVE_SHARE * 2**self._log2_size / part.sizes
             is_thin = shortfall > 1
             wanted[part.rows[is_thin]] = doublings + np.ceil(np.log2(1.5 * shortfall[is_thin]))
             yield from _only(part, ~is_thin)
@@ -96,10 +100,16 @@ class Sampler:
             noise, log_volumes = (
                 (dict.fromkeys(self._order), 0.0) if log2_size is None else self._noise(len(chunk), log2_size)
             )
-            steps, log_weights = self._equations.run(
+            steps, log_weights, strict = self._equations.run(
                 self._plan, given.take(chunk), noise, self._kept, size, log_volumes
             )
-            yield Particles(chunk, steps, softmax(log_weights), log_sum(log_weights) - np.log(size))
+            yield Particles(
+                chunk,
+                steps,
+                softmax(log_weights),
+                log_sum(log_weights) - np.log(size),
+                effective_sizes(softmax(strict)),
+            )
 
     def _noise(self, n_rows: int, log2_size: int) -> tuple[Noise, FloatArray | float]:
         if self._rng is not None:
@@ -119,7 +129,9 @@ class Sampler:
 
         def log_likelihoods(own: IntArray, noise: FloatArray) -> FloatArray:
             by_variable = dict(zip(upstream, noise, strict=True))
-            return self._equations.run(plan._replace(drawn=plan.upstream), given.take(own), by_variable, 0, size)[1]
+            return self._equations.run(
+                plan._replace(drawn=plan.upstream), given.take(own), by_variable, 0, size
+            ).strict_log_weights
 
         noise, own = rng.standard_normal((len(self._order), len(rows), size)), np.arange(len(rows))
         moved = noise[: len(upstream)]
@@ -145,8 +157,10 @@ class Sampler:
             moved[:, own], logs[own] = current, current_logs
             if not len(own := own[powers[own] < 1 - 1e-9]):
                 break
-        steps, _ = self._equations.run(plan, given, dict(zip(self._order, noise, strict=True)), self._kept, size)
-        return Particles(rows, steps, np.full((len(rows), size), 1 / size), log_evidence)
+        steps = self._equations.run(plan, given, dict(zip(self._order, noise, strict=True)), self._kept, size).steps
+        return Particles(
+            rows, steps, np.full((len(rows), size), 1 / size), log_evidence, np.full(len(rows), float(size))
+        )
 
 
 def effective_sizes(weights: FloatArray) -> FloatArray:
@@ -205,4 +219,6 @@ def _only(part: Particles, is_kept: BoolArray) -> Iterator[Particles]:
         yield part
     elif is_kept.any():
         steps = {at: step.take(is_kept) for at, step in part.steps.items()}
-        yield Particles(part.rows[is_kept], steps, part.weights[is_kept], part.log_evidence[is_kept])
+        yield Particles(
+            part.rows[is_kept], steps, part.weights[is_kept], part.log_evidence[is_kept], part.sizes[is_kept]
+        )

@@ -13,12 +13,19 @@ class SavedEnsemble(msgspec.Struct):
     outputs: bytes
 
 
+class SavedScore(msgspec.Struct):
+    warp: tuple[list[float], list[float], float]
+    n_rows: int
+    cuts: list[float]
+    questions: list[tuple[int, int, int]]
+
+
 class SavedMechanism(msgspec.Struct, omit_defaults=True):
-    """A score has a ``warp``, and levels have an ``order``."""
+    """A number has a ``score``, and levels have an ``order``."""
 
     knots: list[float]
     ensembles: list[SavedEnsemble]
-    warp: tuple[list[float], list[float], float] | None = None
+    score: SavedScore | None = None
     order: list[int] | None = None
 
 

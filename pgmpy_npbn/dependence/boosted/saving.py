@@ -6,7 +6,7 @@ from pgmpy_npbn.boosting import Ensemble, Grid
 from pgmpy_npbn.boosting.ensemble import DEPTH
 from pgmpy_npbn.boosting.inputs import MAX_KNOTS
 from pgmpy_npbn.dependence.boosted.mechanisms import LevelMechanism, Mechanism, ScoreMechanism
-from pgmpy_npbn.dependence.boosted.saved import SavedEnsemble, SavedMechanism
+from pgmpy_npbn.dependence.boosted.saved import SavedEnsemble, SavedMechanism, SavedScore
 from pgmpy_npbn.gaussians.warp import Warp
 from pgmpy_npbn.margins import Margin
 from pgmpy_npbn.margins.saving import require
@@ -17,8 +17,9 @@ def encode_mechanism(grid: Grid, mechanism: Mechanism) -> SavedMechanism:
     saved = SavedMechanism(grid.knots.tolist(), [_encode_ensemble(ensemble) for ensemble in mechanism.ensembles])
     if isinstance(mechanism, LevelMechanism):
         saved.order = mechanism.order.tolist()
-    for warp in mechanism.warps:
-        saved.warp = warp.normal.tolist(), warp.latent.tolist(), warp.outer_slope
+    elif isinstance(mechanism, ScoreMechanism):
+        warp = mechanism.warp.normal.tolist(), mechanism.warp.latent.tolist(), mechanism.warp.outer_slope
+        saved.score = SavedScore(warp, mechanism.n_rows, mechanism.cuts.tolist(), mechanism.questions.tolist())
     return saved
 
 
@@ -30,15 +31,18 @@ def decode_grid(saved: SavedMechanism, margin: Margin) -> Grid:
 def decode_mechanism(saved: SavedMechanism, margin: Margin, family: list[int], grids: list[Grid]) -> Mechanism:
     parents = np.array(family, dtype=np.int64)
     ensembles = [_decode_ensemble(each, [grids[parent] for parent in family]) for each in saved.ensembles]
-    if saved.warp is None:
+    if (score := saved.score) is None:
         n_levels = 0 if margin.levels is None else len(margin.levels)
         require(sorted(saved.order or ()) == [*range(n_levels)], "a variable's levels and questions do not match")
         require(len(ensembles) == n_levels - 1, "a variable's levels and regressions do not match")
         return LevelMechanism(parents, ensembles, np.array(saved.order, dtype=np.int64))
-    warp = Warp(np.array(saved.warp[0]), np.array(saved.warp[1]), saved.warp[2])
+    warp = Warp(np.array(score.warp[0]), np.array(score.warp[1]), score.warp[2])
     is_rising = len(warp.normal) > 1 and np.diff([warp.normal, warp.latent]).min() >= 0 and warp.outer_slope > 0
-    require(is_rising and len(ensembles) == margin.n_scores == 1, "a variable's scale is out of order")
-    return ScoreMechanism(parents, ensembles, warp)
+    require(is_rising and margin.n_scores == 1 and score.n_rows > 0, "a variable's scale is out of order")
+    cuts, questions = np.array(score.cuts), np.array(score.questions, dtype=np.int64).reshape(-1, 3)
+    is_in_order = (np.diff(cuts) > 0).all() and (np.diff(questions, prepend=-1, append=len(cuts) + 2) > 0).all()
+    require(is_in_order and len(ensembles) == 1 + len(questions), "a variable's corrections are out of order")
+    return ScoreMechanism(parents, ensembles, warp, score.n_rows, cuts, questions)
 
 
 def _encode_ensemble(ensemble: Ensemble) -> SavedEnsemble:

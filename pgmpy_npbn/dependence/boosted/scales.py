@@ -3,16 +3,15 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pgmpy_npbn.dependence.boosted.distributions import residuals_at
+from pgmpy_npbn.dependence.boosted.scores import residuals_at
 from pgmpy_npbn.gaussians.warp import Warp
 from pgmpy_npbn.margins import EmpiricalMargin
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 RANKS = Warp(np.array([-1.0, 1.0]), np.array([-1.0, 1.0]), 1.0)
 
-_KNOT_SPACING = 0.04  # in normal scores
+_MOST_KNOTS, _KNOT_SPACING = 250, 0.04  # in normal scores
 _TAIL_KNOTS = np.array([0.3, 0.7, 1.2, 2.0, 3.0])
-_SLOPE_WINDOW = 0.25  # on either side. Over less, a slope would follow the gaps between single rows.
 _LEAST_POINTS, _LEAST_POINTS_PER_ROW, _NOISE_REACH = 16_000, 8, 5.5
 
 
@@ -42,19 +41,13 @@ def calibrated(margin: EmpiricalMargin, outputs: FloatArray, weights: FloatArray
     steps = margin.steps
     scores = np.unique(ndtri(np.concatenate([steps.start, steps.end])))
     scores = scores[np.isfinite(scores)]
-    scores = scores if margin.levels is not None else scores[_thinned(scores)]
+    scores = scores if len(scores) <= _MOST_KNOTS else scores[_thinned(scores)]
     scores = scores if len(scores) > 1 else scores + np.array([0, _KNOT_SPACING])
     warp = _with_tails(scores, np.interp(ndtr(scores), reached, points[order]))
     # A tail is as long as the noise makes it, and no shorter than a trend in the parents would.
     quantiles = np.interp(ndtr(warp.normal), reached, points[order])
     latent = np.where(warp.normal < scores[0], np.minimum(quantiles, warp.latent), np.maximum(quantiles, warp.latent))
     return Warp(warp.normal, latent, warp.outer_slope)
-
-
-def log_slopes(warp: Warp, scores: FloatArray) -> FloatArray:
-    """What turns a log density on the warp's scale into one of these normal scores."""
-    rise = warp.to_latent(scores + _SLOPE_WINDOW) - warp.to_latent(scores - _SLOPE_WINDOW)
-    return np.log(rise / (2 * _SLOPE_WINDOW))
 
 
 def _thinned(scores: FloatArray) -> IntArray:
@@ -65,7 +58,7 @@ def _with_tails(scores: FloatArray, latent: FloatArray) -> Warp:
     """Each end goes on with the slope that it has inside, where the margin reads its own."""
     latent = latent + 1e-6 * scores  # strictly rising
     inside = np.clip([scores[0] + [0.4, 1.5], scores[-1] - [1.5, 0.4]], scores[0], scores[-1])
-    inside[np.diff(inside)[:, 0] < _SLOPE_WINDOW] = scores[0], scores[-1]
+    inside[np.diff(inside)[:, 0] < _TAIL_KNOTS[0]] = scores[0], scores[-1]
     low, high = (np.diff(np.interp(inside, scores, latent)) / np.diff(inside))[:, 0]
     normal = np.concatenate([scores[0] - _TAIL_KNOTS[::-1], scores, scores[-1] + _TAIL_KNOTS])
     latent = np.concatenate([latent[0] - low * _TAIL_KNOTS[::-1], latent, latent[-1] + high * _TAIL_KNOTS])
