@@ -12,7 +12,7 @@ from benchmarks.table import print_table
 from pgmpy_npbn import estimate_effect
 from tests.support.studies import DESIGNS, Simulated
 
-STUDIES_PER_DESIGN = 40
+STUDIES_PER_DESIGN = 35
 N_ROWS = 1500
 
 

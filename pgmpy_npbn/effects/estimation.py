@@ -7,6 +7,7 @@ import numpy as np
 
 from pgmpy_npbn.effects.adjustment import adjustment_set
 from pgmpy_npbn.effects.contrasts import Contrast, NoOverlapError, compare_arms, slope
+from pgmpy_npbn.effects.missing import imputed_studies, pooled
 from pgmpy_npbn.effects.result import Effect, report
 from pgmpy_npbn.effects.study import Study
 from pgmpy_npbn.tables import as_frame, read_groups, read_table, read_weights, require_known, require_level
@@ -36,7 +37,8 @@ def estimate_effect(
     Parameters
     ----------
     data : DataFrame or 2-D array
-        Rows with missing values are left out, and similar rows are weighted to stand for them.
+        Rows with missing values are left out, and similar rows are weighted to stand for them. If under a fifth of the
+        rows would be left, what is held fixed is imputed instead.
     treatment : column
         A yes/no variable or a category, whose levels are compared with the ``control``. Or a number, for the average
         effect of one unit more.
@@ -85,19 +87,20 @@ def estimate_effect(
         np.arange(len(frame)),
     )
     everyone = Study(table, rows, np.ones(len(rows)) if weights is None else weights, rows if units is None else units)
-    study = everyone.complete(rng)
-    for name, values in ((treatment, study.treatment), (outcome, study.outcome)):
-        if np.ptp(values) == 0:
-            raise ValueError(f"Column {name!r} has the same value in every usable row, so there is nothing to compare.")
+    imputed = imputed_studies(everyone, frame, {"groups": groups, "sample_weight": sample_weight, "seed": seed or 0})
+    studies = [study.complete(rng) for study in imputed or [everyone]]
+    study = studies[0]
     try:
-        contrasts, arms = _contrasts(study, among == "treated", control, rng)
+        each, arms = zip(*(_contrasts(own, among == "treated", control, rng) for own in studies), strict=True)
     except NoOverlapError:
         raise ValueError(
             f"{treatment!r} is all but decided by what is held fixed, {study.held_fixed}, so there are no similar rows "
             "with different treatments to compare. Leave out any column that only restates the treatment, follows from "
             "it, or affects the outcome only through it."
         ) from None
-    return report(study, contrasts, arms, level, frame.index, int(np.count_nonzero(everyone.weights)) - len(study.rows))
+    contrasts = [pooled(own) for own in zip(*each, strict=True)]
+    n_left_out = int(np.count_nonzero(everyone.weights)) - len(study.rows)
+    return report(study, contrasts, arms[0], level, frame.index, n_left_out, bool(imputed))
 
 
 def _held_fixed(columns: Any, treatment: Hashable, outcome: Hashable, adjust: Any, graph: Any) -> list[Hashable]:
@@ -123,6 +126,9 @@ def _contrasts(
     study: Study, among_treated: bool, control: Any, rng: np.random.Generator
 ) -> tuple[list[Contrast], list[Any]]:
     """The effects, and the labels of the control and of each other arm. A numeric treatment has no arms."""
+    for name, column in zip(study.table.names[:2], study.table.values.T, strict=False):
+        if np.ptp(column) == 0:
+            raise ValueError(f"Column {name!r} has the same value in every usable row, so there is nothing to compare.")
     name, kind = study.table.names[0], study.table.types[0]
     values, arms = np.unique_inverse(study.treatment)
     if kind.levels is None and len(values) > 2:

@@ -60,7 +60,13 @@ class Effect:
 
 
 def report(
-    study: Study, contrasts: Sequence[Contrast], arms: Sequence[Any], level: float, index: pd.Index, n_incomplete: int
+    study: Study,
+    contrasts: Sequence[Contrast],
+    arms: Sequence[Any],
+    level: float,
+    index: pd.Index,
+    n_incomplete: int,
+    is_imputed: bool,
 ) -> Effect:
     """``arms`` has the control's label and then each contrast's. A numeric treatment has none."""
     treatment, outcome = study.table.names[:2]
@@ -80,6 +86,8 @@ def report(
             )
         paragraphs.append(" ".join(sentences))
     paragraphs.append(_held_fixed(study.held_fixed))
+    if is_imputed:
+        paragraphs[-1] += " Few rows had all of these, so their missing values were imputed."
     if n_incomplete:
         paragraphs[-1] += f" Similar rows stand in for those with missing values ({n_incomplete:,})."
 

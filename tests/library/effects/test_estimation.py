@@ -114,6 +114,16 @@ def test_missing_values_do_not_bias_it():
     assert f"missing values ({data.isna().any(axis=1).sum():,})" in said(effect)
 
 
+def test_a_table_without_a_complete_row_is_imputed():
+    rng, data = np.random.default_rng(1), confounded(1500)
+    noise = pd.DataFrame(rng.normal(size=(len(data), 3)), columns=list("abc"))
+    data = data.join(noise.mask(np.arange(len(data))[:, None] % 3 == np.arange(3))).assign(constant=1)
+    data.loc[::7, "x"] = np.nan
+    effect = estimate_effect(data, "t", "y", adjust=["x", *noise, "constant"])
+    assert abs(effect.estimate - 1) < effect.high - effect.low < 0.6
+    assert "were imputed" in said(effect)
+
+
 def test_a_graph_without_the_arc_still_finds_the_effect_and_leaves_out_what_follows():
     data = confounded().assign(later=lambda frame: frame["y"] + frame["t"])
     effect = estimate_effect(data, "t", "y", graph=DAG([("x", "t"), ("x", "y"), ("t", "later"), ("y", "later")]))
