@@ -23,7 +23,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev .bench/installed
-	$(PIP) flopsearch pyvinecopulib
+	$(PIP) flopsearch pyvinecopulib causaldata DoubleML lightgbm
 	$(BIN)/python -m benchmarks.agreement
 	$(BIN)/python -m benchmarks
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.calls
@@ -50,4 +50,6 @@ $(BIN)/python:
 	test -x .bench/r/bin/Rscript || micromamba create --yes --quiet --prefix $(CURDIR)/.bench/r -c conda-forge r-bnlearn
 	$(PYTHON) -m venv .bench/banshee
 	.bench/banshee/bin/python -m pip install --quiet -r $<
+	$(PYTHON) -m venv .bench/dowhy
+	.bench/dowhy/bin/python -m pip install --quiet dowhy
 	@touch $@

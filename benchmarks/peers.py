@@ -11,3 +11,7 @@ def rscript() -> Path:
 
 def banshee_python() -> Path:
     return FOLDER / "banshee" / "bin" / "python"
+
+
+def dowhy_python() -> Path:
+    return FOLDER / "dowhy" / "bin" / "python"

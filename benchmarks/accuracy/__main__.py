@@ -4,7 +4,18 @@ import importlib
 import os
 import sys
 
-PARTS = ["structure", "mixed_tables", "vines", "mixtures", "forecasts", "intervals", "rejections", "players"]
+PARTS = [
+    "structure",
+    "mixed_tables",
+    "vines",
+    "mixtures",
+    "forecasts",
+    "intervals",
+    "rejections",
+    "players",
+    "effects",
+    "counterfactuals",
+]
 
 
 def main(names: list[str]) -> None:

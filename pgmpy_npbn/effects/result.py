@@ -16,6 +16,7 @@ from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray, labels
 
 _LINE_WIDTH = 100
 _NAMES_LISTED = 12
+_NEARLY_ALL = 0.98  # fewer rows than the rest are not worth describing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +38,8 @@ class Effect:
     robustness : float
         The share of the unexplained variance, of both the treatment and the outcome, that a hidden cause would have to
         account for to bring the effect to 0.
+    paragraphs : list of str
+        The printed text.
 
     Examples
     --------
@@ -53,10 +56,10 @@ class Effect:
     overlap: Any
     rows: Any
     robustness: Any
-    _paragraphs: list[str]
+    paragraphs: list[str]
 
     def __repr__(self) -> str:
-        return "\n".join(textwrap.fill(paragraph, _LINE_WIDTH) for paragraph in self._paragraphs)
+        return "\n".join(textwrap.fill(paragraph, _LINE_WIDTH) for paragraph in self.paragraphs)
 
 
 def report(
@@ -121,6 +124,8 @@ def _reach(study: Study, contrast: Contrast, overlap: float) -> str:
     whole = f"{asked.sum():,} {'rows' if asked.all() else 'treated rows'}"
     if (asked == covered).all():
         return f"It holds for the {whole} as a whole."
+    if overlap > _NEARLY_ALL:
+        return f"It holds for the {whole}, except {(asked & ~covered).sum():,} with nothing to compare to (see .rows)."
     columns = list(zip(study.table.names, study.table.types, study.table.values.T, strict=True))[2:]
     _, difference = max(_difference(*column, asked & ~covered, covered) for column in columns)
     return (
