@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class IngestError(Exception):
-    """Statistics could not be fetched or read, or were refused."""
+    """Statistics or a file could not be fetched, read or used."""
 
 
 class Unreachable(IngestError):

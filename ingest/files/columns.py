@@ -1,151 +1,134 @@
-"""What a column of an unknown table holds: numbers, labels, or nothing that can be a variable."""
+"""What a column of an unknown table holds: numbers, dates, labels, or nothing that can be a variable."""
 
 import re
-from collections import Counter
-from typing import NamedTuple
+import shlex
+import warnings
+from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from ingest.errors import IngestError
-from ingest.files.numbers import Cell, as_text, is_blank, is_number, read_number, split_unit
+from ingest.files.labels import category_of, usual_spellings
+from ingest.files.numbers import DASHES, FEW_VALUES, MISSING, as_text, many_numbers, read_limit, read_number, shown_mark
 
 MAX_LABELS = 100
 
 _ID_HEADING = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|zip|zip ?code|post ?code|postal[\W_]?code|phone)|^(index|row|rownames?|#|no\.|nr\.?"
-    r"|unnamed: 0|__index_level_[0-9]+__))$|[a-z](Id|ID)$|^(?i:id)[\W_]"
+    r"(?i:(^|[\W_])(id|zip|(zip|post|postal)[\W_]?code)|^(index|row|rownames?|#|no\.|nr\.?|column 1|unnamed: 0"
+    r"|__index_level_[0-9]+__|(tele)?phone( number)?))$|[a-z](Id|ID)$|^(?i:id)[\W_]"
 )
-_DATE_HEADING = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|datum|dob|birthdate)($|[\W_]))|[a-z]Date$")
-_LEAST_DATE_SERIAL = 3_000  # Excel counts days from 1900. A year or a duration is smaller.
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"[0-9]{1,2}:[0-9]{2}"
-_DATE = re.compile(
-    rf"""([a-z]+,?\ )?  # the day of the week
-    ( [0-9]{{4}} ([-/.]) [0-9]{{1,2}} \3 [0-9]{{1,2}} | [0-9]{{1,2}} ([-/.]) [0-9]{{1,2}} \4 [0-9]{{2,4}}
-    | [0-9]{{1,2}} \.? [-\ ] {_MONTH} [-\ ,]+ [0-9]{{2,4}} | {_MONTH} \ [0-9]{{1,2}} [a-z]* ,? \ [0-9]{{4}} )
-    ([t\ ,]+ {_TIME} .*)? | {_TIME} (:[0-9.]+)? (\ ?[ap]m)?""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_MISSING_LABELS = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "?", ".", "-", "--", "—"}
-_FEW_WORDS, _FEW_NUMBERS = 3, 20
 
 
-class LeftOut(NamedTuple):
-    reason: str
-    text: pd.Series | None = None
-    """The column's words, if they can name the rows."""
+class Column:
+    """A column's cells by row number, with None for the usual marks of a missing value and for the user's."""
 
+    def __init__(self, cells: pd.Series, missing: Collection[str] = (), labels: Collection[str] = ()) -> None:
+        text = {c: as_text(c) for c in cells.unique() if missing or not str(c)[-1:].isdecimal()}
+        blank = {cell for cell in text if text[cell].upper() in MISSING and text[cell] not in {"Na", "Nan", *labels}}
+        if {len(text[cell]) == 2 and text[cell].isupper() for cell in text.keys() - blank} == {True}:
+            blank -= {"NA"} if len(text) == cells.nunique() else set()  # Among EU and AS, it is a place.
+        codes = {*missing, *(read_number(code, ".") for code in missing)} - {None}
+        blank |= {cell for cell in text if {text[cell], read_number(cell, shown_mark([cell]) or ".")} & codes}
+        self.name, self.cells = str(cells.name), cells.where(~cells.isin(blank), None)
+        self.left_out: str | None = None
+        self.changes: dict[str, str] = {}  # How each cell that is not taken as written was read
 
-def read_column(heading: str, cells: pd.Series, mark: str) -> pd.Series | LeftOut:
-    """Numbers as floats or integers, and labels as a category. ``cells`` is indexed by row number."""
-    if not heading or _ID_HEADING.search(heading):
-        return LeftOut("an identifier" if heading else "it has no heading", cells.map(as_text))
-    values = _plain_numbers(cells, mark)
-    if values is None:
-        if not holds_numbers(cells):
-            labels = _read_labels(cells)
-            counts, words = _count_words(cells)
-            if isinstance(labels, LeftOut) and 2 * words.total() < counts.total():
-                row = cells.isin(words).idxmax()
-                return labels._replace(reason=f"it mixes numbers with text, such as {cells[row]!r:.40} in row {row}")
-            return labels
-        values = written_numbers(heading, cells, mark)
-    return _checked_numbers(heading, cells, values)
+    def read(self, kind: str | None, marks: str) -> pd.Series:
+        """The values, of the user's ``kind`` or a recognised one. ``marks`` are the file's possible decimal marks."""
+        if kind and "<" in kind:
+            text, order = self._text(), dict.fromkeys(filter(None, map(as_text, kind.split("<"))))
+            self._refuse(text.notna() & ~text.isin(order), "which is not among its labels in --as")
+            return text.astype(pd.CategoricalDtype(list(order), True))
+        if kind in ("number", None) and (values := self.numbers(marks, insist=bool(kind))) is not None:
+            return self._checked(values, insist=bool(kind))
+        if kind in ("date", None) and (values := self._dates(insist=bool(kind))) is not None:
+            return values
+        return self._labels(insist=bool(kind))
 
+    def numbers(self, marks: str, insist: bool) -> pd.Series | None:
+        """Floats from cells such as $1,200, or None if the cells are labels, as None, 1, 2 and 3+ are."""
+        written = "\n".join(cell for cell in self.cells.tolist() if isinstance(cell, str))
+        if not insist and re.search("(?m)^0[0-9]", written) and re.fullmatch("[0-9\n]*", written):
+            return None  # codes such as 003
+        if "_" not in written and (marks == "." or "." not in written):
+            with suppress(ValueError):
+                return self.cells.astype(float)  # The quick way, for a column that Python reads as it is
+        plain, are_many = many_numbers(self.cells)
+        shown = shown_mark(plain.values())
+        mark = shown if shown == "." or (shown and (are_many or insist)) else marks[0]  # 1,3 may be two choices
+        found = {cell: value for cell, text in plain.items() if (value := read_number(text, mark)) is not None}
+        words = [cell for cell in self.cells.dropna().unique() if cell not in found]
+        if words and not insist and (not are_many or len(words) > max(FEW_VALUES, len(found) / 10)):
+            return None
+        if not insist and not shown and (unsure := [c for c in found if read_number(plain[c], marks[-1]) != found[c]]):
+            self._refuse(self.cells.isin(unsure), "which is ambiguous", f"reads it as {found[unsure[0]]:g}")
+        meant = {cell: 0.0 if insist and as_text(cell) in DASHES else read_limit(cell, mark) for cell in words}
+        self.changes |= {as_text(cell): f"{value:g}" for cell, value in meant.items() if value is not None}
+        values = self.cells.map(found | meant).astype(float)
+        self._refuse(values.isna() & self.cells.notna(), "which is no number as the other rows write them")
+        return values
 
-def _plain_numbers(cells: pd.Series, mark: str) -> pd.Series | None:
-    """The quick way, for a column that Python reads as it is."""
-    text = "".join(cell for cell in cells.tolist() if isinstance(cell, str))
-    if "_" in text or (mark != "." and "." in text):
-        return None
-    try:
-        return pd.Series([np.nan if cell == "" else float(cell) for cell in cells.tolist()], cells.index, float)
-    except ValueError:
-        return None
+    def _checked(self, values: pd.Series, insist: bool) -> pd.Series:
+        self._refuse(np.isinf(values), "and a variable must be finite")
+        known = np.unique(values.dropna())
+        is_whole = (known % 1 == 0).all() and (abs(known) < 2**53).all()
+        if not insist and values.hasnans and known.tolist() == [1]:
+            return self._labels(insist)
+        if not insist and is_whole and _ID_HEADING.search(self.name) and len(known) > min(FEW_VALUES, len(values) - 1):
+            self.left_out = "an identifier"
+        elif not insist and any(np.array_equal(values - first, np.arange(len(values))) for first in (0, 1)):
+            self.left_out = "row numbers"
+        elif not insist and len(known) > 2:
+            for code, rest in [(known[0], known[1:]), (known[-1], known[:-1])]:
+                is_far = code < 0 <= rest[0] or abs(rest - code).min() > 2 * np.ptp(rest)
+                if is_far and re.fullmatch("-99+|999+", f"{code:.15g}"):
+                    self._refuse(values == code, "which looks like a code for a missing value", "keeps it")
+        return values.astype("Int64" if values.hasnans else "int64") if is_whole else values
 
+    def _dates(self, insist: bool) -> pd.Series | None:
+        """Dates in the one format that reads them all. In 03/04/2024 alone, either number may be the day."""
+        first = next(iter((text := self._text()).dropna()), "")
+        with warnings.catch_warnings(action="ignore"):  # that the day is not where it was expected
+            guesses = {guess_datetime_format(first, day and not first[:4].isdigit()) or "" for day in (False, True)}
+        forms = [form for form in guesses if "%Y" in form and ("%d" in form or text.nunique() > FEW_VALUES or insist)]
+        forms = ["ISO8601"] if re.match(r"\d{4}-\d\d-\d\d", first) else forms or ["%m/%d/%y", "%d/%m/%y", "%d.%m.%y"]
+        has_zone = bool(re.search(r":\d\d.*(Z|[-+]\d\d:?\d\d)$", first))
+        readings = [pd.to_datetime(text, format=form, errors="coerce", utc=has_zone) for form in forms]
+        best = max(readings, key=pd.Series.count)
+        if any(other.count() == text.count() and not other.equals(best) for other in readings):
+            self.left_out = f"{first} may start with the day or the month. Write dates as 2024-03-31."
+        self._refuse(best.isna() & text.notna() & insist, "which is no date as the other rows write them")
+        return best if best.count() == text.count() else None
 
-def _count_words(cells: pd.Series) -> tuple[Counter[Cell], Counter[Cell]]:
-    """The cells that are not blank, and those of them that are no number."""
-    counts = Counter({cell: count for cell, count in Counter(cells.tolist()).items() if not is_blank(cell)})
-    return counts, Counter({cell: count for cell, count in counts.items() if not is_number(split_unit(cell)[0])})
+    def _labels(self, insist: bool) -> pd.Series:
+        """A category, or yes/no if there is one label and blanks."""
+        spellings = usual_spellings(text := self._text())
+        labels, n_known = set(spellings.values()), text.count()
+        if len(labels) == 1 and n_known < len(text):
+            is_yes = min(labels).casefold() not in ("no", "false")
+            self.changes |= {min(labels): "yes" if is_yes else "no", "": "no" if is_yes else "yes"}
+            return text.notna() == is_yes
+        if not insist and (len(labels) > min(MAX_LABELS, max(10, n_known / 2)) or len(labels) == n_known > 1):
+            self.left_out = f"names or free text, with {len(labels):,} different values"
+            return text
+        self.changes |= {label: repr(usual) for label, usual in spellings.items() if label != usual}
+        return text.map(spellings).astype(category_of(labels))
 
+    def _text(self) -> pd.Series:
+        return self.cells.map({cell: as_text(cell) for cell in self.cells.dropna().unique()}).astype(object)
 
-def holds_numbers(cells: pd.Series) -> bool:
-    """Whether any words are strays among numbers. In 0, 1, 2, 3+ or in ticket codes, the numbers are labels too."""
-    counts, words = _count_words(cells)
-    n_words, n_cells = words.total(), counts.total()
-    if n_words <= max(_FEW_WORDS, 0.02 * n_cells):
-        return 2 * n_words < n_cells or not n_words
-    return len(words) <= _FEW_WORDS and len(counts) - len(words) > _FEW_NUMBERS
-
-
-def written_numbers(heading: str, cells: pd.Series, mark: str) -> pd.Series:
-    """Floats from cells such as $1,200. A stray word or unit is an error that names its row."""
-    parts = {cell: split_unit(cell) for cell in cells.unique()}
-    numbers = {cell: read_number(number, mark) for cell, (number, _) in parts.items()}
-    unreadable = cells.isin([cell for cell, number in numbers.items() if number is None])
-    _refuse_first(
-        heading, cells, unreadable, "which is no number as this file writes them. Correct it or empty the cell."
-    )
-    values = cells.map(numbers).astype(float)
-    units = cells[values.notna() & (values != 0)].map({cell: unit for cell, (_, unit) in parts.items()})
-    if units.nunique() > 1:
-        usual = units.mode()[0]
-        _refuse_first(
-            heading, cells, units != usual, f"while most rows are {f'in {usual}' if usual else 'plain numbers'}."
-        )
-    return values
-
-
-def _checked_numbers(heading: str, cells: pd.Series, values: pd.Series) -> pd.Series | LeftOut:
-    _refuse_first(heading, cells, np.isinf(values), "and a variable must be finite. Correct it or empty the cell.")
-    if values.nunique() < 2:
-        return LeftOut("the same in every row" if values.count() else "empty")
-    if values.iloc[0] in (0, 1) and (values.diff().iloc[1:] == 1).all():
-        return LeftOut("row numbers")
-    known = values.dropna()
-    if _DATE_HEADING.search(heading) and known.min() > _LEAST_DATE_SERIAL:
-        return LeftOut("dates or times")
-    if (known % 1 == 0).all() and known.abs().max() < 2**53:
-        return values.astype("Int64" if values.hasnans else "int64")
-    return values
-
-
-def tidy_labels(cells: pd.Series) -> pd.Series:
-    """Each cell as text in its label's usual spelling, or NaN if it stands for a missing value."""
-    text = cells.map({cell: as_text(cell) for cell in cells.unique()})
-    # Among EU and AS, NA is a place.
-    are_codes = text[~text.isin(_MISSING_LABELS)].str.fullmatch("[A-Z]{2}").all()
-    text = text.mask(text.isin(_MISSING_LABELS - {"NA"} if are_codes else _MISSING_LABELS))
-    return text.map(_usual_spellings(text.value_counts()))
-
-
-def _read_labels(cells: pd.Series) -> pd.Series | LeftOut:
-    text = tidy_labels(cells)
-    counts = text.value_counts()
-    if counts[[bool(_DATE.fullmatch(label)) for label in counts.index]].sum() > 0.9 * counts.sum():
-        return LeftOut("dates or times")
-    n_labels = text.nunique()
-    if n_labels < 2:
-        return LeftOut("the same in every row" if n_labels else "empty")
-    if n_labels > min(MAX_LABELS, text.count() / 2, max(10, text.count() / 5)):
-        return LeftOut(f"names or free text, with {n_labels:,} different values", text)
-    return text.astype("category")
-
-
-def _usual_spellings(counts: pd.Series) -> dict[str, str]:
-    """Male, male and Male. are one label. In codes as short as Aa and aa, the case may be the point."""
-
-    def key(label: str) -> str:
-        return label.casefold().removesuffix(".") if len(label) > 2 or label.casefold() == "no" else label
-
-    usual = {key(label): label for label in reversed(counts.index)}
-    return {label: usual[key(label)] for label in counts.index}
-
-
-def _refuse_first(heading: str, cells: pd.Series, wrong: pd.Series, problem: str) -> None:
-    if wrong.any():
-        row = wrong.idxmax()
-        others = f" The column has {wrong.sum():,} such cells." if wrong.sum() > 1 else ""
-        raise IngestError(f"{heading} is {cells[row]!r:.40} in row {row}, {problem}{others}")
+    def _refuse(self, wrong: pd.Series, problem: str, as_number: str = "") -> None:
+        """Name the first wrong cell. The error's note has the options that help."""
+        if wrong.any():
+            cell, others = (
+                as_text(self.cells[wrong].iloc[0])[:40],
+                f" ({wrong.sum():,} such cells)" * int(wrong.sum() > 1),
+            )
+            error = IngestError(f"{self.name} is {cell!r} in row {wrong.idxmax()}{others}, {problem}.")
+            as_number = "reads it as 0" if cell in DASHES else as_number
+            kind = shlex.quote(f"{self.name}={'number' if as_number else 'category'}")
+            error.add_note(f"--as {kind} {as_number or 'makes labels'}; --missing {shlex.quote(cell)} empties it.")
+            raise error

@@ -1,4 +1,4 @@
-"""A file's cells, whatever its format: CSV and other delimited text, Excel, Parquet or JSON, gzipped or not."""
+"""A file's cells, whatever its format: delimited text, Excel, Parquet, JSON, Stata or SPSS."""
 
 import csv
 import gzip
@@ -8,23 +8,21 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import charset_normalizer
-import msgspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from ingest.errors import IngestError
+from ingest.errors import IngestError, about
 from ingest.files.numbers import Cell
-from ingest.responses import decode_response
 
 MAX_FILE_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 300_000_000
@@ -55,31 +53,35 @@ class Sheet:
     """Rows of cells, with what the file says about them."""
 
     rows: list[list[Cell]]
-    name: str = ""
-    """A workbook's name for the sheet."""
+    name: str = ""  # A workbook's name for the sheet
     delimiter: str | None = None
-    has_header: bool = False
-    """Whether the format itself makes the first row the names of the columns."""
-    categories: Mapping[str, pd.CategoricalDtype] = field(default_factory=dict)
-    """The columns that a Parquet file declares to be categories."""
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    """What a saved response of NBA.com was asked for."""
+    has_header: bool = False  # Whether the format itself makes the first row the names of the columns
+    categories: Mapping[str, pd.CategoricalDtype] = field(default_factory=dict)  # As a Parquet file declares them
+    hidden: bool = False
 
 
-def read_sheets(path: Path, limit: SizeLimit) -> list[Sheet]:
-    """Read a file by its extension. An unknown one is taken for delimited text."""
+def read_sheets(
+    path: Path, limit: SizeLimit, read_json: Callable[[str, SizeLimit], Sheet] | None = None
+) -> list[Sheet]:
+    """Read a file by its extension, gzipped or not. An unknown one is taken for delimited text."""
     content = _read_bytes(path)
     extension = Path(path.name.lower().removesuffix(".gz")).suffix
     if extension in _WORKBOOKS:
         return _read_workbook(content, limit)
     if extension in (".parquet", ".pq"):
         return [_read_parquet(content, limit)]
+    if extension in (".dta", ".sav", ".zsav"):
+        return [_read_labelled(content, extension == ".dta", limit)]
     # With no sample to judge, the first encoding that fits wins. Tables read so unlike prose that samples mislead.
     decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=0).best()
     if decoded is None:
         raise IngestError('it is not text in UTF-8, UTF-16 or Windows-1252. Save it as "CSV UTF-8" or as .xlsx.')
     text = str(decoded)
-    return [_read_json(text, limit) if extension == ".json" or text.startswith("{") else _read_delimited(text, limit)]
+    if extension not in (".json", ".jsonl") and not text.startswith("{"):
+        return [_read_delimited(text, limit)]
+    _require_at_most(text.count("{") + text.count("["), limit.rows, "rows")
+    _require_at_most(text.count(","), limit.cells, "cells")
+    return [(read_json or json_sheet)(text, limit)]
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -122,12 +124,16 @@ def _read_workbook(content: bytes, limit: SizeLimit) -> list[Sheet]:
             _require_small_when_loaded(zipfile.ZipFile(io.BytesIO(content)), limit)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets, n_cells = [], 0
-        for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        for tab in workbook.sheets_metadata:
+            sheet = workbook.get_sheet_by_name(tab.name, load_merged_cells=True)
             _require_no_far_cell(sheet.total_height + 1, sheet.total_width + 1, limit)
             n_cells += (sheet.total_height + 1) * (sheet.total_width + 1)
             _require_at_most(n_cells, limit.cells, "cells")
-            sheets.append(Sheet(_cells(sheet.to_python(skip_empty_area=False)), name))
+            rows = as_cells(sheet.to_python(skip_empty_area=False))
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # A merged cell is each of its rows' value.
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
+            sheets.append(Sheet(rows, tab.name, hidden=tab.visible != SheetVisibleEnum.Visible))
         return sheets
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise IngestError(f"it is not a readable workbook ({error}).") from None
@@ -143,12 +149,8 @@ def _require_small_when_loaded(archive: zipfile.ZipFile, limit: SizeLimit) -> No
 
 
 def _require_no_far_cell(rows: int, columns: int, limit: SizeLimit) -> None:
-    try:
+    with about(f"a sheet reaches row {rows:,} and column {columns:,}, perhaps through a stray cell"):
         limit.require(rows, columns)
-    except IngestError as error:
-        raise IngestError(
-            f"a sheet reaches row {rows:,} and column {columns:,}, so {error} Delete any stray cell far from the table."
-        ) from None
 
 
 def _read_parquet(content: bytes, limit: SizeLimit) -> Sheet:
@@ -186,44 +188,51 @@ def _parquet_cells(column: pa.ChunkedArray) -> list[Cell]:
         return [""] * len(column)
     if pa.types.is_float32(column.type):  # Through text, 108.6 stays 108.6 instead of becoming 108.599998.
         column = column.cast(pa.string()).cast(pa.float64())
-    return list(map(_cell, column.to_pylist()))
+    return as_cells([column.to_pylist()])[0]
 
 
-def _read_json(text: str, limit: SizeLimit) -> Sheet:
-    """A response, or a list of records as pandas and nba_api's ``get_normalized_json`` write them."""
-    _require_at_most(text.count("{") + text.count("["), limit.rows, "rows")
-    _require_at_most(text.count(","), limit.cells, "cells")
+def _read_labelled(content: bytes, is_stata: bool, limit: SizeLimit) -> Sheet:
+    """A Stata or SPSS file, with its labels in place of their codes."""
+    import pyreadstat
+
+    read: Any = pyreadstat.read_dta if is_stata else pyreadstat.read_sav
     try:
-        parsed = msgspec.convert(json.loads(text), list[dict[str, object]] | _Normalized)  # Python writes NaN.
-    except json.JSONDecodeError as error:
-        raise IngestError(f"it is not JSON, or is damaged in line {error.lineno}, column {error.colno}.") from None
-    except (ValueError, msgspec.ValidationError, RecursionError):
-        return _read_response(text)
-    records = parsed.players if isinstance(parsed, _Normalized) else parsed
-    names = list(dict.fromkeys(name for record in records for name in record))
-    limit.require(len(records), len(names))
-    return Sheet(_cells([names, *(map(record.get, names) for record in records)]), has_header=True)
+        shape = read(io.BytesIO(content), metadataonly=True)[1]
+        limit.require(shape.number_rows or 0, shape.number_columns)
+        table = read(io.BytesIO(content), apply_value_formats=True, formats_as_category=False)[0]
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
+        raise IngestError(f"it is not a readable {'Stata' if is_stata else 'SPSS'} file ({error}).") from None
+    return Sheet(as_cells([table.columns, *table.astype(object).where(table.notna(), None).values]), has_header=True)
 
 
-class _Normalized(msgspec.Struct):
-    players: list[dict[str, object]] = msgspec.field(name="LeagueDashPlayerStats")
+def json_sheet(text: str, limit: SizeLimit) -> Sheet:
+    """A table in one of the forms that pandas' ``to_json`` writes, or a list of records under a single key."""
+    try:
+        parsed = json.loads("[" + re.sub(r"}\s*\n\s*{", "},\n{", text) + "]")  # There may be a record per line.
+    except (ValueError, RecursionError) as error:
+        raise IngestError(f"it is not JSON, or is damaged in line {getattr(error, 'lineno', 1)}.") from None
+    match parsed:
+        case [{"columns": list(names), "data": list(rows)}] if all(isinstance(row, list) for row in rows):
+            parsed = [dict(zip(map(str, names), row, strict=False)) for row in rows]
+        case [{"data": list(parsed)}] | [list(parsed)]:
+            pass
+        case [dict(parts)] if len(parts) == 1 or all(map(str.isdecimal, parts)):
+            parsed = next(iter(parts.values())) if len(parts) == 1 else list(parts.values())
+        case [dict(parts)] if all(isinstance(part, dict | list) for part in parts.values()):
+            columns = {name: part if isinstance(part, dict) else dict(enumerate(part)) for name, part in parts.items()}
+            index = dict.fromkeys(key for column in columns.values() for key in column)
+            limit.require(len(index), len(columns))
+            parsed = [{name: column.get(key) for name, column in columns.items()} for key in index]
+    if not isinstance(parsed, list) or not all(isinstance(record, dict) for record in parsed):
+        raise IngestError('the JSON holds no table. Save a list of records, as in [{"age": 31, "sex": "f"}, ...].')
+    names = list(dict.fromkeys(name for record in parsed for name in record))
+    limit.require(len(parsed), len(names))
+    return Sheet(as_cells([names, *(map(record.get, names) for record in parsed)]), has_header=True)
 
 
-def _read_response(text: str) -> Sheet:
-    response = decode_response(text)
-    rows = [response.table.columns, *response.table.to_numpy(dtype=object, na_value=None).tolist()]
-    return Sheet(_cells(rows), has_header=True, parameters=response.parameters)
-
-
-def _cells(rows: Iterable[Iterable[object]]) -> list[list[Cell]]:
+def as_cells(rows: Iterable[Iterable[object]]) -> list[list[Cell]]:
     """Numbers stay numbers, and all else becomes text."""
-    return [[_cell(value) for value in row] for row in rows]
-
-
-def _cell(value: object) -> Cell:
-    if isinstance(value, float):
-        return value
-    return "" if value is None else str(value)
+    return [[cell if isinstance(cell, float) else "" if cell is None else str(cell) for cell in row] for row in rows]
 
 
 def _require_at_most(size: int, limit: int, unit: str) -> None:

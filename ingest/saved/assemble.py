@@ -15,6 +15,7 @@ from ingest.errors import IngestError, about
 from ingest.files.formats import SizeLimit, read_sheets
 from ingest.responses import Measure, encode_response, require_unfiltered
 from ingest.saved.columns import read_values, settle_columns
+from ingest.saved.json_files import ResponseSheet, read_json
 from ingest.saved.known_players import KnownPlayer, KnownPlayers
 from ingest.saved.labels import columns_for
 from ingest.saved.layout import find_header, player_cells
@@ -83,17 +84,18 @@ def read_files(
 
 def _find_tables(path: Path) -> list[_Table]:
     with about(f"Cannot import {path}"):
-        sheets = read_sheets(path, LIMIT)
+        sheets = read_sheets(path, LIMIT, read_json)
     tables = []
     for sheet in sheets:
         if (header := find_header(sheet.rows)) is not None:
             origin = f"{path} (sheet {sheet.name!r})" if len(sheets) > 1 else str(path)
             titles = " ".join(str(cell) for row in sheet.rows[:header] for cell in row)
-            stated = str(sheet.parameters.get("Season") or sheet.name)
+            parameters = sheet.parameters if isinstance(sheet, ResponseSheet) else {}
+            stated = str(parameters.get("Season") or sheet.name)
             season = season_named_in(stated) or season_named_in(f"{titles} {path.name}")
             with about(f"Cannot import {origin}"):
                 if is_wanted(columns_for(sheet.rows[header])):
-                    _require_plain_table(sheet.parameters)
+                    _require_plain_table(parameters)
                 tables.append(_Table(origin, player_cells(sheet.rows, header), season))
     if not tables:
         raise IngestError(

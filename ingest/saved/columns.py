@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ingest.errors import IngestError
-from ingest.files.numbers import Cell, as_text, decimal_mark, read_number
+from ingest.files.numbers import Cell, as_text, is_blank, read_number, shown_mark
 from ingest.saved.labels import COUNTS, FRACTIONS, SHOOTING, TEXT, column_for
 from ingest.saved.matching import plain_name
 
@@ -33,8 +33,15 @@ def read_values(cells: pd.DataFrame) -> pd.DataFrame:
     """Turn each column's cells into text or numbers. The headings stay."""
     columns = list(cells.items())
     distinct = {cell for heading, column in columns if column_for(heading) not in TEXT for cell in column.unique()}
-    mark = decimal_mark(distinct)
-    numbers = {cell: read_number(cell, mark) for cell in distinct}
+    mark = shown_mark(distinct)
+    if not mark and (
+        ambiguous := [c for c in distinct if not is_blank(c) and read_number(c, ".") != read_number(c, ",")]
+    ):
+        raise IngestError(
+            f"{min(ambiguous)!r} is ambiguous: nothing shows whether its mark stands for decimals or for thousands. "
+            "Save the numbers without thousands separators."
+        )
+    numbers = {cell: read_number(cell, mark or ".") for cell in distinct}
     values = [
         _read_text(heading, column) if column_for(heading) in TEXT else _read_numbers(heading, column, numbers)
         for heading, column in columns

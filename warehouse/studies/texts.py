@@ -3,26 +3,39 @@
 import pandas as pd
 
 from ingest.errors import IngestError
-from ingest.files.columns import holds_numbers, tidy_labels, written_numbers
-from ingest.files.numbers import decimal_mark, split_unit
+from ingest.files.columns import Column
+from ingest.files.labels import usual_spellings
+from ingest.files.numbers import DASHES, as_text, is_blank, is_number, shown_mark, split_unit
 
 _MOST_CODES = 20
+_FEW_WORDS = 3
 
 
 def are_numbers(texts: pd.Series) -> bool:
-    """Whether a text column holds numbers. Up to 20 distinct whole numbers count as codes of a category."""
-    known = texts.dropna()
-    return (known.nunique() > _MOST_CODES or not known.str.isdecimal().all()) and holds_numbers(known)
+    """Whether any words are strays among numbers. A few bare whole numbers are codes, cast to text on purpose."""
+    counts = texts.dropna().value_counts()
+    if len(counts) <= _MOST_CODES and all(map(str.isdecimal, counts.index)):
+        return False
+    counts = counts[[not is_blank(cell) for cell in counts.index]]
+    words = counts[[not is_number(split_unit(cell)[0]) for cell in counts.index]]
+    if words.sum() <= max(_FEW_WORDS, 0.02 * counts.sum()):
+        return bool(2 * words.sum() < counts.sum() or words.empty)
+    return len(words) <= _FEW_WORDS and len(counts) - len(words) > _MOST_CODES
 
 
 def read_texts(rows: pd.DataFrame, name: str) -> pd.Series:
-    """A text column as `npbn fit` would read it: floats or a category. A cell that is neither is a ValueError."""
-    cells = rows[name].fillna("")
+    """A text column as floats or a category. A cell that is neither is a ValueError."""
+    cells = rows[name].fillna("").astype(object)
     if not are_numbers(rows[name]):
-        return tidy_labels(cells).astype("category") if cells.any() else rows[name].astype("category")
+        text = Column(cells, DASHES).cells.map(as_text, na_action="ignore")
+        return text.map(usual_spellings(text)).astype("category") if cells.any() else rows[name].astype("category")
     whose = [f"{row.player_id} ({row.player_name}, {row.player_season})" for row in rows.itertuples()]
+    column = Column(cells.mask(cells.map(is_blank), "").set_axis(whose))
     try:
-        mark = decimal_mark((split_unit(cell)[0] for cell in cells.unique()), points_by_default=True)
-        return written_numbers(name, cells.set_axis(whose), mark).set_axis(rows.index)
+        mark = shown_mark(split_unit(cell)[0] for cell in cells.unique()) or "."
+        values = pd.Series(column.numbers(mark, insist=True))
     except IngestError as error:
-        raise ValueError(str(error)) from None
+        raise ValueError(f"{error} Correct it or empty the cell.") from None
+    if column.changes:
+        raise ValueError(f"{name} holds {min(column.changes)!r}, which is no number. Replace it in the query.")
+    return values.set_axis(rows.index)
