@@ -14,7 +14,7 @@ from ingest.errors import IngestError
 from ingest.files.labels import category_of, usual_spellings
 from ingest.files.numbers import DASHES, FEW_VALUES, MISSING, as_text, many_numbers, read_limit, read_number, shown_mark
 
-MAX_LABELS = 100
+MAX_LABELS = 250  # as many as a network takes
 
 _ID_HEADING = re.compile(
     r"(?i:(^|[\W_])(id|zip|(zip|post|postal)[\W_]?code)|^(index|row|rownames?|#|no\.|nr\.?|column 1|unnamed: 0"
@@ -61,7 +61,8 @@ class Column:
         mark = shown if shown == "." or (shown and (are_many or insist)) else marks[0]  # 1,3 may be two choices
         found = {cell: value for cell, text in plain.items() if (value := read_number(text, mark)) is not None}
         words = [cell for cell in self.cells.dropna().unique() if cell not in found]
-        if words and not insist and (not are_many or len(words) > max(FEW_VALUES, len(found) / 10)):
+        most_strays = max(FEW_VALUES, len(found) / 10) if are_many and not _ID_HEADING.search(self.name) else 0
+        if len(words) > most_strays and not insist:
             return None
         if not insist and not shown and (unsure := [c for c in found if read_number(plain[c], marks[-1]) != found[c]]):
             self._refuse(self.cells.isin(unsure), "which is ambiguous", f"reads it as {found[unsure[0]]:g}")

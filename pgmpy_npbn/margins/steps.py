@@ -8,7 +8,6 @@ from scipy.special import ndtri
 
 from pgmpy_npbn.margins.ranks import RankedValues
 from pgmpy_npbn.tables import BoolArray, FloatArray
-from pgmpy_npbn.tables.columns import MAX_LEVELS
 
 MAX_KEPT_VALUES = 4096
 
@@ -18,6 +17,7 @@ _ROWS_SCREENED = 4096
 _LEAST_ATOM_SHARE = 0.01
 _LEAST_PILE, _LEAST_PILE_SHARE = 3, 0.001
 _FEW_WHOLE_NUMBERS = 20
+_MOST_DISCRETE_VALUES = 100
 
 
 class Steps(NamedTuple):
@@ -87,7 +87,7 @@ class Tally:
         """Of a tied column, all the values if it is discrete, and otherwise those at which rows pile up."""
         size = len(self.values)
         piles = (self.counts >= _LEAST_PILE) & (self.shares >= _LEAST_ATOM_SHARE)
-        mostly_repeated = size <= MAX_LEVELS and np.count_nonzero(self.counts == 1) <= size / 2
+        mostly_repeated = size <= _MOST_DISCRETE_VALUES and np.count_nonzero(self.counts == 1) <= size / 2
         is_discrete = mostly_repeated or (whole and size <= _FEW_WHOLE_NUMBERS) or np.count_nonzero(~piles) < 2
         return np.asarray(piles | is_discrete)
 

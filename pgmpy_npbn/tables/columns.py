@@ -15,7 +15,7 @@ from pgmpy_npbn.tables import times
 
 FloatArray = NDArray[np.float64]
 
-MAX_LEVELS = 100
+MAX_LEVELS = 250  # room for the world's countries; the booster holds a level in one byte
 NUMERIC_KINDS = "biuf"
 
 _FLOAT64 = np.dtype(np.float64)

@@ -31,7 +31,7 @@ def test_only_the_wanted_columns_are_checked():
     ("data", "cause"),
     [
         (pd.DataFrame({"id": [f"row {row}" for row in range(40)]}), "'id' has 40 levels in only 40 values"),
-        (pd.DataFrame({"town": pd.Categorical(np.arange(1010) % 101)}), "'town' has 101 levels, and the limit is 100"),
+        (pd.DataFrame({"town": pd.Categorical(np.arange(1010) % 251)}), "'town' has 251 levels, and the limit is 250"),
         (pd.DataFrame({"mixed": [1.5, 2, "n/a"]}), "'n/a'"),
         (pd.DataFrame({"a": [1, 2], "b": [0, -np.inf]}), "'b' has infinite values"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "'a' appears 2 times"),

@@ -1,13 +1,16 @@
 """`npbn fit`, and the way from a file to a model."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from ingest.errors import IngestError
 from pgmpy_npbn import CopulaBayesianNetwork
-from tests.support.npbn import npbn
+from tests.support.forks import npbn
+from tests.support.saved_files import with_row
 from warehouse.cli.files import fit, model_from_file
-from warehouse.errors import WarehouseError
 
 
 @pytest.fixture
@@ -27,12 +30,32 @@ def survey(tmp_path):
 def test_the_command_saves_a_model_that_knows_the_table(survey, tmp_path):
     result = npbn("fit", survey, "--out", tmp_path / "pay.json", db=tmp_path / "unused.duckdb")
     assert (result.returncode, "Left out id: an identifier" in result.stderr) == (0, True)
-    assert ["height", "number", "10"] in [line.split()[:3] for line in result.stdout.splitlines()]
+    assert re.search(r"\nheight +number +1\.\d+ to \d\.\d+ +10\b", result.stdout)
+    assert re.search(r"\njob +3 labels +clerk, nurse, pilot", result.stdout)
     assert result.stdout.splitlines()[-1].startswith("Saved a network of 4 variables")
     model = CopulaBayesianNetwork.load(tmp_path / "pay.json")
+    assert f"Dependence: {model.dependence}, from 300 rows" in result.stdout
     pay = model.predict(pd.DataFrame({"age": [40, 40], "job": ["nurse", "pilot"]}), variables=["pay"])["pay"]
     assert pay.tolist() == pytest.approx([40, 65], abs=5)
     assert not (tmp_path / "unused.duckdb").exists()
+
+
+def test_options_decide_and_the_summary_shows_what_was_read(survey, tmp_path):
+    table = pd.read_csv(survey, sep=";", decimal=",", skiprows=1).drop(columns="id")
+    table["months"] = table["age"] * 12
+    table["hired"] = pd.Timestamp("2024-01-01") - pd.to_timedelta(table.index * 7 % 300, "D")
+    survey.write_text(with_row(table.fillna(-999), 1, "years,,EUR,m,,"))
+    options = ["--header-rows", "2", "--missing", "-999", "--as", "job=nurse<clerk<pilot"]
+    result = npbn("fit", survey, *options, cwd=tmp_path)
+    for line in [
+        r"job +3 ordered labels +nurse < clerk < pilot",
+        r"height .* 10 \(-999.0\)",
+        r"hired +date +2023-03-08 to 2024-01-01",
+    ]:
+        assert re.search(line, result.stdout), result.stdout + result.stderr
+    [(name, formula)] = CopulaBayesianNetwork.load(tmp_path / "model.json").formulas.items()
+    assert re.search(f"{name} +{re.escape(formula)}", result.stdout)
+    assert npbn("report", survey, *options, cwd=tmp_path).returncode == 0
 
 
 def test_a_table_and_its_saved_model_give_one_network(survey, tmp_path):
@@ -52,7 +75,7 @@ def test_a_table_and_its_saved_model_give_one_network(survey, tmp_path):
 )
 def test_a_bad_place_for_the_model_is_refused_and_nothing_is_lost(survey, tmp_path, out, cause):
     (tmp_path / "mine.json").write_text("[1]")
-    with pytest.raises(WarehouseError, match=cause):
+    with pytest.raises(IngestError, match=cause):
         fit(survey, tmp_path / out)
     assert {path.name for path in tmp_path.iterdir()} == {"survey.csv", "mine.json"}
     assert (tmp_path / "mine.json").read_text() == "[1]"
@@ -60,5 +83,5 @@ def test_a_bad_place_for_the_model_is_refused_and_nothing_is_lost(survey, tmp_pa
 
 def test_a_damaged_model_is_named(tmp_path):
     (tmp_path / "model.json").write_text('{"format":"pgmpy-npbn","version":1,"nod')
-    with pytest.raises(WarehouseError, match="Cannot load the model"):
+    with pytest.raises(IngestError, match="Cannot load the model"):
         model_from_file(tmp_path / "model.json")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _SEED = 0
 _MOST_SKIPPED_ROWS = 10
-_WIDEST_VALUES = 60
+_WIDEST_CELL = 72
 
 SheetOption = Annotated[str | None, Option("--sheet", help="A workbook's sheet. Default: the one with the most rows.")]
 WithoutOption = Annotated[
@@ -76,6 +76,9 @@ def fit(
         for name, column in table.data.items()
     ]
     print_rows(["variable", "kind", "values", "missing", "linked with"], rows)
+    if model.formulas:
+        print()
+        print_rows(["variable", "formula"], [(name, _shortened(text)) for name, text in model.formulas.items()])
     print(f"\nDependence: {model.dependence}, from {len(table.data):,} rows")
     arcs = f"{len(model.edges)} arc{'s' * (len(model.edges) != 1)}"
     print(f"Saved a network of {len(rows)} variables and {arcs} as {printable(str(out))}.")
@@ -122,10 +125,10 @@ def read_variables(path: Path, options: ReadOptions) -> ingest.TableFile:
 def learn(table: ingest.TableFile, path: Path) -> CopulaBayesianNetwork:
     """The same table always gives the same network."""
     logger.info("Learning from %s rows of %d variables", f"{len(table.data):,}", table.data.shape[1])
-    from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+    from pgmpy_npbn import CopulaBayesianNetwork
 
     try:
-        return CopulaBayesianNetwork.from_data(table.data, NonparanormalHillClimb(seed=_SEED))
+        return CopulaBayesianNetwork.from_data(table.data, seed=_SEED)
     except ValueError as error:
         raise IngestError(f"Cannot learn a network from {path}: {error}") from None
 
@@ -153,14 +156,16 @@ def _require_room_for_model(out: Path, source: Path) -> None:
 def _kind_and_values(column: pd.Series) -> tuple[str, str]:
     if column.dtype == "category":
         labels, ordered = column.cat.categories, column.cat.ordered
-        text = (" < " if ordered else ", ").join(labels)
-        shown = text if len(text) <= _WIDEST_VALUES else f"{text[: _WIDEST_VALUES - 3]}..."
-        return f"{len(labels)} {'ordered ' * ordered}labels", shown
+        return f"{len(labels)} {'ordered ' * ordered}labels", _shortened((" < " if ordered else ", ").join(labels))
     if column.dtype == bool:
         return "yes/no", f"{column.sum():,} yes"
     if column.dtype.kind == "M":
         return "date", f"{column.min():%Y-%m-%d} to {column.max():%Y-%m-%d}"
     return "number", f"{column.min():.10g} to {column.max():.10g}"
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 3]}..."
 
 
 def _missing(column: pd.Series, marks: list[str]) -> str:

@@ -12,7 +12,7 @@ _FEW_WORDS = 3
 
 
 def are_numbers(texts: pd.Series) -> bool:
-    """Whether any words are strays among numbers. A few bare whole numbers are codes, cast to text on purpose."""
+    """Whether a text column holds numbers, stray words aside. Up to 20 distinct whole numbers count as codes."""
     counts = texts.dropna().value_counts()
     if len(counts) <= _MOST_CODES and all(map(str.isdecimal, counts.index)):
         return False
