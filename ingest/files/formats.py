@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import charset_normalizer
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import pyreadstat
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ingest.errors import IngestError, about
@@ -30,10 +30,11 @@ MAX_COLUMNS = 2_000
 MAX_HEADER_ROW = 100
 DELIMITERS = "\t;|,"  # In a tie the comma loses, because it also stands in numbers.
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_BINARY_FORMATS = dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook") | {".dta": "Stata file"}
+_BINARY_FORMATS |= {".parquet": "Parquet file", ".pq": "Parquet file", ".sav": "SPSS file", ".zsav": "SPSS file"}
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, pa.ArrowException, OSError, UnicodeError)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
-_ROWS_THAT_SHOW_THE_DELIMITER = 3 * MAX_HEADER_ROW
 
 
 class SizeLimit(NamedTuple):
@@ -56,22 +57,21 @@ class Sheet:
     name: str = ""  # A workbook's name for the sheet
     delimiter: str | None = None
     has_header: bool = False  # Whether the format itself makes the first row the names of the columns
-    categories: Mapping[str, pd.CategoricalDtype] = field(default_factory=dict)  # As a Parquet file declares them
+    categories: Mapping[str, tuple[list[Cell], bool]] = field(default_factory=dict)  # Parquet's labels, and if ordered
     hidden: bool = False
 
 
-def read_sheets(
-    path: Path, limit: SizeLimit, read_json: Callable[[str, SizeLimit], Sheet] | None = None
-) -> list[Sheet]:
+def read_sheets(path: Path, limit: SizeLimit, on_json: Callable[[str, SizeLimit], Sheet] | None = None) -> list[Sheet]:
     """Read a file by its extension, gzipped or not. An unknown one is taken for delimited text."""
     content = _read_bytes(path)
     extension = Path(path.name.lower().removesuffix(".gz")).suffix
-    if extension in _WORKBOOKS:
-        return _read_workbook(content, limit)
-    if extension in (".parquet", ".pq"):
-        return [_read_parquet(content, limit)]
-    if extension in (".dta", ".sav", ".zsav"):
-        return [_read_labelled(content, extension == ".dta", limit)]
+    try:
+        if (kind := _BINARY_FORMATS.get(extension)) == "workbook":
+            return _read_workbook(content, limit)
+        if kind:
+            return [_read_parquet(content, limit) if kind == "Parquet file" else _read_labelled(content, kind, limit)]
+    except (*_DAMAGE, pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise IngestError(f"it is not a readable {kind} ({error}).") from None
     # With no sample to judge, the first encoding that fits wins. Tables read so unlike prose that samples mislead.
     decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=0).best()
     if decoded is None:
@@ -81,7 +81,7 @@ def read_sheets(
         return [_read_delimited(text, limit)]
     _require_at_most(text.count("{") + text.count("["), limit.rows, "rows")
     _require_at_most(text.count(","), limit.cells, "cells")
-    return [(read_json or json_sheet)(text, limit)]
+    return [(on_json or json_sheet)(text, limit)]
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -102,7 +102,7 @@ def _read_delimited(text: str, limit: SizeLimit) -> Sheet:
 
     def fit(delimiter: str) -> float:
         """How many rows it splits alike. Spaces also stand between words, so they must do far better to win."""
-        widths = Counter(len(row) for row in islice(rows(delimiter), _ROWS_THAT_SHOW_THE_DELIMITER) if len(row) > 1)
+        widths = Counter(len(row) for row in islice(rows(delimiter), 3 * MAX_HEADER_ROW) if len(row) > 1)
         return max(widths.values(), default=0) / (3 if delimiter == " " else 1)
 
     filled = text.rstrip(DELIMITERS + " \r\n")  # Excel can write a million empty rows below a table.
@@ -119,24 +119,21 @@ def _read_delimited(text: str, limit: SizeLimit) -> Sheet:
 
 
 def _read_workbook(content: bytes, limit: SizeLimit) -> list[Sheet]:
-    try:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            _require_small_when_loaded(zipfile.ZipFile(io.BytesIO(content)), limit)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets, n_cells = [], 0
-        for tab in workbook.sheets_metadata:
-            sheet = workbook.get_sheet_by_name(tab.name, load_merged_cells=True)
-            _require_no_far_cell(sheet.total_height + 1, sheet.total_width + 1, limit)
-            n_cells += (sheet.total_height + 1) * (sheet.total_width + 1)
-            _require_at_most(n_cells, limit.cells, "cells")
-            rows = as_cells(sheet.to_python(skip_empty_area=False))
-            for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # A merged cell is each of its rows' value.
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left : left + 1] = rows[top][left : left + 1]
-            sheets.append(Sheet(rows, tab.name, hidden=tab.visible != SheetVisibleEnum.Visible))
-        return sheets
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-        raise IngestError(f"it is not a readable workbook ({error}).") from None
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        _require_small_when_loaded(zipfile.ZipFile(io.BytesIO(content)), limit)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets, n_cells = [], 0
+    for tab in workbook.sheets_metadata:
+        sheet = workbook.get_sheet_by_name(tab.name, load_merged_cells=True)
+        _require_no_far_cell(sheet.total_height + 1, sheet.total_width + 1, limit)
+        n_cells += (sheet.total_height + 1) * (sheet.total_width + 1)
+        _require_at_most(n_cells, limit.cells, "cells")
+        rows = as_cells(sheet.to_python(skip_empty_area=False))
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # A merged cell is each of its rows' value.
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        sheets.append(Sheet(rows, tab.name, hidden=tab.visible != SheetVisibleEnum.Visible))
+    return sheets
 
 
 def _require_small_when_loaded(archive: zipfile.ZipFile, limit: SizeLimit) -> None:
@@ -154,33 +151,22 @@ def _require_no_far_cell(rows: int, columns: int, limit: SizeLimit) -> None:
 
 
 def _read_parquet(content: bytes, limit: SizeLimit) -> Sheet:
-    try:
-        metadata = pq.read_metadata(io.BytesIO(content))
-        limit.require(metadata.num_rows, metadata.num_columns)
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        chunks = [group.column(at) for group in groups for at in range(metadata.num_columns)]
-        _require_at_most(sum(chunk.num_values for chunk in chunks), limit.cells, "cells")  # A list counts its items.
-        _require_at_most(sum(c.total_uncompressed_size for c in chunks), MAX_UNPACKED_BYTES, "bytes once unpacked")
-        # A text that many rows repeat is stored once, and stays so until its whole length is known.
-        paths = [column.path for column in metadata.schema]
-        table = pq.ParquetFile(io.BytesIO(content), read_dictionary=paths).read().unify_dictionaries()
-        declared = metadata.schema.to_arrow_schema()
-    except (pa.ArrowException, OSError) as error:
-        raise IngestError(f"it is not a readable Parquet file ({error}).") from None
-    _require_at_most(sum(map(_text_bytes, table.columns)), MAX_UNPACKED_BYTES, "bytes once unpacked")
-    categories = {
-        name: pd.CategoricalDtype(map(str, table[name].chunk(0).dictionary.to_pylist()), kind.ordered)
-        for name, kind in zip(declared.names, declared.types, strict=True)
-        if pa.types.is_dictionary(kind) and len(table)
-    }
+    metadata = pq.read_metadata(io.BytesIO(content))
+    limit.require(metadata.num_rows, metadata.num_columns)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = [group.column(at) for group in groups for at in range(metadata.num_columns)]
+    _require_at_most(sum(chunk.num_values for chunk in chunks), limit.cells, "cells")  # A list counts its items.
+    _require_at_most(sum(c.total_uncompressed_size for c in chunks), MAX_UNPACKED_BYTES, "bytes once unpacked")
+    # A text that many rows repeat is stored once, and stays so until its whole length is known.
+    paths = [column.path for column in metadata.schema]
+    table = pq.ParquetFile(io.BytesIO(content), read_dictionary=paths).read().unify_dictionaries()
+    texts = [part for column in table.columns if pa.types.is_dictionary(column.type) for part in column.chunks]
+    n_bytes = sum(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in texts)
+    _require_at_most(n_bytes, MAX_UNPACKED_BYTES, "bytes once unpacked")
+    declared = [one for one in metadata.schema.to_arrow_schema() if pa.types.is_dictionary(one.type) and len(table)]
+    categories = {one.name: (_parquet_cells(table[one.name].chunk(0).dictionary), one.type.ordered) for one in declared}
     rows = [table.column_names, *map(list, zip(*map(_parquet_cells, table.columns), strict=True))]
     return Sheet(rows, has_header=True, categories=categories)
-
-
-def _text_bytes(column: pa.ChunkedArray) -> int:
-    if not pa.types.is_dictionary(column.type):
-        return 0
-    return sum(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in column.chunks)
 
 
 def _parquet_cells(column: pa.ChunkedArray) -> list[Cell]:
@@ -191,17 +177,12 @@ def _parquet_cells(column: pa.ChunkedArray) -> list[Cell]:
     return as_cells([column.to_pylist()])[0]
 
 
-def _read_labelled(content: bytes, is_stata: bool, limit: SizeLimit) -> Sheet:
+def _read_labelled(content: bytes, kind: str, limit: SizeLimit) -> Sheet:
     """A Stata or SPSS file, with its labels in place of their codes."""
-    import pyreadstat
-
-    read: Any = pyreadstat.read_dta if is_stata else pyreadstat.read_sav
-    try:
-        shape = read(io.BytesIO(content), metadataonly=True)[1]
-        limit.require(shape.number_rows or 0, shape.number_columns)
-        table = read(io.BytesIO(content), apply_value_formats=True, formats_as_category=False)[0]
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
-        raise IngestError(f"it is not a readable {'Stata' if is_stata else 'SPSS'} file ({error}).") from None
+    read: Any = pyreadstat.read_dta if kind == "Stata file" else pyreadstat.read_sav
+    shape = read(io.BytesIO(content), metadataonly=True)[1]
+    limit.require(shape.number_rows or 0, shape.number_columns)
+    table = read(io.BytesIO(content), apply_value_formats=True, formats_as_category=False)[0]
     return Sheet(as_cells([table.columns, *table.astype(object).where(table.notna(), None).values]), has_header=True)
 
 
@@ -214,9 +195,9 @@ def json_sheet(text: str, limit: SizeLimit) -> Sheet:
     match parsed:
         case [{"columns": list(names), "data": list(rows)}] if all(isinstance(row, list) for row in rows):
             parsed = [dict(zip(map(str, names), row, strict=False)) for row in rows]
-        case [{"data": list(parsed)}] | [list(parsed)]:
-            pass
-        case [dict(parts)] if len(parts) == 1 or all(map(str.isdecimal, parts)):
+        case [{"data": list(records)}] | [list(records)]:
+            parsed = records
+        case [dict(parts)] if len(parts) == 1 or (all(map(str.isdecimal, parts)) and "0" in parts):
             parsed = next(iter(parts.values())) if len(parts) == 1 else list(parts.values())
         case [dict(parts)] if all(isinstance(part, dict | list) for part in parts.values()):
             columns = {name: part if isinstance(part, dict) else dict(enumerate(part)) for name, part in parts.items()}

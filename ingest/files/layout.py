@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from itertools import islice, pairwise, zip_longest
 from statistics import median_high
 
@@ -13,7 +12,7 @@ from ingest.errors import IngestError
 from ingest.files.formats import DELIMITERS, MAX_HEADER_ROW, Sheet
 from ingest.files.numbers import Cell, as_text, is_blank, is_number, read_number, shown_mark, split_unit
 
-Row = Sequence[Cell]
+Row = list[Cell]
 
 _SUMMARY = re.compile(r"(grand |column |overall )?((sub-?)?totals?|sum|averages?|avg|mean|median):?", re.IGNORECASE)
 _YEARS = range(1800, 2200)
@@ -107,9 +106,7 @@ def _fit_together(headings: list[str], body: dict[int, Row]) -> tuple[list[str],
     named = 1 + max((at for at, heading in enumerate(headings) if heading), default=len(headings) - 1)
     for number, row in body.items():
         if len(row) < named or _filled(row[len(headings) :]):
-            raise IngestError(
-                f"row {number} has {len(row)} values for {len(headings)} columns. Look for a stray quote."
-            )
+            raise IngestError(f"row {number} has {len(row)} values for {len(headings)} columns. Is a quote missing?")
         body[number] = row if len(row) == len(headings) else [*row, *[""] * len(headings)][: len(headings)]
     return headings, body
 

@@ -1,5 +1,6 @@
 """Any table in a file, as the variables that a network can be learned from."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -14,7 +15,6 @@ from ingest.files.layout import Row, find_table
 from ingest.files.numbers import as_text, many_numbers, shown_mark
 
 LIMIT = SizeLimit(rows=1_000_000, cells=10_000_000)
-
 _ROWS_THAT_SHOW_THE_MARK = 300
 
 
@@ -46,21 +46,18 @@ def read_table_file(
     ``missing`` lists cells that mean "missing", such as ``-999``, or ``"age=99"`` for one column.
     ``header_rows`` says how many rows the header takes.
     """
-    kinds, missing = kinds or {}, [as_text(str(text)) for text in ([missing] if isinstance(missing, str) else missing)]
+    missing = [as_text(str(text)) for text in ([missing] if isinstance(missing, str) else missing)]
     with about(f"Cannot read {path}"):
         sheets = read_sheets(Path(path), LIMIT)
         chosen = _choose_sheet(sheets, sheet)
         headings, rows, skipped = find_table(chosen, header_rows)
         cells = _named_columns(headings, rows)
-        _require_options(cells, kinds, without)
-        labels = {name: declared.categories for name, declared in chosen.categories.items()}
-        labels |= {name: kind.strip("<").split("<") for name, kind in kinds.items()}
-        columns = [
-            Column(column, [text.removeprefix(f"{name}=") for text in missing], labels.get(name, ()))
-            for name, column in cells.items()
-            if name not in without
-        ]
-        data = _read_columns(columns, kinds, chosen)
+        if unknown := [name for name in [*without, *(kinds or {})] if name not in cells]:
+            raise IngestError(f"it has no column {unknown[0]!r}. There are: {', '.join(cells)}.")
+        given = _kinds(kinds or {}, chosen)
+        own = {name: [text.removeprefix(f"{name}=") for text in missing] for name in cells if name not in without}
+        columns = [Column(cells[name], codes, given.get(name)) for name, codes in own.items()]
+        data = _read_columns(columns, _decimal_marks(columns, chosen.delimiter))
         left_out = dict.fromkeys(without, "as asked") | {one.name: one.left_out for one in columns if one.left_out}
         if data.shape[1] < 2:
             reasons = "".join(f"\n  {name}: {reason}" for name, reason in left_out.items())
@@ -72,7 +69,9 @@ def read_table_file(
         notes.append(f"In {column.name}, read {', '.join(changes[:5])}{', ...' * (len(changes) > 5)}")
     notes += [f"Skipped row {number}: {words:.60}" for number, words in sorted(skipped.items())]
     marked = {name: sorted(set(map(as_text, cells[name][data[name].isna()].unique())) - {""}) for name in data}
-    names = _row_names([cells[name].map(as_text) for name in left_out if name not in without])
+    texts = [cells[name].map(as_text).reset_index(drop=True) for name in left_out if name not in without]
+    distinct = [text for text in texts if text.nunique() >= 0.9 * len(text) and text.str.len().median() <= 60]
+    names = max(distinct, key=lambda text: text.str.contains(r"[^\W\d]").mean() > 0.5, default=None)
     return TableFile(data.reset_index(drop=True), left_out, names, notes, list(rows), marked)
 
 
@@ -95,22 +94,22 @@ def _named_columns(headings: list[str], rows: dict[int, Row]) -> dict[str, pd.Se
     return columns
 
 
-def _require_options(names: Collection[str], kinds: Mapping[str, str], without: Collection[str]) -> None:
-    if unknown := [name for name in [*without, *kinds] if name not in names]:
-        raise IngestError(f"it has no column {unknown[0]!r}. There are: {', '.join(names)}.")
-    if unknown := [kind for kind in kinds.values() if kind not in ("number", "category", "date") and "<" not in kind]:
+def _kinds(asked: Mapping[str, str], sheet: Sheet) -> dict[str, str | pd.CategoricalDtype]:
+    """The kinds that the user gives, or else the categories that the file declares."""
+    if unknown := [kind for kind in asked.values() if kind not in ("number", "category", "date") and "<" not in kind]:
         raise IngestError(f"{unknown[0]!r} is no kind of column. Write number, category, date, or low<mid<high.")
+    most = min(MAX_LABELS, len(sheet.rows) / 2)
+    lists = {name: listed for name, listed in sheet.categories.items() if len(listed[0]) <= most and name not in asked}
+    lists |= {name: (re.split("(?<=[^<])<", kind), True) for name, kind in asked.items() if "<" in kind}
+    tidy = {name: (list(dict.fromkeys(map(as_text, labels))), ordered) for name, (labels, ordered) in lists.items()}
+    return {**asked, **{name: pd.CategoricalDtype(*listed) for name, listed in tidy.items()}}
 
 
-def _read_columns(columns: list[Column], kinds: Mapping[str, str], sheet: Sheet) -> pd.DataFrame:
-    values, faults, marks = {}, [], _decimal_marks(columns, sheet.delimiter)
+def _read_columns(columns: list[Column], marks: str) -> pd.DataFrame:
+    values, faults = {}, []
     for column in columns:
-        name, cells = column.name, column.cells
         try:
-            if name in sheet.categories and name not in kinds and cells.nunique() <= min(MAX_LABELS, len(cells) / 2):
-                values[name] = cells.dropna().map(str).astype(sheet.categories[name]).cat.remove_unused_categories()
-            else:
-                values[name] = column.read(kinds.get(name), marks)
+            values[name := column.name] = column.read(marks)
             column.left_out = column.left_out or {0: "empty", 1: "the same in every row"}.get(values[name].nunique())
         except IngestError as error:
             faults.append(f"{error} {error.__notes__[0]}")
@@ -126,9 +125,3 @@ def _decimal_marks(columns: list[Column], delimiter: str | None) -> str:
     if delimiter in (",", None):
         return ",." if "," in shown else "."
     return "".join(mark for mark in ".," if mark in shown) or (",." if delimiter == ";" else ".,")
-
-
-def _row_names(texts: list[pd.Series]) -> pd.Series | None:
-    distinct = [text for text in texts if text.nunique() >= 0.9 * len(text) and text.str.len().median() <= 60]
-    names = max(distinct, key=lambda text: text.str.contains(r"[^\W\d]").mean() > 0.5, default=None)
-    return None if names is None else names.reset_index(drop=True)

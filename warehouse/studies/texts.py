@@ -30,10 +30,10 @@ def read_texts(rows: pd.DataFrame, name: str) -> pd.Series:
         text = Column(cells, DASHES).cells.map(as_text, na_action="ignore")
         return text.map(usual_spellings(text)).astype("category") if cells.any() else rows[name].astype("category")
     whose = [f"{row.player_id} ({row.player_name}, {row.player_season})" for row in rows.itertuples()]
-    column = Column(cells.mask(cells.map(is_blank), "").set_axis(whose))
+    column = Column(cells.mask(cells.map(is_blank), "").set_axis(whose), kind="number")
     try:
         mark = shown_mark(split_unit(cell)[0] for cell in cells.unique()) or "."
-        values = pd.Series(column.numbers(mark, insist=True))
+        values = pd.Series(column.numbers(mark))
     except IngestError as error:
         raise ValueError(f"{error} Correct it or empty the cell.") from None
     if column.changes:
