@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice, pairwise, zip_longest
 from statistics import median_high
 
@@ -12,7 +13,7 @@ from ingest.errors import IngestError
 from ingest.files.formats import DELIMITERS, MAX_HEADER_ROW, Sheet
 from ingest.files.numbers import Cell, as_text, is_blank, is_number, read_number, shown_mark, split_unit
 
-Row = list[Cell]
+Row = Sequence[Cell]
 
 _SUMMARY = re.compile(r"(grand |column |overall )?((sub-?)?totals?|sum|averages?|avg|mean|median):?", re.IGNORECASE)
 _YEARS = range(1800, 2200)
@@ -146,7 +147,8 @@ def _summaries(body: dict[int, Row]) -> dict[int, str]:
 
 def _sums_up(row: Row, others: list[Row], label: str) -> bool:
     """Whether a third of a labelled row's numbers, or all of another's, are sums or averages of the ``others``."""
-    matches, tolerance = [], 0.05 if re.search("av|me", label.lower()) else 0.005  # of a standard deviation
+    matches: list[bool] = []
+    tolerance = 0.05 if re.search("av|me", label.lower()) else 0.005  # of a standard deviation
     for at in (at for at, cell in enumerate(row) if is_number(split_unit(cell)[0]) and (label or all(matches))):
         cells = [split_unit(other[at])[0] for other in [row, *others]]
         mark = shown_mark(cells[:20]) or "."
@@ -154,5 +156,5 @@ def _sums_up(row: Row, others: list[Row], label: str) -> bool:
         if own is not None and np.isfinite([own, values.abs().sum()]).all() and values.std() > 0:
             gap = abs(own - (values.median() if "median" in label.lower() else values.mean())) / values.std()
             is_average = gap < tolerance and (tolerance > 0.005 or own not in values.array)
-            matches.append(is_average or np.isclose(own, values.sum(), rtol=1e-4))
+            matches.append(bool(is_average or np.isclose(own, values.sum(), rtol=1e-4)))
     return 3 * sum(matches) >= len(matches) > 0 if label else all(matches) and len(matches) > 1

@@ -55,7 +55,7 @@ def test_options_decide_and_the_summary_shows_what_was_read(survey, tmp_path):
         assert re.search(line, result.stdout), result.stdout + result.stderr
     [(name, formula)] = CopulaBayesianNetwork.load(tmp_path / "model.json").formulas.items()
     assert re.search(f"{name} +{re.escape(formula)}", result.stdout)
-    assert npbn("report", survey, *options, cwd=tmp_path).returncode == 0
+    assert npbn("report", survey, *options, "--without", "hired", cwd=tmp_path).returncode == 0
 
 
 def test_a_table_and_its_saved_model_give_one_network(survey, tmp_path):

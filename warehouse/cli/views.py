@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from warehouse.cli.files import SheetOption, WithoutOption, model_from_file, read_variables
+from warehouse.cli.files import (
+    AsOption,
+    HeaderRowsOption,
+    MissingOption,
+    ReadOptions,
+    SheetOption,
+    WithoutOption,
+    model_from_file,
+    read_variables,
+)
 from warehouse.cli.options import DbOption, DemoOption, SeasonOption, StudyOption, settings_for
 from warehouse.errors import WarehouseError
 
@@ -32,13 +41,17 @@ def report(
     data: DataOption = None,
     sheet: SheetOption = None,
     without: WithoutOption = None,
+    kinds: AsOption = None,
+    missing: MissingOption = None,
+    header_rows: HeaderRowsOption = None,
     season: SeasonOption = None,
     study: StudyOption = "paper",
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
     """Write a model's findings to one HTML file that needs nothing else."""
-    _refuse_mixed_sources(file, data or sheet or without, season or study != "paper" or db or demo)
+    reading = ReadOptions(sheet, without, kinds, missing, header_rows)
+    _refuse_mixed_sources(file, data or reading, season or study != "paper" or db or demo)
     source = file or settings_for(db, demo).db
     for name, path in [("the file that is read" if file else "the database", source), ("the table", data)]:
         if path and path.exists() and out.exists() and out.samefile(path):
@@ -49,7 +62,7 @@ def report(
     with _refusals():
         pages.check_report_path(out)
         if file:
-            html = pages.render_report(_view_of_file(file, data, target, sheet, without or []))
+            html = pages.render_report(_view_of_file(file, data, target, reading))
         else:
             from warehouse.answers.pages.report import season_report
             from warehouse.storage.reading import open_database
@@ -66,13 +79,17 @@ def explore(
     data: DataOption = None,
     sheet: SheetOption = None,
     without: WithoutOption = None,
+    kinds: AsOption = None,
+    missing: MissingOption = None,
+    header_rows: HeaderRowsOption = None,
     season: SeasonOption = None,
     study: StudyOption = "paper",
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
     """Try evidence on the network in your browser. Only this computer can connect."""
-    _refuse_mixed_sources(file, data or sheet or without, season or study != "paper" or db or demo)
+    reading = ReadOptions(sheet, without, kinds, missing, header_rows)
+    _refuse_mixed_sources(file, data or reading, season or study != "paper" or db or demo)
 
     from pgmpy_npbn.pages import Choice, Explorer, NothingToShow
     from warehouse.answers.pages.cache import ModelCache
@@ -80,7 +97,7 @@ def explore(
     models = None
     with _refusals():
         if file:
-            choice = Choice(_view_of_file(file, data, target, sheet, without or []))
+            choice = Choice(_view_of_file(file, data, target, reading))
             explorer = Explorer(lambda _: choice, port)
         else:
             models = ModelCache(settings_for(db, demo).db, study, season, target)
@@ -94,15 +111,13 @@ def explore(
     explorer.serve(meanwhile=read_ahead)
 
 
-def _view_of_file(
-    file: Path, data: Path | None, target: str | None, sheet: str | None, without: list[str]
-) -> ModelView:
+def _view_of_file(file: Path, data: Path | None, target: str | None, reading: ReadOptions) -> ModelView:
     from pgmpy_npbn.pages import ModelView
 
-    model, table = model_from_file(file, sheet, without)
+    model, table = model_from_file(file, reading)
     if data and table:
         raise WarehouseError(f"--data goes with a saved model, but {file} is a table.")
-    table = read_variables(data, sheet, without) if data else table
+    table = read_variables(data, reading) if data else table
     if table is None:
         return ModelView.of(model, target=target, title=file.name)
     if target in table.left_out:
@@ -116,7 +131,7 @@ def _refuse_mixed_sources(file: Path | None, asks_for_table: object, asks_for_wa
     if file and asks_for_warehouse:
         raise WarehouseError(f"--season, --study, --db and --demo are for the warehouse. Leave out them or {file}.")
     if asks_for_table and not file:
-        raise WarehouseError("--data, --sheet and --without go with a FILE: a table, or a saved model.")
+        raise WarehouseError("--data and the options for reading a table go with a FILE: a table, or a saved model.")
 
 
 @contextmanager
