@@ -35,8 +35,9 @@ def test_csv_keeps_formulas_as_text_and_numbers_as_numbers(stocked):
         SELECT '=1+1' AS "=a", ' @x', '-2', -2, -0.1::DOUBLE + 1e-12, 'Dončić, "L"', 'a' || chr(13) || '=b', NULL, [1.5]
     """
     command = [*NPBN, "sql", query, "--format", "csv", "--db", stocked.db]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
 
-    header, row = csv.reader(io.StringIO(subprocess.check_output(command).decode(), newline=""))
+    header, row = csv.reader(io.StringIO(subprocess.check_output(command, env=windows).decode(), newline=""))
 
     assert header[0] == "'=a"
     assert row == ["'=1+1", "' @x", "'-2", "-2", repr(-0.1 + 1e-12), 'Dončić, "L"', "a\r=b", "", "[1.5]"]

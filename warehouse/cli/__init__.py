@@ -4,6 +4,7 @@ import atexit
 import gc
 import logging
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -26,6 +27,8 @@ def new_app() -> typer.Typer:
 
 def run_app(app: typer.Typer) -> None:
     """Run a command with progress on standard error, and expected failures as a message instead of a traceback."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a file's default on Windows has no ć for Jokić
     handler = logging.StreamHandler()
     for package in ("ingest", "warehouse"):
         logging.getLogger(package).addHandler(handler)
