@@ -11,7 +11,7 @@ from warehouse.studies.evidence import resolve_evidence
 def test_the_built_in_studies(nba_tiers):
     paper, skills = studies_of("").values()
     assert (skills.name, skills.target, len(skills.variables), skills.window) == ("skills", "REL_NET", 11, 5)
-    assert (paper.ties, paper.n_components, paper.search.moves) == ("midrank", 1, "arcs")
+    assert (paper.ties, paper.dependence, paper.n_components, paper.search.moves) == ("midrank", None, None, "arcs")
     assert (paper.name, paper.target, len(paper.variables)) == ("paper", "WIN", 14)
     assert paper.tiers == nba_tiers
     assert (paper.min_games, paper.min_minutes, paper.baseline) == (10, 6, {"MIN": 26, "AGE": 27})
@@ -109,6 +109,7 @@ def test_windows(seasons, windows):
         ("variables = ['POSITION', 'AGE']\ntarget = 'position'", "target", "must be a number"),
         ("extends = 'skill'", "extends", "Did you mean 'skills'"),
         ("n_components = 'many'", "n_components", '"auto"'),
+        ("dependence = 'trees'", "dependence", '"boosted"'),
         ("n_components = 0", "n_components", ">= 1"),
         ("seasons = '2015-16:'\nwindow = 3", "seasons", "either"),
         ("bounds.WIN = [100, 0]", "bounds.WIN", "least and the greatest"),

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from tests.support.forks import npbn
-from tests.support.nba_seasons import generated_season
+from tests.support.nba_seasons import TOO_FEW_TO_MODEL, generated_season
 from tests.support.npbn import query
 from tests.support.training import column, train, warehouse_of
 from warehouse.answers.models import read_model, read_players
@@ -96,6 +96,52 @@ def test_a_mixture_follows_a_u_shape(db):
     curve = dict(db.sql("SELECT percentile, mean FROM response_curves").fetchall())
     assert min(curve[5], curve[95]) > curve[50] + 1.5
     assert column(db, "SELECT n_components FROM models") == [4]
+
+
+@pytest.fixture(scope="module")
+def boosted():
+    """y rises with x for guards and falls for centres, which no Gaussian copula can follow."""
+    db, rng = warehouse_of(generated_season("2019-20", TOO_FEW_TO_MODEL)), np.random.default_rng(0)
+    x, role = rng.uniform(-2, 2, 900), rng.choice(["C", "F", "G"], 900)
+    y = x * pd.Series(role).map({"C": -2, "F": 0, "G": 2}) + rng.normal(0, 0.5, 900)
+    keys = {"season": "2019-20", "id": range(900), "name": "", "team": np.arange(900) % 30}
+    db.from_arrow(pa.table(pd.DataFrame(keys | {"y": y, "x": x, "role": role}))).create("slopes")
+    toml = """
+        [studies.slopes]
+        query = "FROM slopes"
+        dependence = "auto"
+        tiers = [["X", "ROLE"], ["Y"]]
+        search.n_bootstraps = 10
+        scenarios.centres = {baseline = {ROLE = "C", X = 0}, evidence = {X = 1}}
+    """
+    assert train(db, toml)["slopes", "2019-20"].status == "trained"
+    register_whatif(db)
+    return db
+
+
+def test_a_boosted_study_stores_answers_that_follow_an_interaction(boosted):
+    assert column(boosted, "SELECT dependence FROM models") == ["boosted"]
+    assert sorted(column(boosted, "SELECT parent FROM arcs WHERE child = 'Y'")) == ["ROLE", "X"]
+    [(low, change, high)] = boosted.sql(
+        "SELECT change_low, change, change_high FROM scenarios WHERE variable = 'Y'"
+    ).fetchall()
+    assert low < -2 < high < 0
+    assert change == pytest.approx(-2, abs=0.5)  # a Gaussian's is 0
+    [(error, covered)] = boosted.sql(
+        "SELECT stddev(actual - expected), avg((actual BETWEEN expected_low AND expected_high)::INT) "
+        "FROM player_expectations"
+    ).fetchall()
+    assert error < 0.8  # the noise is 0.5, and a Gaussian's error 1.9
+    assert covered == pytest.approx(0.9, abs=0.05)
+
+
+def test_whatif_answers_from_a_boosted_model(boosted):
+    asked = "FROM (VALUES ('C'), ('F'), ('G')) t(role)"
+    for x in ("1", "'0.5..1.5'"):
+        means = column(boosted, f"SELECT whatif('2019-20', 'Y', {{'ROLE': role, 'X': {x}}}, 'slopes') {asked}")
+        assert means == pytest.approx([-2, 0, 2], abs=0.5)
+    flags = f"SELECT whatif_extrapolates('2019-20', {{'ROLE': role, 'X': 1.5, 'Y': 3}}, 'slopes') {asked}"
+    assert column(boosted, f"{flags} WHERE role != 'F'") == [True, False]
 
 
 @pytest.fixture(scope="module")

@@ -50,11 +50,21 @@ def team_groups(rows: pd.DataFrame) -> pd.Series:
     return rows["team"].fillna("")
 
 
-def fit_options(study: Study, data: pd.DataFrame, **changes: Any) -> dict[str, Any]:
-    """The options of ``CopulaBayesianNetwork.fit``."""
-    bounds = {name: possible_values(study, column) for name, column in data.select_dtypes("number").items()}
-    options = {"ties": study.ties, "bounds": bounds, "n_components": study.n_components, "seed": study.search.seed}
-    return options | changes
+def fit_options(study: Study, rows: pd.DataFrame, kind_of: CopulaBayesianNetwork | None = None) -> dict[str, Any]:
+    """Return the options of ``CopulaBayesianNetwork.fit``: for the study's kind of dependence, or that of a model."""
+    numbers = rows[study.variables].select_dtypes("number")
+    dependence, n_components = study.dependence, study.n_components
+    if kind_of is not None:
+        dependence, n_components = kind_of.dependence, kind_of.n_components if kind_of.n_components > 1 else None
+    return {
+        "ties": study.ties,
+        "bounds": {name: possible_values(study, column) for name, column in numbers.items()},
+        "dependence": dependence or (None if n_components else "gaussian"),
+        "n_components": n_components,
+        # Trees can tell a team by its figures, and would be rewarded for that if team-mates were held out apart.
+        "groups": team_groups(rows) if study.may_boost else None,
+        "seed": study.search.seed,
+    }
 
 
 def compare_scenarios(
@@ -100,4 +110,6 @@ def _estimator(study: Study, search: Search) -> NonparanormalHillClimb:
         forbidden_edges=options.pop("forbidden_arcs"),
         required_edges=options.pop("required_arcs"),
     )
+    if search.moves == "nodes" and not study.may_boost:
+        options["blocks"] = False  # only a boosted network can use the curves and categories that blocks would find
     return NonparanormalHillClimb(expert_knowledge=knowledge, ties=study.ties, show_progress=False, **options)

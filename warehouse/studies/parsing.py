@@ -28,6 +28,7 @@ _CHOICES = {
     "threshold": 'a number up to 1 and "auto"',
     "resample": '"players" and "teams"',
     "ties": '"auto" and "midrank"',
+    "dependence": '"gaussian", "mixture", "boosted" and "auto"',
     "n_components": 'a whole number and "auto"',
     "better": '"higher" and "lower"',
 }
@@ -69,8 +70,9 @@ def _parse_study(name: str, raw: Any, connection: DuckDBPyConnection | None) -> 
     parent = BUILT_IN.get(extends, {})
     variables = _read_variables(key, table, parent, connection)
     defaults = inherit(parent, variables)
-    # Mid-ranks suit the built-in studies' variables, but not the yes/no variables that others may add.
-    defaults["ties"] = BUILT_IN.get(name, {}).get("ties", "auto")
+    # Mid-ranks suit the built-in studies, but neither the yes/no variables that others may add nor a boosted network.
+    is_plain = table.get("dependence") in (None, "gaussian", "mixture")
+    defaults["ties"] = BUILT_IN[name].get("ties", "auto") if name in BUILT_IN and is_plain else "auto"
     if "seasons" in table:
         defaults["window"] = 1
     search = defaults["search"] | _read_table(f"{key}.search", table.get("search", {}), Search.__struct_fields__)

@@ -57,7 +57,8 @@ class Study(Struct, frozen=True):
     search: Search = Search()
     direct: bool = False
     ties: Literal["auto", "midrank"] = "midrank"
-    n_components: Annotated[int, Meta(ge=1)] | Literal["auto"] = 1
+    dependence: Literal["gaussian", "mixture", "boosted", "auto"] | None = None
+    n_components: Annotated[int, Meta(ge=1)] | Literal["auto"] | None = None
     query: str | None = None
     folder: str | None = None
     positions: list[Literal["G", "F", "C"]] = []
@@ -80,6 +81,10 @@ class Study(Struct, frozen=True):
             return replace(own, name=own.name or variable)
         known = STATISTICS.get(variable)
         return Label(known.label, known.unit, known.better, known.of_team) if known else Label(variable)
+
+    @property
+    def may_boost(self) -> bool:
+        return self.dependence in ("boosted", "auto")
 
     def windows(self, stored: list[str]) -> list[list[str]]:
         """The seasons of each of the study's models: one model per stored season, or one that pools `seasons`."""

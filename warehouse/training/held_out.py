@@ -52,7 +52,7 @@ def _folds(
     """The model without a share of the teams, which of the last season's players are theirs, and those players."""
     study, rows = training.study, training.rows
     data = rows[study.variables]
-    options = fit_options(study, data, n_components=model.n_components)
+    options = fit_options(study, rows, kind_of=model)
     folds = pd.factorize(team_groups(rows), sort=True)[0] % _FOLDS
     ids = rows["player_id"].to_numpy()
     current = (rows["player_season"] == training.season).to_numpy()
@@ -61,7 +61,8 @@ def _folds(
         members = current & (folds == fold)
         # In a pool, their seasons with other teams stay out too.
         kept = (folds != fold) & ~np.isin(ids, ids[members]) & has_target
-        fitted, readable = _refit(model, data[kept], data[members], options)
+        groups = None if options["groups"] is None else options["groups"][kept]
+        fitted, readable = _refit(model, data[kept], data[members], options | {"groups": groups})
         yield fitted, members[current], readable
 
 

@@ -30,8 +30,11 @@ def model_tables(training: TrainingSet) -> Tables:
     data = rows[study.variables]
     numbers, texts = data.select_dtypes("number"), data.select_dtypes("category")
     search = make_search(study).fit(data, groups=search_groups(study, rows))
-    learned = CopulaBayesianNetwork(search.causal_graph_).fit(data, **fit_options(study, data, n_components=1))
-    model = answering_network(study, search, data).fit(data, **fit_options(study, data))
+    options = fit_options(study, rows)
+    # The arcs' correlations are those of one Gaussian, whatever kind of model gives the answers.
+    one_gaussian = options | {"dependence": "gaussian", "n_components": None}
+    learned = CopulaBayesianNetwork(search.causal_graph_).fit(data, **one_gaussian)
+    model = answering_network(study, search, data).fit(data, **options)
     verdict, pairs = _copula_test(study, numbers)
     summary = verdict | {
         "study": study.name,
@@ -42,6 +45,7 @@ def model_tables(training: TrainingSet) -> Tables:
         "variables": study.variables,
         "levels": {name: column.cat.categories.tolist() for name, column in texts.items()},
         "n_players": len(rows),
+        "dependence": model.dependence,
         "n_components": model.n_components,
         "threshold": search.threshold_,
         "model": model.to_json(),
