@@ -12,7 +12,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MAX_STEPS = 12
 _SETTLED, _SETTLED_PER_ROW = 0.5, 0.002  # a Newton step's gain in log-likelihood
-_PRIOR_GROUPS = 0.3  # each variance is drawn toward the level of noise by this many coefficients
+_PRIOR_GROUPS = 1.0  # each variance is drawn toward the level of noise by this many coefficients
 _MOST_LOG_ODDS_VARIANCE = 50.0  # keeps separated classes finite
 _HEAP_STANDARD_ERRORS = 3.0
 _MOST_HEAP_LOG_ODDS = 2.5  # one Newton step overshoots beyond this

@@ -16,7 +16,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 _MOST_CANDIDATES = 14  # beside the search's parents. More cost time, and hide the useful ones.
 _ROWS_SCREENED = 2_000
 _STANDARD_ERRORS_TO_TRY = 1.0
-_STANDARD_ERRORS_TO_KEEP = 1.0
+_STANDARD_ERRORS_TO_KEEP = 2.0
 _CLEAR_STANDARD_ERRORS = 5.0
 _LEAST_GAIN = 0.002  # in log-likelihood per row
 
