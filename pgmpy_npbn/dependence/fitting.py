@@ -69,7 +69,8 @@ def fit_joint(
     boosted = None
     if kinds == ("boosted",) or ("boosted" in kinds and is_affordable and len(table.names) > 1):
         boosted = _fit_boosted(training, graph, options, additions)
-    if boosted is not None and len(kinds) == 1:
+    # With ties, a Gaussian that is known to lose would cost as much again to fit.
+    if boosted is not None and (len(kinds) == 1 or (additions.is_curved and not _are_measurements(boosted.joint))):
         return _as_fitted(boosted, training, options)
 
     rows = TrainingRows(table, training.weights, options.ties, options.bounds)
@@ -93,8 +94,8 @@ def _is_category(table: Table, name: Hashable) -> bool:
     return not table.types[at].ordered or not is_inside.any()
 
 
-def _are_measurements(copula: ExactCopula) -> bool:
-    return all(margin.levels is None for margin in copula.margins)
+def _are_measurements(joint: Joint) -> bool:
+    return all(margin.levels is None for margin in joint.margins)
 
 
 def _fit_boosted(training: Training, graph: ParentLists, options: FitOptions, additions: Additions) -> "BoostedFit":
