@@ -55,7 +55,15 @@ def test_options_decide_and_the_summary_shows_what_was_read(survey, tmp_path):
         assert re.search(line, result.stdout), result.stdout + result.stderr
     [(name, formula)] = CopulaBayesianNetwork.load(tmp_path / "model.json").formulas.items()
     assert re.search(f"{name} +{re.escape(formula)}", result.stdout)
-    assert npbn("report", survey, *options, "--without", "hired", cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("command", ["fit", "report", "explore"])
+def test_each_command_hands_the_options_to_the_reader(survey, tmp_path, command):
+    options = ["--header-rows", "1", "--missing", "clerk", "--as", "job=nurse<doctor"]
+    assert (
+        "job is 'pilot' in row"
+        in npbn(command, survey, *options, *["--port", "0"] * (command == "explore"), cwd=tmp_path).stderr
+    )
 
 
 def test_a_table_and_its_saved_model_give_one_network(survey, tmp_path):
