@@ -18,8 +18,8 @@ from ingest.files.numbers import DASHES, FEW_VALUES, MISSING, as_text, many_numb
 MAX_LABELS = 250  # as many as a network takes
 
 _ID_HEADING = re.compile(
-    r"(?i:(^|[\W_])(id|zip|(zip|post|postal)[\W_]?code)|^(index|row|rownames?|#|no\.|nr\.?|column 1|unnamed: 0"
-    r"|__index_level_[0-9]+__|(tele)?phone( number)?))$|[a-z](Id|ID)$|^(?i:id)[\W_]"
+    r"(?i:(^|[\W_])(id|zip|(zip|post|postal)[\W_]?code)|^nr\.?|^(?P<of_rows>index|row|rownames?|#|no\.|column 1"
+    r"|unnamed: 0|__index_level_[0-9]+__|(tele)?phone( number)?))$|[a-z](Id|ID)$|^(?i:id)[\W_]"
 )
 
 
@@ -79,7 +79,8 @@ class Column:
         is_whole = (known % 1 == 0).all() and (abs(known) < 2**53).all()
         if guess and values.hasnans and known.tolist() == [1]:  # a ticked box
             return self._labels()
-        if guess and is_whole and _ID_HEADING.search(self.name) and len(known) > min(FEW_VALUES, len(values) - 1):
+        hint = _ID_HEADING.search(self.name)  # One person's ID may be in many rows, but a row's number is in one.
+        if guess and is_whole and hint and len(known) > min(np.inf if hint["of_rows"] else FEW_VALUES, len(values) - 1):
             self.left_out = "an identifier"
         elif guess and any(np.array_equal(values - first, np.arange(len(values))) for first in (0, 1)):
             self.left_out = "row numbers"

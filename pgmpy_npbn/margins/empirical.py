@@ -33,6 +33,8 @@ class EmpiricalMargin(Margin):
     def __repr__(self) -> str:
         labels = self.column_type.levels
         held = f"from {self.range[0]:g} to {self.range[1]:g}" if labels is None else f"in {list(labels)}"
+        if self.column_type.is_time:
+            held = "from {} to {}".format(*self.column_type.decode(self.range))
         return f"<EmpiricalMargin of {self.steps.n:,} values {held}>"
 
     @cached_property

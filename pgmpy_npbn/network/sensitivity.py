@@ -14,6 +14,7 @@ from pgmpy_npbn.network.positivity import unlike_its_causes
 from pgmpy_npbn.network.posterior import SUMMARY_QUANTILES
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table, labels
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
+from pgmpy_npbn.tables.times import as_durations
 
 _LOW_AND_HIGH = np.array([0.1, 0.9])
 _CURVE_SPAN = [0.01, 0.99]
@@ -42,6 +43,11 @@ def influence(joint: Joint, target: Hashable, evidence: Observations) -> pd.Data
     ranking["change"] = ranking["mean_at_high"] - ranking["mean_at_low"]
     if node.is_nominal:
         ranking["level"] = node.decode(level.to_numpy(dtype=np.float64))
+    if node.margin.column_type.is_time:
+        ranking["change"] = as_durations(ranking["change"].to_numpy())
+        ranking = ranking.assign(
+            **{end: node.shown(ranking[end].to_numpy()) for end in ("mean_at_low", "mean_at_high")}
+        )
     return ranking.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
@@ -79,7 +85,7 @@ def _figures(answers: Marginal) -> pd.DataFrame:
     columns, node = {}, answers.node
     if not node.is_nominal:
         quantiles = answers.quantiles(np.array(list(SUMMARY_QUANTILES.values())))
-        columns["mean"] = answers.means()
+        columns["mean"] = answers.means() if node.has_labels else node.shown(answers.means())
         columns |= {name: node.shown(column) for name, column in zip(SUMMARY_QUANTILES, quantiles.T, strict=True)}
     if node.has_labels:
         columns |= dict(zip(node.level_columns, answers.probabilities().T, strict=True))

@@ -199,6 +199,7 @@ def test_no_column_is_lost_to_its_heading(people, read):
         "Has phone": ["yes", "no"],
         "Party ID": [1, 2, 7],
         "Hours on phone": range(30),
+        "Row": range(30),
         "Body mass index": [20.5, 31],
     }
     table = people.assign(**{name: np.resize(values, N) for name, values in others.items()})

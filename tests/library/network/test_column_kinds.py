@@ -61,6 +61,20 @@ def test_times_are_variables_and_come_back_as_times(column, tmp_path):
     assert rows["x"].between(early, late).all()
 
 
+def test_influence_and_curves_speak_of_dates():
+    model = fitted(DATES)[1]
+    [row] = model.influence("x").itertuples()
+    assert DATES.min() < row.mean_at_low < DATES.median() < row.mean_at_high < DATES.max()
+    assert abs(row.mean_at_high - row.mean_at_low - row.change) <= pd.Timedelta("1D")
+    curve = model.response_curve("x", "price")
+    assert curve["mean"].between(curve["q05"], curve["q95"]).all()
+
+
+def test_a_category_may_have_a_level_for_every_country():
+    countries = pd.DataFrame({"x": [f"country {number}" for number in range(200)] * 2})
+    assert len(read_table(countries).types[0].levels) == 200
+
+
 def test_simulated_times_have_the_precision_of_the_data():
     local = fitted(TIMES["local dates"])[1].simulate(500, seed=0)["x"]
     assert (local == local.dt.normalize()).all()  # in summer and in winter
