@@ -125,7 +125,7 @@ TEAM_VARIABLES = {
 """The variables of a team's season."""
 # fmt: on
 
-_COUNTS = {
+COUNTS = {
     "PTS": Statistic("Points", "in the season", better="higher"),
     "FGM": Statistic("Shots made", "in the season", better="higher"),
     "FGA": Statistic("Shots taken", "in the season"),
@@ -147,8 +147,8 @@ _COUNTS = {
 
 # Where two tables use one name, the player's variable wins: AST is the percentage, not the count.
 STATISTICS: dict[str, Statistic] = {
-    **_COUNTS,
-    **{f"{name}_36": replace(count, unit="per 36 minutes") for name, count in _COUNTS.items()},
+    **COUNTS,
+    **{f"{name}_36": replace(count, label=f"{count.label} per 36 minutes", unit="") for name, count in COUNTS.items()},
     **TEAM_VARIABLES,
     **VARIABLES,
     "GP": Statistic("Games played", "games"),

@@ -20,6 +20,9 @@ _FORMS: dict[_Form, str] = {
     "change": rf"([-+]{_DIGITS}) ?%",
     "quantile": rf"q({_DIGITS})",
 }
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_SIZES = {"k": "e3", "m": "e6", "bn": "e9"}
+_AMOUNT = re.compile(rf"(-?)[$€£]? ?(-?{_DIGITS}) ?({'|'.join(_SIZES)})? ?[$€£]?")
 _COMPARISON = re.compile(r"([<>]=?|[≤≥])\s*(.*)", re.DOTALL)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _HELP = (
@@ -34,8 +37,8 @@ def parse_evidence(text: str, column: Any = None, *, percent: bool | None = None
     Parameters
     ----------
     text
-        A value (``121``, ``55%``), a change (``+10%``), a quantile (``q90``), a range of those (``110..120``,
-        ``q75..``, ``>110``, ``<=120``), a label (``Guard``) or several (``Guard|Centre``, ``Guard, Centre``).
+        A value (``121``, ``55%``, ``$10,000``, ``10k``), a change (``+10%``), a quantile (``q90``), a range of those
+        (``110..120``, ``q75..``, ``>110``), a label (``Guard``) or several (``Guard|Centre``, ``Guard, Centre``).
         Dates are written ``2024-03-01`` or ``2024-03-01 18:30``, and durations ``3 days`` or ``90 min``.
     column
         The variable's values as a Series, or its margin. Changes, quantiles and labels refer to it.
@@ -153,8 +156,11 @@ def _comparison(sign: str, end: float, outwards: float) -> str:
 
 
 def _read_form(written: str) -> tuple[_Form, float]:
+    plain = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), written.lower().replace("−", "-"))
+    if money := _AMOUNT.fullmatch(plain):
+        plain = money[1] + money[2] + _SIZES.get(money[3], "")
     for form, pattern in _FORMS.items():
-        if match := re.fullmatch(pattern, written.lower().replace("−", "-")):
+        if match := re.fullmatch(pattern, plain):
             amount = float(match[1])
             if math.isfinite(amount) and (form != "quantile" or amount <= 100):
                 return form, amount

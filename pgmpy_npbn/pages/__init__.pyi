@@ -1,7 +1,9 @@
+from .arcs import saved_arcs as saved_arcs
 from .explorer.question import Choice as Choice
 from .explorer.question import NothingToShow as NothingToShow
 from .explorer.question import Picker as Picker
 from .explorer.server import Explorer as Explorer
+from .explorer.server import check_port as check_port
 from .explorer.server import explore as explore
 from .reporting import check_report_path as check_report_path
 from .reporting import render_report as render_report
@@ -10,5 +12,4 @@ from .reporting import save_report as save_report
 from .variables import Label as Label
 from .variables import Variable as Variable
 from .view import ModelView as ModelView
-from .view import Row as Row
 from .view import Wording as Wording

@@ -11,6 +11,7 @@ from pgmpy_npbn.pages.findings import Findings
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.pages.view import ModelView
 from pgmpy_npbn.plots.histograms import multiples, round_step
+from pgmpy_npbn.plots.text import level_text
 from pgmpy_npbn.tables import FloatArray
 
 _MOST_TICKS = 5
@@ -26,9 +27,11 @@ def position(value: float, among: Iterable[float]) -> str:
     return f"{min(max(share, 0), 1):.2%}"
 
 
-def ticks(ends: Sequence[float], finest: float = 0) -> list[tuple[float, str]]:
+def ticks(variable: Variable, ends: Sequence[float], finest: float = 0) -> list[tuple[float, str]]:
     """Round numbers between two ends, each with its text: as many as fit the narrowest chart."""
     low, high = min(ends), max(ends)
+    if variable.is_time:  # a date is so long that there is room for two
+        return [(value, variable.exact(value)) for value in (0.8 * low + 0.2 * high, 0.2 * low + 0.8 * high)]
     for most in range(_MOST_TICKS, 1, -1):
         step = max(round_step(high - low or 1, most), finest)
         values = multiples(step, math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)).tolist()
@@ -63,9 +66,17 @@ class Profile(NamedTuple):
     estimates: list[float]
     """The network's means at ``x``. A category has none."""
 
+    def labels(self, most: int) -> list[tuple[str, int, float]]:
+        """A category's labels with their counts and means: a scale in its order, and others from the highest down."""
+        levels = self.variable.levels or []
+        rows = list(zip([level_text(levels[int(code)]) for code in self.x], self.counts, self.means, strict=True))
+        kept = sorted(rows, key=lambda row: -row[1])[:most]
+        return sorted(kept, key=(lambda row: -row[2]) if self.variable.is_nominal else rows.index)
+
 
 def profiles(view: ModelView, findings: Findings) -> list[Profile]:
-    return [_profile(view, findings.outcome, one.variable) for one in findings.clear[:_MOST_PROFILES]]
+    drivers = [one.variable for one in findings.clear if not one.is_of_missing]
+    return [_profile(view, findings.outcome, driver) for driver in drivers[:_MOST_PROFILES]]
 
 
 def profile_scale(found: Iterable[Profile]) -> list[float]:
@@ -75,7 +86,7 @@ def profile_scale(found: Iterable[Profile]) -> list[float]:
 
 
 def _profile(view: ModelView, outcome: Outcome, driver: Variable) -> Profile:
-    rows = pd.DataFrame({"x": driver.numbers, "y": outcome.values, "w": 1.0 if view.weights is None else view.weights})
+    rows = pd.DataFrame({"x": driver.numbers, "y": outcome.values, "w": view.row_weights})
     rows = rows[rows["w"] > 0].dropna()
     is_sliced = driver.levels is None and rows["x"].nunique() > _PROFILE_BINS
     slices = rows.assign(y=rows["y"] * rows["w"]).groupby(

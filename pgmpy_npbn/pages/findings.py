@@ -14,42 +14,53 @@ from pgmpy_npbn.plots.text import level_text
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
-LEVEL = 0.9
-FALSE_DISCOVERY_RATE = 0.05
-
+_MISS_RATE = 0.1  # of the intervals: they are 90% ones, like every other on the pages
 _FEWEST_ROWS = 5
 _MOST_LEADERS = 3
-_BEND_P_VALUE = 0.005
+_SURE_P_VALUE = 0.005  # what it takes to depart from the plain comparison of the two ends
 
 
 class Side(NamedTuple):
-    """Some of the rows, chosen by one variable."""
+    """Some of the rows, chosen by one variable, and the outcome among them."""
 
-    rows: BoolArray
     phrase: str
     """As in "higher usage"."""
     rule: str
     """As in "24% or more"."""
+    n_rows: int
+    mean: float
 
 
 class Association(NamedTuple):
     variable: Variable
-    phrase: str
-    rule: str
-    other_rule: str
-    mean: float
-    other_mean: float
-    low: float
-    high: float
-    p_value: float
-    slope: int
-    """+1 or -1 as the outcome rises or falls with the variable; 0 for a category or a U."""
-    errors: FloatArray
-    """Each group's share of the difference's sampling error."""
+    side: Side
+    other: Side
+    error: float
+    freedom: int
+    tries: int = 1
+    """How many comparisons this one was picked from."""
+    is_of_missing: bool = False
+    low: float = np.nan
+    high: float = np.nan
+
+    @property
+    def phrase(self) -> str:
+        names_both = self.variable.is_nominal and not self.is_of_missing
+        return self.side.phrase + f" rather than {self.other.rule}" * names_both
 
     @property
     def difference(self) -> float:
-        return self.mean - self.other_mean
+        return self.side.mean - self.other.mean
+
+    @property
+    def p_value(self) -> float:
+        if not self.error:
+            return float(self.difference == 0)
+        return min(1, 2 * self.tries * float(stdtr(self.freedom, -abs(self.difference) / self.error)))
+
+    def with_interval(self, miss_rate: float, limit: float) -> "Association":
+        reach = -float(stdtrit(self.freedom, miss_rate / 2 / self.tries)) * self.error
+        return self._replace(low=max(self.difference - reach, -limit), high=min(self.difference + reach, limit))
 
 
 class Findings(NamedTuple):
@@ -59,127 +70,135 @@ class Findings(NamedTuple):
     unclear: list[Association]
     untested: list[Variable]
     """Those with too few rows on one side."""
-    leaders: list[Association]
-    """The first few, if they stand clearly above all the rest. Their own order is not known."""
+
+    @property
+    def leaders(self) -> list[Association]:
+        """The first few, if their intervals lie beyond those of all the other clear ones."""
+        near, far = np.sort(np.abs([[one.low, one.high] for one in self.clear]).reshape(-1, 2)).T
+        for count in range(1, min(_MOST_LEADERS, len(self.clear)) + 1):
+            if near[:count].min() > far[count:].max(initial=0):
+                return self.clear[:count]
+        return []
 
 
 def find_associations(
     outcome: Outcome, drivers: Sequence[Variable], groups: IntArray | None, weights: FloatArray | None
 ) -> Findings:
+    """Compare the outcome along each driver, and between the rows that have and that lack its value."""
     comparison = _Comparison(outcome, groups, weights)
     found = {driver: comparison.strongest(driver) for driver in progress_bar("Comparing", drivers)}
-    tested = sorted(filter(None, found.values()), key=lambda one: -abs(one.difference))
+    tested = [*filter(None, [*found.values(), *map(comparison.of_missing, drivers)])]
+    tested.sort(key=lambda one: -abs(one.difference))
 
-    # Among many variables, some intervals miss zero by luck. Benjamini and Hochberg's rule allows for that.
-    p_values = np.sort([one.p_value for one in tested])
-    passed = p_values[p_values <= FALSE_DISCOVERY_RATE * np.arange(1, len(tested) + 1) / max(len(tested), 1)]
-    cutoff = passed.max(initial=-1)
+    # Among many variables, some intervals miss zero by luck. Widened as in Benjamini and Yekutieli (2005), those that
+    # still do hold the truth nine times in ten.
+    rates = _MISS_RATE * np.arange(1, len(tested) + 1) / max(len(tested), 1)
+    rate = rates[np.sort([one.p_value for one in tested]) <= rates].max(initial=rates.min(initial=1))
     clear, unclear = list[Association](), list[Association]()
     for one in tested:
-        (clear if one.p_value <= cutoff and round(one.difference, outcome.decimals) else unclear).append(one)
-    return Findings(outcome, clear, unclear, [driver for driver in drivers if not found[driver]], _leaders(clear))
+        one = one.with_interval(rate, 100 if outcome.is_share else np.inf)
+        (clear if outcome.is_clear(one.low, one.high) else unclear).append(one)
+    return Findings(outcome, clear, unclear, [driver for driver in drivers if not found[driver]])
 
 
-def _leaders(clear: list[Association]) -> list[Association]:
-    def is_above(first: Association, second: Association) -> bool:
-        error = np.linalg.norm(first.errors - second.errors)
-        return bool(abs(first.difference) - abs(second.difference) > max(2 * error, (first.high - first.low) / 4))
+class _Rows(NamedTuple):
+    chosen: BoolArray
+    phrase: str
+    rule: str
 
-    for count in range(1, _MOST_LEADERS + 1):
-        if all(is_above(first, second) for first in clear[:count] for second in clear[count:]):
-            return clear[:count]
-    return []
+
+class _Sample(NamedTuple):
+    side: Side
+    n_groups: int
+    errors: FloatArray
+    """Each group's share of the mean's sampling error."""
 
 
 class _Comparison:
     """Differences in one outcome. Rows of one group are alike, so the standard errors count groups, not rows."""
 
     def __init__(self, outcome: Outcome, groups: IntArray | None, weights: FloatArray | None) -> None:
-        self._outcome, n_rows = outcome, len(outcome.values)
-        self._groups = np.arange(n_rows) if groups is None else groups
-        self._weights = np.ones(n_rows) if weights is None else weights
-        self._known = ~np.isnan(outcome.values) & (self._weights > 0)
+        self._outcome, self._values = outcome, outcome.values
+        self._groups = np.arange(len(self._values)) if groups is None else groups
+        self._weights = np.ones(len(self._values)) if weights is None else weights
+        self._known = ~np.isnan(self._values) & (self._weights > 0)
 
     def strongest(self, driver: Variable) -> Association | None:
         known = self._known & ~np.isnan(driver.numbers)
         if not known.any():
             return None
         if driver.is_nominal or len(driver.levels or ()) == 2:
-            found = list(filter(None, (self._compare(driver, *sides) for sides in _by_level(driver, known))))
-            best = min(found, key=lambda one: one.p_value, default=None)
-            return best and best._replace(p_value=min(1, best.p_value * len(found)))  # the best of several tries
+            return self._of_labels(driver, known)
 
         low, middle, high = _by_quarter(driver, known)
-        bends = [self._compare(driver, end, middle, slope) for end, slope in [(low, -1), (high, 1)]]
-        if all(bend and bend.p_value < _BEND_P_VALUE for bend in bends) and len({b and b.slope for b in bends}) == 2:
-            ends = Side(low.rows | high.rows, f"very low or very high {driver.noun}", f"{low.rule}, or {high.rule}")
-            return self._compare(driver, ends, middle)
-        return self._compare(driver, high, low, slope=1)
+        bends = [self._compare(driver, end, middle) for end in (low, high)]
+        favours_middle = [bend.side.rule == middle.rule for bend in bends if bend and bend.p_value < _SURE_P_VALUE]
+        if favours_middle in ([True, True], [False, False]):
+            phrase, rule = f"very low or very high {driver.noun}", f"{low.rule}, or {high.rule}"
+            return self._compare(driver, _Rows(low.chosen | high.chosen, phrase, rule), middle)
+        return self._compare(driver, high, low)
 
-    def _compare(self, driver: Variable, first: Side, second: Side, slope: int = 0) -> Association | None:
-        sides = [first, second]
-        n_groups = [int(np.count_nonzero(np.bincount(self._groups[side.rows]))) for side in sides]
-        if min(first.rows.sum(), second.rows.sum()) < _FEWEST_ROWS or min(n_groups) < 2:
+    def of_missing(self, driver: Variable) -> Association | None:
+        if not driver.n_missing:
             return None
-        (mean, errors), (other_mean, other_errors) = map(self._mean, sides, n_groups)
-        variance = float(np.sum((errors - other_errors) ** 2))
-        if self._outcome.is_share:  # A share of none or of all has no spread in the sample, and is still not certain.
-            variance = max(variance, _share_variance(mean, first) + _share_variance(other_mean, second))
-        slope *= 1 if mean > other_mean else -1
-        if (mean < other_mean) != (self._outcome.better == "lower"):
-            first, second, mean, other_mean, errors, other_errors = (
-                second,
-                first,
-                other_mean,
-                mean,
-                other_errors,
-                errors,
-            )
+        lacks = np.isnan(driver.numbers)
+        missing = _Rows(self._known & lacks, f"{driver.noun} missing", "missing")
+        found = self._compare(driver, missing, _Rows(self._known & ~lacks, f"{driver.noun} not missing", "known"))
+        return found and found._replace(is_of_missing=True)
 
-        difference, error, freedom = mean - other_mean, variance**0.5, min(n_groups) - 1
-        reach = float(stdtrit(freedom, (1 + LEVEL) / 2)) * error
-        p_value = 2 * float(stdtr(freedom, -abs(difference) / error)) if error else float(difference == 0)
-        limit = 100 if self._outcome.is_share else np.inf
-        return Association(
-            driver,
-            first.phrase,
-            first.rule,
-            second.rule,
-            mean,
-            other_mean,
-            max(difference - reach, -limit),
-            min(difference + reach, limit),
-            p_value,
-            slope,
-            errors - other_errors,
-        )
+    def _of_labels(self, driver: Variable, known: BoolArray) -> Association | None:
+        """The highest label against the lowest. If one of them is too rare to tell, the surest pair."""
+        labels = list(_by_level(driver, known))
+        ranges = {}
+        for at, sample in enumerate(map(self._sample, labels)):
+            if sample:
+                ranges[at] = sample.side.mean, self._variance(sample.errors, [sample]) ** 0.5
+        tries, best = len(ranges) * (len(ranges) - 1) // 2, None
+        for caution in (0, 2):
+            high = max(ranges, key=lambda at: ranges[at][0] - caution * ranges[at][1], default=0)
+            low = min(sorted(ranges.keys() - {high}), key=lambda at: ranges[at][0] + caution * ranges[at][1], default=0)
+            found = tries and self._compare(driver, labels[high], labels[low])
+            if found and (best is None or best.p_value > _SURE_P_VALUE > found.p_value * tries):
+                best = found._replace(tries=tries)
+        return best
 
-    def _mean(self, side: Side, n_groups: int) -> tuple[float, FloatArray]:
-        values, weights = self._outcome.values[side.rows], self._weights[side.rows]
+    def _compare(self, driver: Variable, *sides: _Rows) -> Association | None:
+        first, second = map(self._sample, sides)
+        if not first or not second:
+            return None
+        if (first.side.mean < second.side.mean) != (self._outcome.better == "lower"):
+            first, second = second, first
+        error = self._variance(first.errors - second.errors, [first, second]) ** 0.5
+        return Association(driver, first.side, second.side, error, min(first.n_groups, second.n_groups) - 1)
+
+    def _sample(self, rows: _Rows) -> _Sample | None:
+        values, weights, groups = self._values[rows.chosen], self._weights[rows.chosen], self._groups[rows.chosen]
+        n_groups = int(np.count_nonzero(np.bincount(groups)))
+        if len(values) < _FEWEST_ROWS or n_groups < 2:
+            return None
         mean = float(np.average(values, weights=weights))
-        errors = np.bincount(self._groups[side.rows], weights * (values - mean), self._groups.max() + 1)
-        return mean, errors / weights.sum() * np.sqrt(n_groups / (n_groups - 1))
+        errors = np.bincount(groups, weights * (values - mean), self._groups.max() + 1) / weights.sum()
+        side = Side(rows.phrase, rows.rule, len(values), mean)
+        return _Sample(side, n_groups, errors * np.sqrt(n_groups / (n_groups - 1)))
+
+    def _variance(self, errors: FloatArray, samples: list[_Sample]) -> float:
+        # A share of none or of all has no spread in the sample, and is still not certain.
+        least = sum(_share_variance(sample.side) for sample in samples) if self._outcome.is_share else 0
+        return max(float(errors @ errors), least)
 
 
-def _share_variance(percent: float, side: Side) -> float:
+def _share_variance(side: Side) -> float:
     """Agresti and Caffo's, with one yes and one no added."""
-    n = int(side.rows.sum()) + 2
-    share = (percent / 100 * (n - 2) + 1) / n
-    return 100**2 * share * (1 - share) / n
+    share = (side.mean / 100 * side.n_rows + 1) / (side.n_rows + 2)
+    return 100**2 * share * (1 - share) / (side.n_rows + 2)
 
 
-def _by_level(driver: Variable, known: BoolArray) -> Iterator[tuple[Side, Side]]:
-    """Each level against the rest."""
-    texts = [level_text(level) for level in driver.levels or ()]
-    sides = [Side(known & (driver.numbers == code), f"{driver.noun} = {text}", text) for code, text in enumerate(texts)]
-    if len(sides) == 2:
-        yield sides[1], sides[0]
-        return
-    for side in sides:
-        yield side, Side(known & ~side.rows, f"{driver.noun} other than {side.rule}", "any other")
+def _by_level(driver: Variable, known: BoolArray) -> Iterator[_Rows]:
+    for code, text in enumerate(map(level_text, driver.levels or ())):
+        yield _Rows(known & (driver.numbers == code), f"{driver.noun} = {text}", text)
 
 
-def _by_quarter(driver: Variable, known: BoolArray) -> tuple[Side, Side, Side]:
+def _by_quarter(driver: Variable, known: BoolArray) -> tuple[_Rows, _Rows, _Rows]:
     """The lowest quarter, the middle and the highest quarter. Equal values stay together."""
     numbers = np.where(known, driver.numbers, np.nan)
     values = numbers[known]
@@ -195,7 +214,7 @@ def _by_quarter(driver: Variable, known: BoolArray) -> tuple[Side, Side, Side]:
 
     lower = f"better {driver.noun} (lower)" if driver.label.better == "lower" else f"lower {driver.noun}"
     return (
-        Side(numbers <= low, lower, text(low) + " or less" * bool(low > values.min())),
-        Side((numbers > low) & (numbers < high), f"middling {driver.noun}", f"between {text(low)} and {text(high)}"),
-        Side(numbers >= high, f"higher {driver.noun}", text(high) + " or more" * bool(high < values.max())),
+        _Rows(numbers <= low, lower, text(low) + " or less" * bool(low > values.min())),
+        _Rows((numbers > low) & (numbers < high), f"middling {driver.noun}", f"between {text(low)} and {text(high)}"),
+        _Rows(numbers >= high, f"higher {driver.noun}", text(high) + " or more" * bool(high < values.max())),
     )

@@ -1,5 +1,6 @@
 """The network for a page, in pixels: in layers if that stays legible, and always as a list with arcs beside it."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Hashable, Mapping
@@ -13,8 +14,9 @@ from pgmpy_npbn.plots.text import shortened
 ROW_HEIGHT = 22
 MOST_LISTED = 36  # as many rows as fit a sheet of paper
 
-_MOST_LAYERED_NODES, _MOST_LAYERED_ARCS = 20, 50
+_MOST_LAYERED_NODES, _MOST_LAYERED_ARCS = 20, 60
 _LARGEST_LAYERED = (880, 1020)  # at this size, the labels still have 10 pixels on paper
+_STEADY, _SLIGHT = 0.7, 0.1  # the first is the share of resamples that the paper asks of an arc
 _LETTER_WIDTH, _LINE_HEIGHT, _LINE_LETTERS = 7.6, 15, 15
 
 
@@ -43,10 +45,15 @@ class Picture(NamedTuple):
     height: float
 
 
-def linked_to(view: ModelView, target: Hashable) -> list[Variable]:
-    """The variables that share an arc with the target."""
-    neighbours = _neighbours(view)[target]
-    return [variable for name, variable in view.variables.items() if name in neighbours]
+def linked_to(view: ModelView, target: Hashable, weakly: bool = False) -> list[Variable]:
+    """The variables that share an arc with the target: a weak one, or one that is not."""
+    arcs = [(arc.parent, arc.child) for arc in view.arcs.itertuples() if is_weak(arc) == weakly]
+    return [variable for name, variable in view.variables.items() if (name, target) in arcs or (target, name) in arcs]
+
+
+def is_weak(arc: Any) -> bool:
+    """Whether resamples of the data often lack the arc or, where there were none, its correlation is slight."""
+    return bool(abs(arc.rank_correlation) < _SLIGHT if math.isnan(arc.strength) else arc.strength < _STEADY)
 
 
 def layered_picture(view: ModelView, target: Hashable) -> Picture | None:
@@ -54,7 +61,7 @@ def layered_picture(view: ModelView, target: Hashable) -> Picture | None:
         return None
     from pgmpy_npbn.plots.layout import ARROW_LENGTH, layered_layout  # loads scipy's solver
 
-    lines = {name: _lines(one.title) for name, one in view.variables.items()}
+    lines = {name: _lines(_title(view, name)) for name in view.variables}
     arcs = {(arc.parent, arc.child): arc for arc in view.arcs.itertuples()}
     layout = layered_layout(
         {name: (max(map(_text_width, text)) + 16, len(text) * _LINE_HEIGHT + 12) for name, text in lines.items()},
@@ -87,14 +94,19 @@ def listed_picture(view: ModelView, target: Hashable) -> Picture:
         bow = 100 - 130 * ((y[arc.child] - y[arc.parent]) / longest) ** 0.7
         links.append(_link(arc, target, f"M100 {start}C{bow:.1f} {start} {bow:.1f} {end} 100 {end}", (100, end)))
     roles = _roles(view, target)
-    nodes = [Node([shortened(view.variables[name].title, 28)], roles.get(name, ""), 0, y[name]) for name in y]
+    nodes = [Node([shortened(_title(view, name), 28)], roles.get(name, ""), 0, y[name]) for name in y]
     return Picture(nodes, _target_last(links), 100, len(y) * ROW_HEIGHT)
 
 
+def _title(view: ModelView, name: Hashable) -> str:
+    return "= " * view.is_computed(name) + view.variables[name].title
+
+
 def _link(arc: Any, target: Hashable, path: str, tip: tuple[float, float]) -> Link:
-    correlation = arc.rank_correlation
+    correlation, weak = arc.rank_correlation, is_weak(arc)
     classes = "link" + " near" * (target in (arc.parent, arc.child)) + " negative" * (round(correlation, 2) < 0)
-    return Link(path, round(0.8 + 2.6 * abs(correlation), 1), classes, None if arc.undecided else tip)
+    width = 0.8 if weak else round(1 + 2.4 * abs(correlation), 1)
+    return Link(path, width, classes + " weak" * weak, None if arc.undecided else tip)
 
 
 def _target_last(links: list[Link]) -> list[Link]:
@@ -102,7 +114,7 @@ def _target_last(links: list[Link]) -> list[Link]:
 
 
 def _roles(view: ModelView, target: Hashable) -> Mapping[Hashable, str]:
-    return dict.fromkeys(_neighbours(view)[target], "linked") | {target: "target"}
+    return {variable.name: "linked" for variable in linked_to(view, target)} | {target: "target"}
 
 
 def _neighbours(view: ModelView) -> dict[Hashable, list[Hashable]]:

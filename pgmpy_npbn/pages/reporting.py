@@ -34,7 +34,10 @@ def report(
     data : DataFrame, optional
         The table that the network was fitted to. Without it, the page has the network's estimates alone.
     target : hashable, optional
-        By default the network's outcome, a column named like ``target``, or the last column.
+        By default the network's outcome, a column named like ``target``, or a column that the others explain.
+    explain : optional
+        Which label of the target to explain. By default the yes of yes/no, the top of a scale, the rarer of two
+        labels, or the commonest of more.
     labels : dict, optional
         For any variable a name, a `Label`, or a dict of a Label's fields.
     title : str, optional
@@ -59,7 +62,7 @@ def report(
     --------
     >>> import tempfile
     >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+    >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     "What goes with flow" in report(model, f"{folder}/flow.html", target="flow").read_text("utf-8")
     True
@@ -80,7 +83,7 @@ def render_report(view: ModelView, template: Path | None = None, **context: obje
     >>> render_report(ModelView.of(CopulaBayesianNetwork.get_random(2, seed=1)))[:15]
     '<!doctype html>'
     """
-    return render(template or "report.html", view=view, target=view.variables[view.target], **context)
+    return render(template or "report.html", view=view, target=view.outcome.variable, outcome=view.outcome, **context)
 
 
 def check_report_path(path: str | os.PathLike[str]) -> None:

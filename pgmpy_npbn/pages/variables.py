@@ -1,6 +1,7 @@
 """How the pages name a variable and write its values."""
 
 import math
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -9,11 +10,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from pgmpy_npbn.network.evidence_text import format_evidence, parse_evidence
 from pgmpy_npbn.plots.histograms import Histogram
-from pgmpy_npbn.plots.text import decimals_for, level_text
-from pgmpy_npbn.tables import FloatArray
+from pgmpy_npbn.plots.text import decimals_for, duration_text, level_text, time_text
+from pgmpy_npbn.tables import ColumnType, FloatArray
 
 _MOST_OUTCOMES = 5
+_YES = ("yes", "y", "true")
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Variable:
     'games won'
     """
 
+    is_time = False
+
     def __init__(self, name: Hashable, column: pd.Series, label: Label | None = None) -> None:
         self.name, self.values = name, column
         self.label = label or Label(str(name))
@@ -78,6 +83,24 @@ class Variable:
         return np.asarray(
             self.values if self.levels is None else self.values.cat.codes.where(self.values.notna()), float
         )
+
+    @cached_property
+    def n_missing(self) -> int:
+        return int(np.isnan(self.numbers).sum())
+
+    @cached_property
+    def level_order(self) -> list[int]:
+        """The codes in their own order, unless that is the alphabet's, which puts "10-19" before "5-9"."""
+        texts = [str(level) for level in self.levels or ()]
+        if not self.is_nominal or texts != sorted(texts):
+            return list(range(len(texts)))
+        parts = [re.split(r"(\d{1,18})", text.replace(",", "")) for text in texts]
+        keys = [[int(part) if at % 2 else part for at, part in enumerate(split)] for split in parts]
+        return sorted(range(len(texts)), key=keys.__getitem__)
+
+    @property
+    def shown_levels(self) -> list[Hashable]:
+        return [(self.levels or [])[code] for code in self.level_order]
 
     @cached_property
     def spread(self) -> float:
@@ -111,6 +134,26 @@ class Variable:
         """
         return self.number(value) + "%" * self.is_percent
 
+    def distance(self, value: float) -> str:
+        """Return a spread or a gap as text, without a unit that `amount` would add.
+
+        Examples
+        --------
+        >>> Variable("wins", pd.Series([30.0, 50.0, 70.0])).distance(2.345)
+        '2.3'
+        """
+        return _digits(value, self.decimals)
+
+    def read(self, text: str, base: float | None = None) -> Any:
+        """Return what someone typed as evidence. A change such as "+10%" starts from ``base``, or from the mean.
+
+        Examples
+        --------
+        >>> Variable("wins", pd.Series([30.0, 50.0, 70.0])).read("+10%")
+        55.0
+        """
+        return parse_evidence(text, self.values, percent=self.is_percent if self.label.unit else None, base=base)
+
     def change(self, value: float) -> str:
         """Return a difference as text, with its sign.
 
@@ -120,7 +163,7 @@ class Variable:
         >>> wins.change(2.345)
         '+2.3'
         """
-        return ("+" if round(value, self.decimals) > 0 else "") + self.number(value)
+        return ("+" if round(value, self.decimals) > 0 else "") + self.distance(value)
 
     def is_clear(self, low: float, high: float) -> bool:
         """Return whether an interval of a difference stays off zero, also as it is printed.
@@ -131,7 +174,7 @@ class Variable:
         >>> wins.is_clear(0.5, 3), wins.is_clear(0.01, 3)
         (True, False)
         """
-        return round(low, self.decimals) > 0 or round(high, self.decimals) < 0
+        return Outcome(self).is_clear(low, high)
 
     def exact(self, value: Any) -> str:
         """Return one row's value or one piece of evidence as text, without a mean's trailing zeros.
@@ -147,15 +190,75 @@ class Variable:
         text = _digits(value, self.decimals + 1)
         return (text if "e" in text else text.rstrip("0").rstrip(".")) + "%" * self.is_percent
 
+    def outcome(self, label: Any = None) -> "Outcome":
+        """Return what is averaged when this is the target: its value, or the share of one label.
+
+        By default that is the yes of yes/no, the top of a scale, the rarer of two labels, or the commonest of more.
+
+        Examples
+        --------
+        >>> status = Variable("status", pd.Series(["good", "bad", "good"], dtype="category"))
+        >>> status.outcome().noun, status.outcome("good").noun
+        ('status = bad', 'status = good')
+        """
+        if self.levels is None:
+            if label is not None:
+                raise ValueError(f"{self.name} is a number, so it has no label {label!r} to explain.")
+            return Outcome(self)
+        if label is None:
+            return Outcome(self, self._default_level)
+        found = label if label in self.levels else parse_evidence(format_evidence(label), self.values)
+        if isinstance(found, set):
+            raise ValueError(f"Name one label of {self.name} to explain, not {label!r}.")
+        return Outcome(self, self.levels.index(found))
+
     @cached_property
     def outcomes(self) -> list["Outcome"]:
-        """What is averaged when this is the target: its value, the yes of yes/no, or each of its commonest levels."""
-        if self.levels is None:
-            return [Outcome(self)]
-        if len(self.levels) == 2:
-            return [Outcome(self, 1)]
-        commonest = self.values.value_counts(sort=False).to_numpy().argsort(kind="stable")[::-1][:_MOST_OUTCOMES]
-        return [Outcome(self, level) for level in sorted(commonest.tolist())]
+        """The default `outcome`, and with more than two labels the commonest of the others."""
+        others = np.argsort(-self._counts, kind="stable").tolist() if len(self.levels or ()) > 2 else []
+        return [*dict.fromkeys([self.outcome(), *(Outcome(self, level) for level in others)])][:_MOST_OUTCOMES]
+
+    @cached_property
+    def _counts(self) -> Any:
+        return self.values.value_counts(sort=False).to_numpy()
+
+    @cached_property
+    def _default_level(self) -> int:
+        if self.values.cat.ordered:
+            return int(np.flatnonzero(self._counts).max(initial=0))
+        if len(self._counts) != 2:
+            return int(self._counts.argmax())
+        is_yes = [str(level).casefold() in _YES or level == 1 for level in self.levels or ()]
+        return is_yes.index(True) if any(is_yes) else int(self._counts.argmin())
+
+
+class TimeVariable(Variable):
+    """Dates or durations. Their ``values`` are days, and only their text shows what they are."""
+
+    is_time = True
+
+    def __init__(self, name: Hashable, column: pd.Series, label: Label | None, kind: ColumnType) -> None:
+        super().__init__(name, column, label)
+        self._kind = kind
+
+    def number(self, value: float) -> str:
+        return time_text(value, self._kind, self.spread)
+
+    def exact(self, value: Any) -> str:
+        return self.number(value)
+
+    def distance(self, value: float) -> str:
+        return duration_text(value, self.spread)
+
+    def read(self, text: str, base: float | None = None) -> Any:
+        found = parse_evidence(text, self._times)
+        ends = found if isinstance(found, tuple) else [found]
+        days = [None if end is None else float(self._kind.encode([end], self.name)[0]) for end in ends]
+        return tuple(days) if isinstance(found, tuple) else days[0]
+
+    @cached_property
+    def _times(self) -> pd.Series:
+        return pd.Series(self._kind.decode(self.numbers))
 
 
 @dataclass(frozen=True)
@@ -165,7 +268,7 @@ class Outcome:
     variable: Variable
     level: int | None = None
 
-    @cached_property
+    @property
     def values(self) -> FloatArray:
         numbers = self.variable.numbers
         return numbers if self.level is None else np.where(np.isnan(numbers), np.nan, 100.0 * (numbers == self.level))
@@ -175,10 +278,12 @@ class Outcome:
         return self.level is not None
 
     @property
+    def label(self) -> Hashable:
+        return None if self.level is None else (self.variable.levels or [])[self.level]
+
+    @property
     def noun(self) -> str:
-        if self.level is None:
-            return self.variable.noun
-        return f"{self.variable.noun} = {level_text(self.variable.values.cat.categories.tolist()[self.level])}"
+        return self.variable.noun + (f" = {level_text(self.label)}" if self.is_share else "")
 
     @property
     def better(self) -> str | None:
@@ -193,6 +298,16 @@ class Outcome:
 
     def change(self, value: float) -> str:
         return f"{value:+z.1f}".replace("-", "−") if self.is_share else self.variable.change(value)
+
+    def is_clear(self, low: float, high: float) -> bool:
+        """The one meaning of "clear" on the pages: the interval, as it is printed, lies on one side of zero."""
+        return round(low, self.decimals) > 0 or round(high, self.decimals) < 0
+
+    def average(self, weights: FloatArray, rows: Any = slice(None)) -> float:
+        """The mean over those of ``rows`` that have a value, or NaN."""
+        values, weights = self.values[rows], weights[rows]
+        known = ~np.isnan(values) & (weights > 0)
+        return float(np.average(values[known], weights=weights[known])) if known.any() else math.nan
 
     def mean_of(self, histogram: Histogram) -> float:
         return histogram.mean if self.level is None else 100 * float(histogram.probabilities[self.level])

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pgmpy_npbn.pages.arcs import Rule, arcs_of, default_target, restating, rules_of
 from pgmpy_npbn.pages.findings import Findings, find_associations
-from pgmpy_npbn.pages.variables import Label, Outcome, Variable, page_column
-from pgmpy_npbn.plots.histograms import Monitors, category_levels
-from pgmpy_npbn.tables import FloatArray, as_frame, labels, read_table, read_weights, require_known
+from pgmpy_npbn.pages.held_out import HeldOut, is_fitted_to
+from pgmpy_npbn.pages.variables import Label, Outcome, TimeVariable, Variable, page_column
+from pgmpy_npbn.plots.histograms import Monitors, category_levels, in_days
+from pgmpy_npbn.tables import ColumnType, FloatArray, as_frame, read_table, read_weights, require_known
 
 if TYPE_CHECKING:
     from pgmpy_npbn.network.model import Network
     from pgmpy_npbn.validation.model_check import FitCheck
 
 _SIMULATED_ROWS = 20_000
-_MOST_LISTED_ROWS = 2_000
-_TARGET_NAMES = ("target", "y", "class", "label", "outcome")
 
 
 class Wording(NamedTuple):
@@ -38,27 +38,12 @@ class Wording(NamedTuple):
     row: str = "row"
     rows: str = "rows"
     groups: str = "group"
-    actual_note: str = ""
-    """What follows "is the real figure" after a loaded row's own value."""
     warnings: Sequence[str] = ()
     """In a banner above everything."""
     notes: Sequence[str] = ()
     """Under the title."""
     credits: Sequence[str] = ()
     """In the footer."""
-
-
-class Row(NamedTuple):
-    """A row that the explorer offers to load.
-
-    Examples
-    --------
-    >>> Row("Ada", position=0).name
-    'Ada'
-    """
-
-    name: str
-    position: int
 
 
 @dataclass(eq=False, kw_only=True)
@@ -70,14 +55,22 @@ class ModelView:
     load_model : callable
         Gives the network. It is called only if a page needs to ask it something.
     data : DataFrame
-        A column per variable, with categories as pandas categories.
+        A column per variable, as the network takes it.
+    columns : DataFrame
+        The same, with every category and yes/no variable as a pandas category, and all else as floats.
     arcs : DataFrame
-        The arcs to draw: ``parent, child, given, rank_correlation, strength, undecided``.
-    target : hashable
+        The network's arcs: ``parent, child, given, rank_correlation, strength, undecided``.
+    rules : dict of variable to Rule
+        The formulas.
+    times : dict of variable to ColumnType
+        The dates and durations, which both tables hold as days.
+    target, explain : hashable
+        The variable to explain, and which of its labels.
     labels : dict of variable to Label
     wording : Wording
-    rows : dict of text to Row
-        The rows that can be loaded, by their key in an address.
+    rows : DataFrame
+        For each row its ``name``, indexed by its key in an address. It may also have a ``note`` to show with the row,
+        and an ``identity``: the key that leads to the same person or thing in another model.
     groups, weights : array, optional
         For each row, a whole number for its group, and its weight.
     is_simulated : bool
@@ -93,18 +86,28 @@ class ModelView:
 
     load_model: Callable[[], Network]
     data: pd.DataFrame
+    columns: pd.DataFrame
     arcs: pd.DataFrame
+    rules: Mapping[Any, Rule] = field(default_factory=dict)
+    times: Mapping[Any, ColumnType] = field(default_factory=dict)
     target: Hashable
+    explain: Any = None
     labels: Mapping[Any, Label] = field(default_factory=dict)
     wording: Wording = field(default_factory=Wording)
-    rows: Mapping[str, Row] = field(default_factory=dict)
+    rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     groups: Any = None
     weights: FloatArray | None = None
     is_simulated: bool = False
 
     def __post_init__(self) -> None:
         require_known([self.target, *self.labels], list(self.data.columns))
-        self.variables = {name: Variable(name, column, self.labels.get(name)) for name, column in self.data.items()}
+        self.variables = {
+            name: TimeVariable(name, column, self.labels.get(name), self.times[name])
+            if name in self.times
+            else Variable(name, column, self.labels.get(name))
+            for name, column in self.columns.items()
+        }
+        self.outcome = self.variables[self.target].outcome(self.explain)
         self.edition = uuid.uuid4().hex  # tells a browser that what it holds is of another model
         self._findings: dict[Outcome, Findings] = {}
 
@@ -114,6 +117,7 @@ class ModelView:
         data: Any = None,
         target: Hashable | None = None,
         *,
+        explain: Any = None,
         labels: Mapping[Any, str | Label | Mapping[str, Any]] | None = None,
         title: str = "",
         nouns: tuple[str, str] = ("row", "rows"),
@@ -127,22 +131,31 @@ class ModelView:
         Examples
         --------
         >>> from pgmpy_npbn import CopulaBayesianNetwork
-        >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+        >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
         >>> ModelView.of(model, target="flow", labels={"flow": "River flow"}).variables["flow"].noun
         'river flow'
         """
         if isinstance(nouns, str) or len(nouns) != 2:
             raise ValueError(f"nouns is a singular and a plural, such as ('patient', 'patients'); got {nouns!r}.")
         frame = model.simulate(_SIMULATED_ROWS, include_latents=True, seed=0) if data is None else as_frame(data)
-        table = _page_table(model, frame)
+        kinds = {name: margin.column_type for name, margin in model.margins.items()}
+        times = {name: kind for name, kind in kinds.items() if kind.is_time}
+        table = _model_table(frame, kinds)
+        pieces = [page_column(table[name], category_levels(model.margins[name]), kinds[name].ordered) for name in table]
+        columns = pd.concat(pieces, axis="columns").set_axis(table.columns, axis="columns")
+        arcs, rules = arcs_of(model, model.joint), rules_of(model.joint)
         return ModelView(
             load_model=lambda: model,
             data=table,
-            arcs=_arcs_of(model),
-            target=_default_target(model, list(table.columns)) if target is None else target,
+            columns=columns,
+            arcs=arcs,
+            rules=rules,
+            times=times,
+            target=default_target(columns, arcs, rules, model.outcomes) if target is None else target,
+            explain=explain,
             labels={name: _read_label(name, label) for name, label in (labels or {}).items()},
             wording=Wording(title, *nouns, notes=[notes] if isinstance(notes, str) else notes),
-            rows={} if data is None else _listed_rows(frame, row_names),
+            rows=pd.DataFrame() if data is None else _named_rows(frame, row_names),
             groups=None
             if groups is None
             else pd.factorize(_per_row("groups", groups, frame), use_na_sentinel=False)[0],
@@ -152,29 +165,68 @@ class ModelView:
 
     @cached_property
     def model(self) -> Network:
+        return in_days(self._loaded)
+
+    @cached_property
+    def _loaded(self) -> Network:
         return self.load_model()
 
     @cached_property
     def monitors(self) -> Monitors:
-        return Monitors(self.model, list(self.variables))
+        return Monitors(self._loaded, list(self.variables))
 
-    def findings(self, target: Hashable) -> list[Findings]:
-        """Return what goes with each outcome of ``target`` in the table.
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut(self.model, self.data, self.groups, self.row_weights, self.has_seen_rows)
+
+    @property
+    def has_seen_rows(self) -> bool:
+        """Whether ``data`` is what the network was fitted to."""
+        return is_fitted_to(self.model, self.data, self.weights)
+
+    @cached_property
+    def row_weights(self) -> FloatArray:
+        return np.ones(len(self.data)) if self.weights is None else self.weights
+
+    def is_computed(self, name: Hashable) -> bool:
+        """Return whether a formula gives the variable's values.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> ModelView.of(example_network()).is_computed("flow")
+        False
+        """
+        return name in self.rules and self.rules[name].is_computed
+
+    def restating(self, target: Hashable) -> list[Variable]:
+        """Return the variables that hold the target in another form, and so explain nothing of it.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> ModelView.of(example_network()).restating("flow")
+        []
+        """
+        names = restating(target, self.rules)
+        return [variable for name, variable in self.variables.items() if name in names]
+
+    def findings(self, outcome: Outcome) -> Findings:
+        """Return what goes with the outcome in the table.
 
         Examples
         --------
         >>> from pgmpy_npbn import example_network
         >>> model = example_network()
-        >>> view = ModelView.of(model, model.simulate(100, seed=0), "flow")
-        >>> view.findings("flooded")[0].outcome.noun
-        'flooded = 1'
+        >>> view = ModelView.of(model, model.simulate(100, seed=0), "damage")
+        >>> view.findings(view.outcome).clear[0].variable.name in ("flow", "flooded")
+        True
         """
-        outcomes = self.variables[target].outcomes
-        for outcome in outcomes:
-            if outcome not in self._findings:
-                others = [variable for name, variable in self.variables.items() if name != target]
-                self._findings[outcome] = find_associations(outcome, others, self.groups, self.weights)
-        return [self._findings[outcome] for outcome in outcomes]
+        if outcome not in self._findings:
+            skipped = [outcome.variable, *self.restating(outcome.variable.name)]
+            others = [variable for variable in self.variables.values() if variable not in skipped]
+            self._findings[outcome] = find_associations(outcome, others, self.groups, self.weights)
+        return self._findings[outcome]
 
     def estimates(self, outcome: Outcome, driver: Hashable, values: FloatArray) -> FloatArray:
         """Return the network's mean of the outcome at these values of one other variable.
@@ -183,7 +235,7 @@ class ModelView:
         --------
         >>> from pgmpy_npbn import example_network
         >>> view = ModelView.of(example_network(), target="flow")
-        >>> view.estimates(view.variables["flow"].outcomes[0], "rain", np.array([10.0, 40.0])).round().tolist()
+        >>> view.estimates(view.outcome, "rain", np.array([10.0, 40.0])).round().tolist()
         [85.0, 171.0]
         """
         target = outcome.variable.name
@@ -219,6 +271,17 @@ class ModelView:
             for code, level in enumerate(variable.levels or ())
         } | {name: variable.noun for name, variable in self.variables.items()}
 
+    def caution(self, name: Hashable, before: float, after: float) -> str:
+        """Return what a reader must know when this number goes from one value to another. By default nothing.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> ModelView.of(example_network()).caution("rain", 10, 20)
+        ''
+        """
+        return ""
+
     def find_row(self, key: str) -> tuple[str | None, str]:
         """Return this view's key for the row that an address names, or None if it has no such row, and its name.
 
@@ -230,35 +293,21 @@ class ModelView:
         >>> view.find_row("7"), view.find_row("700")
         (('7', '#7'), (None, "Row '700'"))
         """
-        return (key, self.rows[key].name) if key in self.rows else (None, f"{self.wording.row.capitalize()} {key!r}")
+        if key in self.rows.index:
+            return key, self.rows.at[key, "name"]
+        return None, f"{self.wording.row.capitalize()} {key!r}"
 
 
-def _page_table(model: Network, frame: pd.DataFrame) -> pd.DataFrame:
-    margins = model.margins
-    read_table(frame, list(margins), [margin.column_type for margin in margins.values()])  # names what is wrong
+def _model_table(frame: pd.DataFrame, kinds: Mapping[Hashable, ColumnType]) -> pd.DataFrame:
+    """The network's columns, with dates and durations as days."""
+    read_table(frame, list(kinds), list(kinds.values()))  # names what is wrong
     if frame.empty:
         raise ValueError("The data has no rows. Pass the table that the network was fitted to, or none.")
-    names = [name for name in frame.columns if name in margins]
-    columns = [
-        page_column(frame[name], category_levels(margins[name]), margins[name].column_type.ordered) for name in names
-    ]
-    return pd.concat(columns, axis="columns").set_axis(labels(names), axis="columns")
-
-
-def _arcs_of(model: Network) -> pd.DataFrame:
-    arcs = model.arc_correlations()[["parent", "child", "given", "rank_correlation"]]
-    attributes = [model.edges[arc] for arc in zip(arcs["parent"], arcs["child"], strict=True)]
-    return arcs.assign(
-        strength=np.array([found.get("strength") for found in attributes], dtype=float),
-        undecided=[bool(found.get("undecided")) for found in attributes],
-    )
-
-
-def _default_target(model: Network, names: list[Hashable]) -> Hashable:
-    likely = [name for name in names if name in model.outcomes] or [
-        name for name in names if str(name).lower() in _TARGET_NAMES
-    ]
-    return (likely or names)[-1]
+    table = frame.loc[:, [name in kinds for name in frame.columns]].copy(deep=False)
+    for name in table:
+        if kinds[name].is_time:
+            table[name] = kinds[name].encode(table[name])
+    return table
 
 
 def _read_label(name: Hashable, label: str | Label | Mapping[str, Any]) -> Label:
@@ -267,12 +316,10 @@ def _read_label(name: Hashable, label: str | Label | Mapping[str, Any]) -> Label
     return label if isinstance(label, Label) else Label(str(label))
 
 
-def _listed_rows(frame: pd.DataFrame, row_names: Any) -> dict[str, Row]:
-    names = (frame.index if row_names is None else _per_row("row_names", row_names, frame))[:_MOST_LISTED_ROWS]
-    return {
-        str(position): Row(name if isinstance(name, str) else f"#{name}", position)
-        for position, name in enumerate(names)
-    }
+def _named_rows(frame: pd.DataFrame, row_names: Any) -> pd.DataFrame:
+    given = frame.index if row_names is None else _per_row("row_names", row_names, frame)
+    names = [name if isinstance(name, str) else f"#{name}" for name in given]
+    return pd.DataFrame({"name": names}, pd.RangeIndex(len(names)).astype(str))
 
 
 def _per_row(option: str, given: Any, frame: pd.DataFrame) -> Any:

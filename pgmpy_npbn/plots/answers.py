@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 from pgmpy_npbn.plots import style
-from pgmpy_npbn.plots.histograms import Histogram, Monitor, Monitors, category_levels
-from pgmpy_npbn.plots.text import decimals_for, level_text, shortened, wrapped
+from pgmpy_npbn.plots.histograms import Histogram, Monitor, Monitors, category_levels, evidence_in_days, in_days
+from pgmpy_npbn.plots.text import decimals_for, duration_text, level_text, shortened, time_text, wrapped
+from pgmpy_npbn.tables import ColumnType
 
 if TYPE_CHECKING:
+    from pgmpy_npbn.margins import Margin
     from pgmpy_npbn.network.evidence import Evidence, Values
     from pgmpy_npbn.network.model import Network
 
@@ -60,7 +63,7 @@ def plot_monitors(
     Examples
     --------
     >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+    >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
     >>> figure = plot_monitors(model, {"rain": 2}, variables=["rain", "flow"])
     >>> [ax.get_title(loc="left") for ax in figure.axes]
     ['rain (given)', 'flow']
@@ -69,8 +72,12 @@ def plot_monitors(
     panels = style.panels(ax, len(monitors), 2.8, 1.9)
     roles = dict.fromkeys(evidence or {}, "given") | dict.fromkeys(do or {}, "set")
     for panel, (name, monitor) in zip(panels, monitors.items(), strict=True):
-        if monitor.levels is None:
-            _draw_monitor(panel, monitor)
+        if not monitor.applies:
+            _note(panel, "Does not apply", 0.6, style.MUTED)
+            panel.set(xticks=[], yticks=[])
+        elif monitor.levels is None:
+            _draw_monitor(panel, monitor, model.margins[name].column_type)
+            _show_times(panel.xaxis, model.margins[name])
         else:
             _draw_levels(panel, monitor, monitor.levels)
         if monitor.extrapolated:
@@ -113,7 +120,7 @@ def plot_response_curves(
     Examples
     --------
     >>> from pgmpy_npbn import CopulaBayesianNetwork
-    >>> model = Network.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
+    >>> model = CopulaBayesianNetwork.get_random(2, edge_prob=1, node_names=["rain", "flow"], seed=1)
     >>> [(ax.get_xlabel(), ax.get_ylabel()) for ax in plot_response_curves(model, "flow").axes]
     [('rain', 'flow')]
     """
@@ -121,7 +128,8 @@ def plot_response_curves(
         drivers = model.influence(target, evidence)["variable"].head(_CURVES)
     elif isinstance(drivers, str):
         drivers = [drivers]
-    curves = {driver: model.response_curve(target, driver, evidence=evidence) for driver in drivers}
+    plain, known = in_days(model), evidence_in_days(model, evidence)
+    curves = {driver: plain.response_curve(target, driver, evidence=known) for driver in drivers}
     panels, margins = style.panels(ax, len(curves), 2.7, 2.2), model.margins
     levels = None if margins[target].column_type.levels is None else _commonest_levels(model, target)
     for panel, (driver, curve) in zip(panels, curves.items(), strict=True):
@@ -135,6 +143,8 @@ def plot_response_curves(
         panel.set(xlabel=wrapped(driver, 30), ylabel=wrapped(target))
         panel.grid(axis="y", color=style.LIGHT_GREY, linewidth=0.5)
         panel.locator_params(nbins=4)
+        _show_times(panel.xaxis, margins[driver])
+        _show_times(panel.yaxis, margins[target])
         if driver_levels is not None:
             texts = [shortened(level_text(level), 14) for level in driver_levels]
             panel.set_xticks(x, texts, rotation=40, ha="right", rotation_mode="anchor", **style.PLAIN)
@@ -184,21 +194,31 @@ def _draw_levels(ax: Axes, monitor: Monitor, levels: Sequence[Hashable]) -> None
         ax.set_xlabel(f"the likeliest {len(kept)} of {len(levels)}")
 
 
-def _draw_monitor(ax: Axes, monitor: Monitor) -> None:
+def _draw_monitor(ax: Axes, monitor: Monitor, kind: ColumnType) -> None:
     edges, conditional, spread = monitor.edges, monitor.conditional, monitor.prior.sd
     centres, width = (edges[:-1] + edges[1:]) / 2, edges[1] - edges[0]
     for heights, share, colour in zip(monitor.heights(), (0.92, 0.5), (style.LIGHT_GREY, style.INK), strict=False):
         ax.bar(centres, heights, width * share, color=colour, linewidth=0)
-    _note(ax, f"prior {_moments(monitor.prior, spread)}", 0.87 if conditional else 1, style.MUTED)
+    _note(ax, f"prior {_moments(monitor.prior, spread, kind)}", 0.87 if conditional else 1, style.MUTED)
     if conditional is not None:
-        _note(ax, f"{conditional.mean:g}" if monitor.is_fixed else _moments(conditional, spread), 1, style.INK)
+        value = time_text(conditional.mean, kind, spread) if kind.is_time else f"{conditional.mean:g}"
+        _note(ax, value if monitor.is_fixed else _moments(conditional, spread, kind), 1, style.INK)
         if monitor.is_fixed:
             ax.vlines(np.clip(conditional.mean, edges[0], edges[-1]), 0, 1, color=style.INK, linewidth=2)
     ax.set(xlim=(edges[0] - width / 2, edges[-1] + width / 2), ylim=(0, 1.4), yticks=[])
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-def _moments(histogram: Histogram, spread: float) -> str:
+def _show_times(axis: Axis, margin: Margin) -> None:
+    if margin.column_type.is_time:
+        spread = float(np.ptp(margin.quantile([0.3, 0.7])))
+        axis.set_major_locator(MaxNLocator(2))
+        axis.set_major_formatter(lambda days, _: time_text(days, margin.column_type, spread))
+
+
+def _moments(histogram: Histogram, spread: float, kind: ColumnType) -> str:
+    if kind.is_time:
+        return f"{time_text(histogram.mean, kind, spread)} ± {duration_text(histogram.sd, spread)}"
     form = f"z.{decimals_for(spread)}f" if 1e-4 < spread < 1e6 else ".3g"
     return f"{histogram.mean:{form}} ± {histogram.sd:{form}}".replace("-", "−")
 

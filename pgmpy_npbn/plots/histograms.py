@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +44,11 @@ class Monitor(NamedTuple):
         return self.conditional or self.prior
 
     @property
+    def applies(self) -> bool:
+        """False where a rule says that the variable has no value, as a loan's amount has none without a loan."""
+        return bool(self.shown.probabilities.sum() > 0 if self.levels else np.isfinite(self.shown.mean))
+
+    @property
     def is_fixed(self) -> bool:
         """Whether the conditional is a single number, which is drawn as a line."""
         return self.levels is None and self.conditional is not None and self.conditional.sd == 0
@@ -58,8 +65,8 @@ class Monitors:
     """The monitors of one model. The bins and the priors are worked out once, for any number of questions."""
 
     def __init__(self, model: Network, variables: Iterable[Hashable] | None = None) -> None:
-        self._model = model
-        prior, margins = model.query(variables), model.margins
+        self._model, self._original, margins = in_days(model), model, model.margins
+        prior = self._model.query(variables)
         self._levels = {name: category_levels(margins[name]) for name in prior.variables}
         self._edges = {
             name: _bin_edges(margins[name]) if levels is None else np.empty(0) for name, levels in self._levels.items()
@@ -72,14 +79,23 @@ class Monitors:
     def given(self, evidence: Evidence | None = None, do: Values | None = None) -> dict[Hashable, Monitor]:
         if not evidence and not do:
             return self.priors
-        return self.of(self._model.query(list(self.priors), evidence=evidence, do=do))
+        seen, forced = (evidence_in_days(self._original, given) for given in (evidence, do))
+        return self.of(self._model.query(list(self.priors), seen, forced))
 
     def of(self, posterior: Posterior) -> dict[Hashable, Monitor]:
-        """The monitors of a posterior's variables."""
+        """The monitors of a posterior's variables. Its network must be `in_days`."""
         return {
             name: self.priors[name]._replace(conditional=histogram, extrapolated=name in posterior.extrapolated)
             for name, histogram in self._histograms(posterior).items()
         }
+
+    def at(self, name: Hashable, value: Any) -> Monitor:
+        """The monitor of a variable whose value or label is known."""
+        if (levels := self._levels[name]) is not None:
+            certain = Histogram(1.0 * (np.arange(len(levels)) == levels.index(value)), *[math.nan] * 4)
+        else:
+            certain = Histogram(np.empty(0), value, 0, value, value)
+        return self.priors[name]._replace(conditional=certain)
 
     def _histograms(self, posterior: Posterior) -> dict[Hashable, Histogram]:
         figures = posterior.summary()[["mean", "sd", "q05", "q95"]].to_numpy().tolist()  # of use for numbers only
@@ -94,11 +110,31 @@ class Monitors:
         return posterior.histogram(name, [-np.inf, *self._edges[name][1:-1], np.inf])
 
 
+def in_days(model: Network) -> Network:
+    """The same network with its dates and durations as numbers of days, which is how charts place them."""
+    margins = model.margins
+    times = [name for name, margin in margins.items() if margin.column_type.is_time]
+    for name in times:
+        margins[name] = copy.copy(margins[name])
+        margins[name].column_type = replace(margins[name].column_type, dtype=np.dtype(float))
+    return model.copy()._holding(model.joint.with_margins([*margins.values()]), model.fit_record) if times else model
+
+
+def evidence_in_days(model: Network, evidence: Evidence | None) -> Evidence:
+    from pgmpy_npbn.network.evidence import read_evidence
+
+    return dict(evidence or {}) | {
+        name: seen.low if seen.low == seen.high else (seen.low, seen.high)
+        for name, seen in read_evidence(model.joint, evidence).items()
+        if model.joint.node(name).margin.column_type.is_time
+    }
+
+
 def category_levels(margin: Margin) -> tuple[Hashable, ...] | None:
     """The labels of a category, or the two values of a yes/no variable. None for any other numbers."""
     if margin.column_type.levels is not None:
         return tuple(margin.column_type.levels)
-    if margin.levels is not None and len(margin.levels) == 2:
+    if margin.levels is not None and len(margin.levels) == 2 and not margin.column_type.is_time:
         return tuple(margin.column_type.decode(margin.levels).tolist())
     return None
 

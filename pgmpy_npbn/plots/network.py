@@ -14,6 +14,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
+from pgmpy_npbn.formulas.joint import FormulaJoint
 from pgmpy_npbn.plots import style
 from pgmpy_npbn.plots.layout import ARROW_LENGTH, Arc, Box, Layout, Point, Size, layered_layout
 from pgmpy_npbn.plots.text import signed, wrapped
@@ -147,7 +148,12 @@ def _arc_labels(graph: nx.DiGraph, correlations: dict[Arc, float]) -> dict[Arc, 
     """The levels of an unordered category have no high and low, so its arcs have no sign."""
     margins = graph.margins if getattr(graph, "is_fitted", False) else {}
     unordered = {name for name, margin in margins.items() if margin.n_scores > 1}
-    return {arc: signed(value) if unordered.isdisjoint(arc) else f"{value:.2f}" for arc, value in correlations.items()}
+    labels = {
+        arc: signed(value) if unordered.isdisjoint(arc) else f"{value:.2f}" for arc, value in correlations.items()
+    }
+    joint = graph.joint if margins else None
+    computed = joint.rules.formulas if isinstance(joint, FormulaJoint) else {}
+    return {arc: "formula" if arc[1] in computed else text for arc, text in labels.items()}
 
 
 def _text_size(text: str, font: dict[str, Any], padding: Size) -> Size:

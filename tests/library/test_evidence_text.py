@@ -42,7 +42,27 @@ def test_text_is_read_and_written_back(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "+10", "q101", "q-1", "inf", "1e999", "1,5", "high", ">", "..", "1...2", "1..2..3"]
+    "text",
+    [
+        "",
+        "+10",
+        "q101",
+        "q-1",
+        "inf",
+        "1e999",
+        "1,5",
+        "0,500",
+        "1,0000",
+        "1.000,500",
+        "k",
+        "$",
+        "--5",
+        "high",
+        ">",
+        "..",
+        "1...2",
+        "1..2..3",
+    ],
 )
 def test_unreadable_text_is_refused_with_or_without_data(text):
     with pytest.raises(ValueError, match="Cannot read"):

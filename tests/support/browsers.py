@@ -29,7 +29,7 @@ def chromium():
         yield browser
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if CHROMIUM is None:
         pytest.skip("needs a `chromium` program on PATH")
@@ -50,6 +50,12 @@ def page(browser):
 def enter(page, field, text):
     page.locator(f"#field-{field}").fill(text)
     page.keyboard.press("Enter")
+
+
+def load_row(page, name):
+    page.fill("#find-row", name)
+    page.locator("#rows:not(.is-behind) button", has_text=name).first.click()
+    expect(page.locator("#subject")).to_contain_text(name)
 
 
 def network_labels(page):

@@ -59,7 +59,12 @@ def test_labels_come_from_the_study_or_else_the_warehouse():
         ("", None),
         ("summers", "lower"),
     ]
-    assert study.label("PIE").name == "PIE"
+    assert (study.label("PIE").name, study.label("AGE").name) == ("PIE", "Age")
+
+
+def test_a_label_that_gives_only_a_name_keeps_the_unit_and_the_direction():
+    label = studies_of('studies.s.labels.DEFRTG.name = "Points allowed"')["s"].label("DEFRTG")
+    assert (label.name, label.unit, label.better) == ("Points allowed", "points per 100 possessions", "lower")
 
 
 def test_a_window_counts_years_and_not_stored_seasons():

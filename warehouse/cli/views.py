@@ -30,14 +30,16 @@ FileArgument = Annotated[
 ]
 DataOption = Annotated[Path | None, Option(dir_okay=False, help="With a saved model, the table that it was fitted to.")]
 TargetOption = Annotated[
-    str | None, Option(metavar="COLUMN", help="What to explain. Default: the study's target, or a table's last column.")
+    str | None, Option(metavar="COLUMN", help="What to explain. Default: the study's, or a well explained one.")
 ]
+ExplainOption = Annotated[str | None, Option(metavar="LABEL", help="Which label of the target, such as bad.")]
 
 
 def report(
     file: FileArgument = None,
     out: Annotated[Path, Option(dir_okay=False, help="The HTML file to write.")] = Path("report.html"),
     target: TargetOption = None,
+    explain: ExplainOption = None,
     data: DataOption = None,
     sheet: SheetOption = None,
     without: WithoutOption = None,
@@ -62,13 +64,13 @@ def report(
     with _refusals():
         pages.check_report_path(out)
         if file:
-            html = pages.render_report(_view_of_file(file, data, target, reading))
+            html = pages.render_report(_view_of_file(file, data, target, explain, reading))
         else:
             from warehouse.answers.pages.report import season_report
             from warehouse.storage.reading import open_database
 
             with open_database(source) as connection:
-                html = season_report(connection, season, study, target)
+                html = season_report(connection, season, study, target, explain)
         print(pages.save_report(html, out))
 
 
@@ -76,6 +78,7 @@ def explore(
     file: FileArgument = None,
     port: Annotated[int, Option(min=0, max=65535, help="The port on 127.0.0.1. 0 takes any free one.")] = 8420,
     target: TargetOption = None,
+    explain: ExplainOption = None,
     data: DataOption = None,
     sheet: SheetOption = None,
     without: WithoutOption = None,
@@ -91,16 +94,17 @@ def explore(
     reading = ReadOptions(sheet, without, kinds, missing, header_rows)
     _refuse_mixed_sources(file, data or reading, season or study != "paper" or db or demo)
 
-    from pgmpy_npbn.pages import Choice, Explorer, NothingToShow
+    from pgmpy_npbn.pages import Choice, Explorer, NothingToShow, check_port
     from warehouse.answers.pages.cache import ModelCache
 
+    check_port(port)
     models = None
     with _refusals():
         if file:
-            choice = Choice(_view_of_file(file, data, target, reading))
+            choice = Choice(_view_of_file(file, data, target, explain, reading))
             explorer = Explorer(lambda _: choice, port)
         else:
-            models = ModelCache(settings_for(db, demo).db, study, season, target)
+            models = ModelCache(settings_for(db, demo).db, study, season, target, explain)
             explorer = Explorer(models.choose, port)
 
     def read_ahead() -> None:
@@ -111,20 +115,32 @@ def explore(
     explorer.serve(meanwhile=read_ahead)
 
 
-def _view_of_file(file: Path, data: Path | None, target: str | None, reading: ReadOptions) -> ModelView:
+def _view_of_file(
+    file: Path, data: Path | None, target: str | None, explain: str | None, reading: ReadOptions
+) -> ModelView:
     from pgmpy_npbn.pages import ModelView
 
     model, table = model_from_file(file, reading)
     if data and table:
         raise WarehouseError(f"--data goes with a saved model, but {file} is a table.")
+    if table is None and (kept := [name for name in reading.without or () if name in model]):
+        raise WarehouseError(
+            f"--without cannot take {kept[0]} out of a saved model. Learn another from the table, with `npbn fit`."
+        )
+    if table is None and reading and not data:
+        raise WarehouseError("Those options are for reading a table. Name the saved model's table with --data.")
     table = read_variables(data, reading) if data else table
     if table is None:
-        return ModelView.of(model, target=target, title=file.name)
+        return ModelView.of(model, target=target, explain=explain, title=file.name)
     if target in table.left_out:
         raise WarehouseError(f"{target} cannot be the target, because it was left out: {table.left_out[target]}.")
-    left_out = "; ".join(f"{name} ({reason})" for name, reason in table.left_out.items())
-    notes = [f"Columns that are left out: {left_out}."] * bool(left_out)
-    return ModelView.of(model, table.data, target, title=(data or file).name, notes=notes, row_names=table.row_names)
+    left_out = table.left_out | {name: "not in the model" for name in table.data if name not in model}
+    notes = ["Left out: " + "; ".join(f"{name} ({reason})" for name, reason in left_out.items()) + "."] * bool(left_out)
+    names = [""] * len(table.data) if table.row_names is None else table.row_names
+    numbered = [f"{name} #{number}".strip() for name, number in zip(names, table.row_numbers, strict=True)]
+    return ModelView.of(
+        model, table.data, target, explain=explain, title=(data or file).name, notes=notes, row_names=numbered
+    )
 
 
 def _refuse_mixed_sources(file: Path | None, asks_for_table: object, asks_for_warehouse: object) -> None:

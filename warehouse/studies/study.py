@@ -3,9 +3,8 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
-from ingest.variables import MIN_GAMES, MIN_MINUTES, STATISTICS
+from ingest.variables import COUNTS, MIN_GAMES, MIN_MINUTES, STATISTICS, Statistic
 
 Count = Annotated[int, Meta(ge=0, le=100_000)]
 WrittenEvidence = dict[str, float | str]
@@ -37,12 +36,12 @@ class Scenario(Struct, frozen=True):
 
 
 class Label(Struct, frozen=True):
-    """How the pages speak of a variable."""
+    """How the pages speak of a variable. What is left out is as the warehouse has it."""
 
     name: str = ""
     unit: str = ""
     better: Literal["higher", "lower"] | None = None
-    of_team: bool = False
+    of_team: bool | None = None
 
 
 class Study(Struct, frozen=True):
@@ -75,12 +74,19 @@ class Study(Struct, frozen=True):
         """What to call the rows in a sentence. Those of a query may be teams."""
         return "players" if self.query is None else "rows"
 
+    def statistic(self, variable: str) -> Statistic | None:
+        """What the warehouse means by that name. A query may mean something else."""
+        table, _, column = variable.rpartition(".")
+        return {"BASE_TOTALS": COUNTS, "ADVANCED_STATS": {}}.get(table, STATISTICS).get(column)
+
     def label(self, variable: str) -> Label:
-        """The study's own label, or else the warehouse's, or else the bare name."""
-        if own := self.labels.get(variable):
-            return replace(own, name=own.name or variable)
-        known = STATISTICS.get(variable)
-        return Label(known.label, known.unit, known.better, known.of_team) if known else Label(variable)
+        return self.label_over(variable, self.statistic(variable))
+
+    def label_over(self, variable: str, known: Statistic | None) -> Label:
+        """The study's own label, with the rest from ``known``, or else the bare name."""
+        own, known = self.labels.get(variable, Label()), known or Statistic(variable, "")
+        of_team = known.of_team if own.of_team is None else own.of_team
+        return Label(own.name or known.label, own.unit or known.unit, own.better or known.better, of_team)
 
     @property
     def may_boost(self) -> bool:

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from pgmpy_npbn.pages.explorer.answer import answer
 from pgmpy_npbn.pages.explorer.question import Chooser, NothingToShow, Question
+from pgmpy_npbn.pages.explorer.rows import explain_row, list_rows
 from pgmpy_npbn.pages.templating import render
 
 # A notebook on this computer may show the page in a frame. Other sites may not.
@@ -35,6 +36,17 @@ def create_app(choose: Chooser) -> Flask:
     def network() -> ResponseReturnValue:
         return render("network.html", **_context(Question.read(choose, request.args)))
 
+    @app.get("/rows")
+    def rows() -> ResponseReturnValue:
+        question, fields = Question.read(choose, request.args), request.args
+        found = list_rows(question, fields.get("find", ""), "lowest" in fields, fields.get("pages", 1, int))
+        return render("rows.html", **_context(question), listing=found)
+
+    @app.get("/why")
+    def why() -> ResponseReturnValue:
+        question = Question.read(choose, request.args)
+        return render("why.html", **_context(question), reasons=explain_row(question))
+
     @app.errorhandler(NothingToShow)
     def nothing_to_show(error: NothingToShow) -> ResponseReturnValue:
         return render("error.html", view=None, message=str(error)), HTTPStatus.NOT_FOUND
@@ -48,4 +60,5 @@ def create_app(choose: Chooser) -> Flask:
 
 
 def _context(question: Question) -> dict[str, object]:
-    return {"question": question, "view": question.view, "target": question.view.variables[question.target]}
+    outcome = question.outcome
+    return {"question": question, "view": question.view, "target": outcome.variable, "outcome": outcome}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.network.evidence_text import format_evidence, parse_evidence
+from pgmpy_npbn.network.evidence_text import format_evidence
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.pages.view import ModelView
 
@@ -28,16 +28,20 @@ def _has_limits(view: ModelView, name: Hashable) -> bool:
 def read_condition(view: ModelView, name: Hashable, text: str, base: float | None = None) -> Any:
     """Evidence for a query. A ValueError says why the text cannot be read, or why it is impossible."""
     variable = view.variables[name]
-    percent = variable.is_percent if variable.label.unit else None
-    condition: Any = parse_evidence(text, variable.values, percent=percent, base=base)
+    condition = variable.read(text, base)
     if variable.levels is None:
-        low, high = condition if isinstance(condition, tuple) else (condition, condition)
-        least, most = possible_range(view, name)
-        if (high is not None and high < least) or (low is not None and low > most):
+        (low, high), (least, most) = ends_of(condition), possible_range(view, name)
+        if high < least or low > most:
             span = (None if math.isinf(least) else least, None if math.isinf(most) else most)
             reason = "is not possible" if _has_limits(view, name) else "is not possible in this model"
             raise ValueError(f"{text.strip()} {reason}: the value must be {_in_words(variable, span)}.")
     return condition
+
+
+def ends_of(condition: Any) -> tuple[float, float]:
+    """The least and the greatest value that a condition on a number allows."""
+    low, high = condition if isinstance(condition, tuple) else (condition, condition)
+    return -math.inf if low is None else low, math.inf if high is None else high
 
 
 def describe(variable: Variable, condition: Any) -> str:
@@ -46,13 +50,14 @@ def describe(variable: Variable, condition: Any) -> str:
 
 
 def _in_words(variable: Variable, condition: Any) -> str:
+    words = ["up to"] * 2 + ["from"] * 2 if variable.is_time else ["at most", "below", "at least", "above"]
     match condition:
         case set():
             return " or ".join(variable.exact(level) for level in variable.levels or () if level in condition)
         case (None, high) if variable.levels is None:
-            return f"{'at most' if '=' in format_evidence(condition) else 'below'} {variable.exact(high)}"
+            return f"{words[0] if '=' in format_evidence(condition) else words[1]} {variable.exact(high)}"
         case (low, None) if variable.levels is None:
-            return f"{'at least' if '=' in format_evidence(condition) else 'above'} {variable.exact(low)}"
+            return f"{words[2] if '=' in format_evidence(condition) else words[3]} {variable.exact(low)}"
         case (low, high) if variable.levels is None:
             return f"from {variable.exact(low)} to {variable.exact(high)}"
     return variable.exact(condition)
@@ -78,21 +83,18 @@ def _is_rare_value(view: ModelView, name: Hashable, condition: Any) -> bool:
 
 
 def matching_rows(view: ModelView, evidence: Mapping[Hashable, Any], outcome: Outcome) -> Matches:
-    weights = np.ones(len(view.data)) if view.weights is None else view.weights
-    rows, windows = ~np.isnan(outcome.values) & (weights > 0), []
+    rows, windows = ~np.isnan(outcome.values) & (view.row_weights > 0), []
     rough = [name for name, given in evidence.items() if _is_rare_value(view, name, given)]
     for name, condition in evidence.items():
         variable = view.variables[name]
         if variable.levels is not None:
             rows &= variable.values.isin(condition if isinstance(condition, set) else [condition]).to_numpy()
             continue
-        low, high = condition if isinstance(condition, tuple) else (condition, condition)
+        low, high = ends_of(condition)
         if name in rough:
             reach = float(f"{variable.spread * (_CLOSE if len(rough) == 1 else _CLOSE_FOR_SEVERAL):.1g}")
             low, high = round(low - reach, 12), round(high + reach, 12)
-            windows.append(f"{variable.noun} within {variable.exact(reach).removesuffix('%')}")
-        rows &= (variable.numbers >= (-np.inf if low is None else low)) & (
-            variable.numbers <= (np.inf if high is None else high)
-        )
-    mean = float(np.average(outcome.values[rows], weights=weights[rows])) if rows.any() else math.nan
-    return Matches(int(rows.sum()), mean, windows)
+            text = variable.distance(reach) if variable.is_time else variable.exact(reach).removesuffix("%")
+            windows.append(f"{variable.noun} within {text}")
+        rows &= (variable.numbers >= low) & (variable.numbers <= high)
+    return Matches(int(rows.sum()), outcome.average(view.row_weights, rows), windows)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
+import socket
 import sys
 import threading
 from collections.abc import Callable, Hashable
@@ -63,6 +65,21 @@ def explore(
     return explorer
 
 
+def check_port(port: int) -> None:
+    """Raise an OSError if the explorer cannot listen there, before any work is done. Returns nothing.
+
+    Examples
+    --------
+    >>> check_port(0)
+    """
+    require_count("port", port, 0, 65_535)
+    try:
+        socket.create_server((_LOOPBACK, port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise OSError(f"Cannot listen on port {port}: {reason}. Choose another, or 0 for any.") from error
+
+
 class Explorer:
     """A running explorer. By the time that it exists, its address answers.
 
@@ -87,19 +104,14 @@ class Explorer:
     """
 
     def __init__(self, choose: Chooser, port: int = 0) -> None:
-        require_count("port", port, 0, 65_535)
+        check_port(port)
         choose({})  # with nothing to show, there should be no address
         app = create_app(choose)
         app.test_client().get("/")  # compiles the templates, so that the first visit is as quick as any
         self._sockets: dict[int, Any] = {}
-        try:
-            server: Any = create_server(app, self._sockets, host=_LOOPBACK, port=port, max_request_body_size=1024)
-        except OSError as error:
-            wasyncore.close_all(self._sockets)
-            raise OSError(f"Cannot listen on port {port}: {error.strerror}. Choose another, or 0 for any.") from error
+        self._server: Any = create_server(app, self._sockets, host=_LOOPBACK, port=port, max_request_body_size=1024)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
-        self._server = server
-        self.address = f"http://{_LOOPBACK}:{server.effective_port}/"
+        self.address = f"http://{_LOOPBACK}:{self._server.effective_port}/"
         self._thread = threading.Thread(target=self._server.run, name="explorer", daemon=True)
         self._thread.start()
 

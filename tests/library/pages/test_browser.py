@@ -6,7 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsers import PHONE, enter, network_labels, printed
+from pgmpy_npbn import CopulaBayesianNetwork
+from tests.support.browsers import PHONE, enter, load_row, network_labels, printed
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def test_set_reload_and_clear(page, address, estimate, mean):
     enter(page, "rain", "70")
     page.select_option("#field-soil", "loam, wet")
     expect(estimate).to_have_text(mean(rain=70, soil="loam, wet"))
-    expect(page).to_have_url(f"{address}?soil=loam%2C+wet&rain=70")
+    expect(page).to_have_url(f"{address}?target=target_&rain=70&soil=loam%2C+wet")
     page.reload()
     expect(page.locator("#field-soil")).to_have_value("loam, wet")
     page.get_by_label("Clear soil").click()
@@ -75,6 +76,77 @@ def test_another_target_comes_first_and_keeps_the_evidence(page, estimate):
     expect(page.locator(".monitor h2").first).to_have_text("flowers")
     page.locator("#network").scroll_into_view_if_needed()
     expect(page.locator(".layered .target")).to_have_text("flowers")
+
+
+def test_the_label_to_explain_stays_chosen_and_a_bookmark_has_it(page, address, estimate):
+    expect(page).to_have_url(f"{address}?target=target_")
+    page.select_option("#pick-target", "care")
+    page.select_option("#pick-explain", "poor")
+    enter(page, "target_", ">260")  # which makes "good" the likeliest
+    expect(page).to_have_url(f"{address}?target=care&explain=poor&target_=%3E260")
+    page.reload()
+    expect(page.locator("#subject")).to_contain_text("Chance of care = poor for rows with target above 260")
+    page.select_option("#pick-target", "soil")
+    expect(page.locator("#subject")).to_contain_text("Chance of soil = clay")
+    expect(page.locator("#remarks .flag")).to_have_count(0)
+
+
+def test_find_a_row_see_why_and_edit_it(page, plots, estimate):
+    first = page.locator("#rows:not(.is-behind) button strong").first
+    expect(first).to_have_text(re.compile(r"^3\d\d"))
+    page.select_option("#row-order", label="Lowest")
+    expect(first).to_have_text(re.compile(r"^(\d\d|1[01]\d)\."))
+    page.click("#more-rows")
+    expect(page.locator("#rows [data-row]")).to_have_count(24)
+
+    enter(page, "children", "6")
+    load_row(page, "Plot 599")
+    expect(page.locator("#field-children")).to_have_value("")
+    expect(page.locator("#why li").nth(1)).to_contain_text(re.compile("height|care|rain"))
+    before = estimate.inner_text()
+    enter(page, "rain", "+5%")
+    expect(page.locator("#estimate")).to_contain_text(f"from {before} before the edit")
+    expect(page.locator("#reading-height .was")).to_have_text(f"was {plots.at['Plot 599', 'height']:.1f}")
+    enter(page, "rain", "0..")
+    expect(page.locator("#asides")).to_contain_text("nothing changes")
+    expect(estimate).to_have_text(before)
+    enter(page, "height", "10k")
+    expect(estimate).to_have_text("No estimate")
+
+
+def test_a_wide_table_is_searched_and_no_name_of_a_column_stops_the_page(page):
+    names = ["nodeName", "contains", "id", "length", "explain", "find", *(f"sensor {n}" for n in range(10))]
+    model = CopulaBayesianNetwork.get_random(16, edge_prob=0.3, node_names=names, seed=0)
+    with model.explore(model.simulate(60, seed=0), "sensor 9", block=False) as explorer:
+        page.goto(explorer.address)
+        for name in ["nodeName", "contains", "explain_"]:
+            enter(page, name, "1")
+            expect(page.locator(f"#monitor-{name}")).to_have_class(re.compile("given"))
+        page.fill("#find-variable", "NODE")
+        enter(page, "nodeName", "2")
+        expect(page.locator("#subject")).to_contain_text("nodeName 2")
+        expect(page.locator(".monitor:visible h2")).to_have_text(["nodeName"])
+
+
+def test_a_link_keeps_what_was_just_typed(page, estimate, mean):
+    page.set_viewport_size(PHONE)
+    page.fill("#field-rain", "70")
+    page.locator("#goes-with a").first.click()
+    expect(estimate).to_have_text(mean(rain=70))
+    expect(page.locator("#field-rain")).to_have_value("70")
+    expect(page.locator("#monitor-height")).to_be_in_viewport()
+
+
+def test_on_a_phone_the_headline_is_small_and_hides_no_focused_control(page, address):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{address}?rain=120&height=oops&soil=clay&care=good&children=5&nothing=1")
+    page.focus("#clear-children")
+    for _ in range(12):
+        page.keyboard.press("Shift+Tab")
+        top, control = page.locator("#top").bounding_box(), page.locator(":focus").bounding_box()
+        assert top["height"] < PHONE["height"] / 6
+        assert control["y"] >= top["y"] + top["height"]
+    assert top["y"] == 0
 
 
 def test_a_drag_is_one_step_in_the_history(page, estimate, mean):
@@ -124,7 +196,8 @@ def test_on_a_phone_the_answer_and_the_networks_target_are_on_the_screen(page, a
     page.set_viewport_size(PHONE)
     page.goto(f"{address}?rain=70&height=oops")
     expect(page.locator("#goes-with")).to_be_in_viewport(ratio=1)
-    expect(page.locator("#headline")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#top")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#remarks")).to_be_in_viewport(ratio=1)
     page.locator("#network").scroll_into_view_if_needed()
     expect(page.locator(".listed .target")).to_be_visible()
     assert all(label["right"] <= PHONE["width"] and label["pixels"] >= 10 for label in network_labels(page))

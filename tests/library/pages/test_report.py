@@ -1,11 +1,12 @@
 import re
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
 from pgmpy_npbn import CopulaBayesianNetwork, example_network
-from pgmpy_npbn.pages import Label
+from pgmpy_npbn.pages import Label, ModelView, render_report
 from tests.support.browsers import PHONE, network_labels, printed
 from tests.support.html import Page
 
@@ -41,9 +42,18 @@ def test_the_first_table_holds_facts_of_the_data(html, plots):
     assert text.startswith("Among these plots, yield is higher with higher height")
     ranked = plots.sort_values("rain")["target"]
     high, low = ranked[-150:].mean(), ranked[:150].mean()
-    assert re.search(rf"higher rainfall [^a-z]+ or more, against [^a-z]+ or less {high:.1f} against {low:.1f}", text)
-    assert re.search(r"Set aside as unclear.*children, −[\d.]+ to \+", text)
-    assert "90% interval is the range" in text
+    assert re.search(
+        rf"higher rainfall \S+ or more \(150\), against \S+ or less \(150\) {high:.1f} against {low:.1f}", text
+    )
+    assert re.search(r"Unclear:.*children, −[\d.]+ to \+", text)
+    assert "clear when its interval lies on one side of zero" in text
+
+
+def test_the_top_gives_the_targets_level_and_unit_and_counts_what_is_missing(html, plots):
+    page = Page(html)
+    assert page.text("overall") == f"Overall, yield averages {plots['target'].mean():.1f} grams."
+    assert f"soil ({plots['soil'].isna().sum()})" in page.text("caveats")
+    assert "These figures are the model" in page.text("arcs")
 
 
 def test_names_and_labels_stay_text_and_nothing_is_fetched(html):
@@ -57,11 +67,38 @@ def test_names_and_labels_stay_text_and_nothing_is_fetched(html):
 
 
 @pytest.mark.parametrize(
-    ("target", "words"),
-    [("flowers", "flowers = True is more common"), ("soil", "soil = clay is more common"), ("care", "care = good is")],
+    ("target", "explain", "words"),
+    [
+        ("flowers", None, "flowers = True"),
+        ("flowers", False, "flowers = False"),
+        ("soil", None, "soil = clay"),
+        ("care", None, "care = good"),
+        ("care", "poor", "care = poor"),
+    ],
 )
-def test_a_category_can_be_the_target(write, garden, plots, target, words):
-    assert words in Page(write(garden, plots, target)).text("findings")
+def test_a_category_can_be_the_target(garden, plots, target, explain, words):
+    view = ModelView.of(garden, plots, target, explain=explain)
+    view.check_fit = lambda: None  # most of a report's time, and the same for every target
+    assert Page(render_report(view)).text("findings").startswith(f"Among these rows, {words} is more common")
+
+
+def test_without_a_target_it_takes_a_column_that_the_others_explain(garden, plots):
+    def target(*last):
+        renamed = plots.rename(columns={"target": "crop"})
+        model = CopulaBayesianNetwork(nx.relabel_nodes(nx.DiGraph(garden), {"target": "crop"})).fit(
+            renamed, n_components=1
+        )
+        return ModelView.of(model, renamed[[*renamed.columns.drop(list(last)), *last]]).target
+
+    assert (target("rain"), target("children")) == ("rain", "height")
+
+
+def test_a_weak_arc_looks_weak(plots):
+    arcs = [("rain", "height", {"strength": 1.0}), ("children", "height", {"strength": 0.3})]
+    page = Page(render_report(ModelView.of(CopulaBayesianNetwork(arcs).fit(plots), plots[:19], "height")))
+    assert "directly to rain , and weakly to children." in page.text("network")
+    links = [found["class"] for found in page.attributes("g") if "link" in found["class"].split()]
+    assert sorted("weak" in link for link in links[:2]) == [False, True]
 
 
 def test_a_check_that_passes_proves_nothing_and_one_that_fails_names_the_pair(write):
@@ -100,6 +137,8 @@ def test_an_undecided_arc_has_no_arrow(write):
         ("report.html", {"target": "hieght"}, "Did you mean 'height'"),
         ("report.html", {"labels": {"rian": "Rain"}}, "Did you mean 'rain'"),
         ("report.html", {"data": pd.DataFrame({"rain": [1.0]})}, "lacks the model's columns"),
+        ("report.html", {"target": "care", "explain": "god"}, "Write one of 'poor', 'fair', 'good'"),
+        ("report.html", {"explain": "high"}, "is a number"),
         ("report.html", {"nouns": "plots"}, "a singular and a plural"),
         ("report.html", {"groups": [1, 2]}, "one value for each"),
     ],

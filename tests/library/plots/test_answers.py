@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
@@ -146,3 +147,16 @@ def test_a_mixture_is_drawn_with_its_bend_and_its_two_peaks():
     monitor = Monitors(model).given({"y": 3})["x"]
     near_zero = abs(monitor.edges[:-1]) < 0.6
     assert monitor.conditional.probabilities[near_zero].sum() < 0.05
+
+
+def test_dates_are_drawn_as_dates():
+    day, noise = np.random.default_rng(0).normal(size=(2, 100))
+    dates = pd.Timestamp("2024-06-01") + pd.to_timedelta((30 * day).round(), "D")
+    data = pd.DataFrame({"day": dates, "wait": pd.to_timedelta(30 + 5 * (day + noise), "min"), "sales": day - noise})
+    model = CopulaBayesianNetwork([("day", "sales"), ("day", "wait")]).fit(data)
+    (ax,) = plot_monitors(model, {"day": "2024-07-01"}, variables=["day"]).axes
+    assert ax.texts[1].get_text() == "2024-07-01"
+    for target, driver in [("sales", "day"), ("wait", "day"), ("sales", "wait")]:
+        (ax,) = plot_response_curves(model, target, [driver]).axes
+        ax.figure.canvas.draw()
+        assert re.fullmatch(r"2024-\d\d-\d\d" if driver == "day" else r"[\d.]+ min", ax.get_xticklabels()[1].get_text())

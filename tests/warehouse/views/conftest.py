@@ -17,6 +17,20 @@ scenarios.held = { description = "Same points", baseline = { PTS = "q50" }, evid
 seasons = "2010-11:"
 variables = ["WIN", "OFFRTG", "DEFRTG", "MIN", "USG"]
 
+[studies.recent]
+window = 4
+variables = ["WIN", "USG"]
+search = { n_bootstraps = 0 }
+
+[studies.totals]
+target = "PTS_36"
+query = '''
+SELECT season, player_id AS id, s.player_name AS name, s.team, pts_36, b.ast, usg, s.oreb / 100 AS oreb
+FROM player_stats s JOIN base_totals b USING (season, player_id) WHERE qualified AND season = '2019-20'
+'''
+labels.USG.name = "Share of plays"
+search = { n_bootstraps = 0 }
+
 [studies.clubs]
 target = "WINS"
 query = '''

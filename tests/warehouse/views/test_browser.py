@@ -1,4 +1,4 @@
-"""The warehouse's explorer as people use it: the real process, in headless Chromium."""
+"""The warehouse's explorer as people use it, in headless Chromium."""
 
 import re
 import shutil
@@ -7,11 +7,12 @@ import duckdb
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsers import PHONE, enter, printed
-from tests.support.explorer import running_explorer
+from pgmpy_npbn.pages import Explorer
+from tests.support.browsers import PHONE, enter, load_row, printed
 from tests.support.nba_seasons import FIRST_ID
 from tests.support.npbn import query
 from warehouse import load_model
+from warehouse.answers.pages.cache import ModelCache
 from warehouse.answers.pages.report import season_report
 from warehouse.storage.reading import open_database
 
@@ -23,8 +24,8 @@ def db(league_db, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(browser, db):
-    with running_explorer(db) as address:
-        yield address
+    with Explorer(ModelCache(db).choose) as explorer:
+        yield explorer.address
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +70,7 @@ def test_estimates_matches_and_refusals(page, db, win, mean_win):
 
 
 def test_an_edit_changes_the_players_own_value_and_what_follows(page, db, win):
-    page.select_option("#pick-row", str(FIRST_ID + 12))
-    expect(page.locator("#subject")).to_contain_text("Player 012")
+    load_row(page, "Player 012")
     before, own = win.inner_text(), usage(db, "Player 012", "2019-20")
     enter(page, "USG", "+10%")
     expect(page.locator("#reading-USG .was")).to_have_text(f"was {own:.1f}")
@@ -82,8 +82,7 @@ def test_an_edit_changes_the_players_own_value_and_what_follows(page, db, win):
 
 
 def test_a_player_is_kept_across_models_or_said_to_be_missing(page, db, win):
-    page.select_option("#pick-row", str(FIRST_ID + 142))
-    expect(page.locator("#subject")).to_contain_text("Player 142")
+    load_row(page, "Player 142")
     page.select_option("#pick-season", "2018-19")
     expect(page.locator("#headline")).to_contain_text(re.compile("Player 142.* is not among the players"))
     expect(page.locator("#reading-USG")).to_contain_text("±")  # none of his old values stay
@@ -93,9 +92,36 @@ def test_a_player_is_kept_across_models_or_said_to_be_missing(page, db, win):
     page.select_option("#pick-season", "2019-20")
     expect(page.locator("#reading-USG strong")).to_have_text(f"{usage(db, 'Player 142', '2019-20'):.1f}")
     page.select_option("#pick-study", "pooled")
-    expect(page.locator("#pick-row")).to_have_value(f"{FIRST_ID + 142}_2019-20")
+    expect(page.locator("#subject")).to_contain_text(re.compile("Player 142.* 2019-20"))
     page.select_option("#pick-study", "paper")
-    expect(page.locator("#pick-row")).to_have_value(str(FIRST_ID + 142))
+    expect(page).to_have_url(re.compile(f"study=paper.*row={FIRST_ID + 142}$"))
+
+
+def test_in_a_pool_another_season_shows_the_players_row_of_that_season(page, address):
+    page.goto(f"{address}?study=recent&season=2019-20&row={FIRST_ID + 12}_2018-19")
+    expect(page.locator("#remarks")).to_contain_text("not the figures of 2018-19")
+    page.select_option("#pick-season", "2018-19")
+    expect(page.locator("h1")).not_to_contain_text("2019-20")
+    page.select_option("#pick-season", "2019-20")
+    expect(page.locator("#subject")).to_contain_text(re.compile("Player 012.* 2019-20"))
+    expect(page.locator("#remarks .flag")).to_have_count(0)
+
+
+def test_edits_outlast_a_study_that_lacks_their_variable(page, win, mean_win):
+    enter(page, "EFG", "55")
+    page.select_option("#pick-study", "defence")
+    expect(page.locator("#remarks .flag")).to_have_text("This model has no EFG, so “55” is not used here.")
+    expect(page.locator("#subject")).to_contain_text("Team defensive rating")
+    page.select_option("#pick-study", "paper")
+    expect(win).to_have_text(mean_win(EFG=55))
+
+
+def test_a_refresh_reaches_the_open_pages_list_of_players(page, db, win):
+    load_row(page, "Player 000")
+    retrain(db, 2030)
+    enter(page, "MIN", "+5%")
+    expect(page.locator("#rows [aria-pressed=true]")).to_contain_text("2030")
+    expect(page.locator("#why h2")).to_contain_text("2030")
 
 
 def test_after_a_retrain_the_first_edit_leaves_the_next_field_alone(page, db, win, mean_win):
@@ -113,6 +139,7 @@ def test_after_a_retrain_the_first_edit_leaves_the_next_field_alone(page, db, wi
 
 def test_after_a_retrain_the_first_drag_goes_on(page, db, win):
     retrain(db, 2032)
+    page.locator("#slider-MIN").scroll_into_view_if_needed()
     box = page.locator("#slider-MIN").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 0.3, box["y"] + box["height"] / 2)
     page.mouse.down()
@@ -132,13 +159,20 @@ def test_typing_a_season_lands_on_it_although_answers_arrive_in_between(page, wi
 
 
 def test_the_keyboard_is_enough(page, win):
-    for _ in ["study", "season", "target", "player"]:
-        page.keyboard.press("Tab")
+    def tab_to(control):
+        assert any(
+            page.keyboard.press("Tab") or page.evaluate("document.activeElement.id") == control for _ in range(12)
+        )
+
+    tab_to("find-row")
     page.keyboard.type("Player 012")
+    expect(page.locator("#rows button")).to_have_count(1)
+    for key in ["Tab", "Tab", "Enter"]:
+        page.keyboard.press(key)
     expect(page.locator("#subject")).to_contain_text("Player 012")
     page.press("#clear-all", "Enter")
-    expect(page.locator("#pick-row")).to_have_value("")
-    page.keyboard.press("Tab")
+    expect(page.locator("#subject")).to_contain_text("for all players")
+    tab_to("slider-WIN")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#estimate")).to_contain_text("You have set team win rate itself")
     expect(page.locator("#slider-WIN")).to_be_focused()

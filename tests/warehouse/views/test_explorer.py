@@ -8,6 +8,7 @@ from urllib.request import urlopen
 import duckdb
 import pytest
 
+from pgmpy_npbn import example_network
 from pgmpy_npbn.pages.explorer.app import create_app
 from tests.support.explorer import HOSTILE_NAME, import_seasons, running_explorer
 from tests.support.html import Page
@@ -15,6 +16,9 @@ from tests.support.nba_seasons import FIRST_ID, generated_season
 from tests.support.npbn import npbn, query
 from warehouse import load_model
 from warehouse.answers.pages.cache import ModelCache
+from warehouse.cli.files import ReadOptions
+from warehouse.cli.views import _view_of_file
+from warehouse.errors import WarehouseError
 
 
 def app_of(db):
@@ -47,6 +51,11 @@ def test_the_first_screen_says_what_goes_with_winning_and_whose_it_is(client):
     assert "the whole team's" in text
 
 
+def test_a_what_if_on_age_says_that_it_compares_different_players(client):
+    assert "It is not what age does" in visit(client, AGE="35").text("remarks")
+    assert "age" not in visit(client, MIN="30").text("remarks")
+
+
 def test_an_unfinished_season_says_so(client):
     assert "2019-20 is unfinished" in visit(client).text()
     assert "after up to 60 games" in visit(client, study="pooled").text()
@@ -55,8 +64,8 @@ def test_an_unfinished_season_says_so(client):
 @pytest.mark.parametrize(
     ("fields", "status", "message"),
     [
-        ({"OFRTG": "1"}, 200, "Did you mean 'OFFRTG'?"),
-        ({"study": "<i>scoring</i>", "OFFRTG": "112"}, 200, "The evidence on OFFRTG is left out"),
+        ({"OFRTG": "1"}, 200, "Did you mean OFFRTG?"),
+        ({"study": "<i>scoring</i>", "OFFRTG": "112"}, 200, "no OFFRTG, so “112” is not used here"),
         ({"row": "<b>"}, 200, "Player '<b>' is not among"),
         ({"row": "9" * 30}, 200, "is not among"),
         ({"season": "'; <b>"}, 200, "no model of '; <b>, so this is 2019-20"),
@@ -72,7 +81,7 @@ def test_a_loaded_player_is_shown_beside_his_estimate(client, league_db):
     player, win = query(league_db, best)[0]
     page = visit(client, row=player)
     assert HOSTILE_NAME in page.text("subject")
-    assert page.text("actual") == f"{win:g}% is the real figure"
+    assert page.text("actual") == f"{win:g}% in the data"
     assert "Extrapolated" not in page.text("headline")
     assert page.attributes("b") == []
 
@@ -80,12 +89,29 @@ def test_a_loaded_player_is_shown_beside_his_estimate(client, league_db):
 def test_a_pool_names_its_seasons_and_lists_each_players(client):
     page = visit(client, study="pooled", row=f"{FIRST_ID}_2018-19")
     assert "2016-17, 2018-19 to 2019-20 ·" in page.text("pickers")
-    assert page.text("pick-row").count("Player 000") == 3
-    assert page.text("actual").endswith("on the scale of 2019-20")
+    assert Page(client.get("/rows?study=pooled&find=player+000").text).text().count("Player 000") == 3
+    assert "not the figures of 2018-19, but what the same ranks come to in 2019-20" in page.text("remarks")
 
 
-def test_the_demo_says_that_it_is_simulated(demo_db):
-    assert "Simulated data" in visit(app_of(demo_db).test_client()).text()
+def test_a_players_estimate_is_that_of_a_fit_without_his_team(client, league_db):
+    stored = "SELECT player_id, expected FROM player_expectations WHERE study = 'paper' AND season = '2019-20' LIMIT 3"
+    for player, expected in query(league_db, stored):
+        assert visit(client, row=player).text("estimate").startswith(f"{expected:.1f}%")
+
+
+def test_a_name_and_a_unit_come_only_from_the_column_that_they_belong_to(client):
+    page = visit(client, study="totals")
+    assert page.text("monitor-AST").startswith("Assists AST · in the season")
+    assert page.text("monitor-USG").startswith("Share of plays USG · percent")
+    assert (page.text("title-OREB"), page.text("title-PTS_36")) == ("OREB", "Points per 36 minutes")
+    assert visit(client, study="<i>scoring</i>").text("title-BASE_TOTALS.AST") == "Assists"
+
+
+def test_the_demo_says_that_it_is_simulated_and_calls_nobody_real(demo_db):
+    [(player,)] = query(demo_db, "SELECT max(player_id) FROM player_expectations WHERE study = 'paper'")
+    text = visit(app_of(demo_db).test_client(), row=player).text()
+    assert "Simulated data" in text
+    assert "real" not in text.replace("no real season", "")
 
 
 def test_requests_at_the_same_time_get_their_own_answers(league_db):
@@ -121,11 +147,26 @@ def test_the_command_names_what_keeps_it_from_starting(league_db, tmp_path):
     assert "Cannot listen on port" in result.stderr
 
 
+def test_a_busy_port_is_reported_before_the_file_is_read(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Cannot listen on port" in npbn("explore", tmp_path / "x.csv", "--port", taken.getsockname()[1]).stderr
+
+
+def test_a_files_rows_keep_their_numbers_and_a_saved_model_refuses_without(tmp_path):
+    example_network().save(model := tmp_path / "model.json")
+    (table := tmp_path / "days.csv").write_text(
+        "Floods\n\n" + example_network().simulate(30, seed=0).to_csv(index=False)
+    )
+    assert _view_of_file(model, table, None, None, ReadOptions()).rows["name"].tolist()[:2] == ["#4", "#5"]
+    with pytest.raises(WarehouseError, match="cannot take rain out of a saved model"):
+        _view_of_file(model, None, None, None, ReadOptions(without=["rain"]))
+
+
 def test_a_study_of_other_rows_with_a_category_does_not_speak_of_players(client):
     page = visit(client, study="clubs", SQUAD="old")
     assert page.text("subject") == "WINS for rows with SQUAD = old"
     assert page.text("reading-SQUAD") == "old 100% young 0%"
-    assert page.text("title-OFFRTG") == "Offensive rating"
+    assert page.text("title-OFFRTG") == "OFFRTG"  # an average of the query's own
 
 
 def test_a_model_of_the_last_release_lets_its_best_player_improve(tmp_path):

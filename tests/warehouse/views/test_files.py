@@ -31,7 +31,7 @@ def report(folder, *arguments):
 def test_a_table_gets_a_report_that_names_what_was_left_out(folder):
     text = report(folder, "river.csv", "--target", "damage")
     assert "river.csv · 120 rows What goes with damage" in text
-    assert "Columns that are left out: town" in text
+    assert "Left out: town" in text
 
 
 def test_a_saved_model_with_and_without_its_table(folder):
@@ -42,9 +42,9 @@ def test_a_saved_model_with_and_without_its_table(folder):
 def test_a_table_gets_an_explorer_with_its_rows_by_name(folder):
     with (
         running_explorer(folder / "unused.duckdb", folder / "river.csv") as address,
-        urlopen(f"{address}?row=1") as got,
+        urlopen(f"{address}?target=flooded&row=1") as got,
     ):
-        assert Page(got.read().decode()).text("subject") == "Chance of flooded = yes for a row like Town Ba"
+        assert Page(got.read().decode()).text("subject") == "Chance of flooded = yes for Town Ba #3"
 
 
 @pytest.mark.parametrize(

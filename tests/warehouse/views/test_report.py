@@ -11,6 +11,7 @@ import pytest
 from tests.support.explorer import HOSTILE_NAME
 from tests.support.html import Page
 from tests.support.npbn import npbn, query
+from warehouse import load_model
 from warehouse.answers.pages.report import season_report
 from warehouse.storage.reading import open_database
 
@@ -68,7 +69,7 @@ def test_findings_come_first_and_match_sql(league_db, html):
     page = Page(html)
     sections = [section["id"] for section in page.attributes("section")]
     assert sections[:6] == ["findings", "profiles", "impact", "scenarios", "seasons", "network"]
-    found = r"defensive rating \(lower\) ([\d.]+) or less, against ([\d.]+) or more ([\d.]+)% against ([\d.]+)%"
+    found = r"defensive rating \(lower\) (\S+) or less \S+, against (\S+) or more \S+ ([\d.]+)% against ([\d.]+)%"
     low, high, *means = map(float, re.search(found, page.text("findings")).groups())
     averages = f"avg(win) FILTER (defrtg <= {low}), avg(win) FILTER (defrtg >= {high})"
     [real] = query(league_db, f"SELECT {averages} FROM player_seasons WHERE season = '2019-20' AND qualified")
@@ -90,7 +91,7 @@ def test_scenarios_show_their_intervals_and_what_is_held(league_db, html):
     change, low, high = map(signed, changes)
     text = Page(html).text("scenarios")
     assert f"{mean:.1f}% from {baseline:.1f}% {change} {low} to {high}" in text
-    assert "age 35 instead of 26; held fixed: minutes 26" in text
+    assert "age 35 instead of 26; held fixed: minutes 26. This compares different players" in text
     assert "Read backwards: 75% of games won" in text
 
 
@@ -127,11 +128,21 @@ def test_the_best_defender_is_better_than_estimated(league_db):
     better, worse = page.text("standouts").split("Better (lower) than")[1].split("Worse (higher) than")
     assert (best in better, worst in worse, int(least)) == (True, True, 30)
     assert "without resampling" in page.text("network")
+    assert page.text("impact") == ""
 
 
 def test_links_are_followed_across_seasons(league_db, html):
     arcs = "SELECT count() FROM arcs WHERE study = 'paper' AND parent = 'OFFRTG' AND child = 'WIN'"
-    assert f"Team offensive rating In {query(league_db, arcs)[0][0]} of 3 seasons" in Page(html).text("seasons")
+    assert f"Team offensive rating Positive in {query(league_db, arcs)[0][0]} of 3 seasons" in Page(html).text(
+        "seasons"
+    )
+    assert "Team defensive rating Negative in" in Page(html).text("seasons")
+
+
+def test_the_network_that_is_drawn_is_the_one_that_answers(league_db, html):
+    drawn = {frozenset(pair) for pair in re.findall(r"(\w+) [→—] (\w+)", Page(html).text("arcs"))}
+    assert drawn == set(map(frozenset, load_model("2019-20", db=league_db).edges))
+    assert len(drawn) > query(league_db, f"SELECT count() FROM arcs WHERE {PAPER}")[0][0]
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,14 @@ class ModelCache:
     """The explorer's way into the warehouse. The arguments say what an address without fields shows."""
 
     def __init__(
-        self, database: Path, study: str = "paper", season: str | None = None, target: str | None = None
+        self,
+        database: Path,
+        study: str = "paper",
+        season: str | None = None,
+        target: str | None = None,
+        explain: str | None = None,
     ) -> None:
-        self._database, self._study, self._season, self._target = database, study, season, target
+        self._database, self._study, self._season, self._target = database, study, season, (target, explain)
         self._seasons = lru_cache(1)(self._read_seasons)
         self._view = lru_cache(_KEPT)(self._read_view)
         self._name = lru_cache(_KEPT)(self._read_name)
@@ -46,7 +51,7 @@ class ModelCache:
         models = [(study, season) for study in studies for season in self.choose({"study": study}).pickers[1].options]
         for study, season in models[: _KEPT - len(studies)]:
             view = self.choose({"study": study, "season": season}).view
-            view.findings(view.target)
+            view.findings(view.outcome)
             view.monitors.given()
 
     def _read_seasons(self, _: FileVersion) -> dict[str, list[str]]:
@@ -55,8 +60,8 @@ class ModelCache:
 
     def _read_view(self, version: FileVersion, study: str, season: str) -> SeasonView:
         with open_database(self._database) as connection:
-            target = self._target if study == self._study else None
-            return read_view(connection, season, study, target, partial(self._name, version))
+            target, explain = self._target if study == self._study else (None, None)
+            return read_view(connection, season, study, target, explain, partial(self._name, version))
 
     def _read_name(self, _: FileVersion, player_id: int) -> str | None:
         with open_database(self._database) as connection:

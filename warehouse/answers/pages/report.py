@@ -11,8 +11,14 @@ from warehouse.answers.pages.view import read_view
 _TEMPLATE = Path(__file__).with_name("templates") / "season.html"
 
 
-def season_report(connection: DuckDBPyConnection, season: str | None, study: str, target: str | None = None) -> str:
-    view = read_view(connection, season, study, target)
+def season_report(
+    connection: DuckDBPyConnection,
+    season: str | None,
+    study: str,
+    target: str | None = None,
+    explain: str | None = None,
+) -> str:
+    view = read_view(connection, season, study, target, explain)
     return render_report(
         view,
         _TEMPLATE,

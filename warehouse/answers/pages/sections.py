@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 from pgmpy_npbn.pages import Variable
 from warehouse.answers.pages.view import SeasonView, model_table
 from warehouse.answers.players import regulars_minutes
+from warehouse.studies.built_in import BUILT_IN
 
 _LEADERS = 10
 _STANDOUTS = 6
@@ -30,6 +31,7 @@ class ScenarioAnswer(NamedTuple):
     target: Any
     """The target's row, unless the target is given."""
     extrapolated: bool
+    caution: str
 
     @property
     def held(self) -> dict[str, str]:
@@ -46,7 +48,7 @@ class Ranking(NamedTuple):
 class History(NamedTuple):
     other: Variable
     seasons: pd.DataFrame
-    """A row per season: `season, year, threshold, strength`, and whether its network `has_arc`."""
+    """A row per season: `season, year, strength`, whether its network `has_arc`, and that arc's `sign`."""
 
 
 def scenarios(connection: DuckDBPyConnection, view: SeasonView) -> list[ScenarioAnswer]:
@@ -65,6 +67,11 @@ def scenarios(connection: DuckDBPyConnection, view: SeasonView) -> list[Scenario
                 rows=sorted(free.values(), key=lambda row: -abs(row.change) / view.variables[row.variable].spread),
                 target=free.get(view.target),
                 extrapolated=bool(rows[["extrapolated", "implausible"]].astype("boolean").any(axis=None)),
+                caution=" ".join(
+                    view.caution(name, before, setting.evidence[name])
+                    for name, before in setting.baseline_evidence.items()
+                    if setting.evidence.get(name, before) != before
+                ).strip(),
             )
         )
     return found
@@ -77,6 +84,8 @@ def _as_text(conditions: object, numbers: Mapping[str, float]) -> dict[str, str]
 
 def impact(connection: DuckDBPyConnection, view: SeasonView) -> Ranking:
     """The model's players with the highest impact in its last season, among the regulars."""
+    if view.record.study not in BUILT_IN or view.target not in _NOT_FOR_RANKING:  # it answers another question
+        return Ranking([], 0)
     players = connection.execute(
         """
         SELECT player_impact.*, team
@@ -112,13 +121,13 @@ def histories(connection: DuckDBPyConnection, view: SeasonView) -> list[History]
     """The likeliest links to the target, in every season of the study, the steadiest first."""
     table = connection.execute(
         """
-        SELECT season, season[:4]::INTEGER AS year, other, threshold, coalesce(candidate.strength, 0) AS strength,
-            arcs.strength NOT NULL AS has_arc
-        FROM (SELECT study, season, threshold, unnest(variables) AS other FROM models)
+        SELECT season, season[:4]::INTEGER AS year, other, coalesce(candidate.strength, 0) AS strength,
+            arcs.strength NOT NULL AS has_arc, coalesce(sign(rank_correlation), 0) AS sign
+        FROM (SELECT study, season, unnest(variables) AS other FROM models)
         LEFT JOIN (SELECT study, season, parent AS other, strength FROM arc_strengths WHERE child = $target)
             AS candidate USING (study, season, other)
         LEFT JOIN (
-            SELECT study, season, if(child = $target, parent, child) AS other, strength
+            SELECT study, season, if(child = $target, parent, child) AS other, strength, rank_correlation
             FROM arcs WHERE $target IN (parent, child)
         ) AS arcs USING (study, season, other)
         WHERE study = $study AND list_contains($variables, other)

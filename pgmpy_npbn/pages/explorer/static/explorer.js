@@ -1,4 +1,5 @@
 // The server works out and draws every page. This script fetches the next one, and changes the present one to match.
+// The controls are in no <form>, whose own properties a column called "children" or "nodeName" would hide.
 
 const RETRY_MILLISECONDS = 2000;
 const PAUSE_MILLISECONDS = 1500;
@@ -10,12 +11,13 @@ let held = null; // what the pointer is pressing
 let remembered = false; // whether the drag under way already has its entry in the history
 
 const byId = (id) => document.getElementById(id);
-const controls = () => [...document.querySelectorAll("input, select")];
+const all = (selector) => [...document.querySelectorAll(selector)];
 
-// `source` is the control that the user is editing, if there is one.
-function ask({ address, source, fromHistory } = {}) {
-  address ??= `/?${new URLSearchParams(new FormData(byId("question")))}`;
-  show({ address, source, fromHistory, values: new Map(controls().map((control) => [control, control.value])) });
+// `source` is the control that the user is editing, if there is one. `without` is a control to leave out.
+function ask({ address, source, without, fromHistory } = {}) {
+  const fields = all("main [name]").filter((control) => control.value && control !== without);
+  address ??= `/?${new URLSearchParams(fields.map(({ name, value }) => [name, value]))}`;
+  show({ address, source, fromHistory, values: new Map(all("input, select").map((control) => [control, control.value])) });
 }
 
 // Requests go one at a time, so an old answer can never replace a newer one.
@@ -27,7 +29,7 @@ async function show(request) {
   }
   for (running = request; running; [running, waiting] = [waiting, null]) {
     const page = await load(running.address);
-    if (!page?.getElementById("question")) markStale(page, running);
+    if (!page?.getElementById("monitors")) markStale(page, running);
     else if (!waiting || running.source?.type === "range") draw(page, running); // a drag shows its steps
   }
 }
@@ -50,7 +52,8 @@ function markStale(page, request) {
 function draw(page, request) {
   document.title = page.title;
   morph(document.body, page.body, request);
-  loadNetwork();
+  filterVariables();
+  loadParts();
   const { address } = document.body.dataset;
   if (!request.fromHistory && !waiting && address !== location.pathname + location.search) {
     history[remembered ? "replaceState" : "pushState"](null, "", address);
@@ -63,22 +66,20 @@ function morph(old, fresh, request) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (old.nodeName === "INPUT" || old.nodeName === "SELECT") {
-    morphControl(old, fresh, request);
-  } else if (old.nodeName === "FORM") {
-    // A field named "children" or "attributes" hides the form's own property of that name.
-    morph(byId("panel"), fresh.ownerDocument.getElementById("panel"), request);
+    if (!old.classList.contains("local")) morphControl(old, fresh, request);
   } else {
     copyAttributes(old, fresh);
-    if (old.id !== "network") morphChildren(old, fresh, request);
+    if (!old.dataset.source) morphChildren(old, fresh, request);
   }
   return old;
 }
 
 function morphChildren(old, fresh, request) {
   const present = [...old.childNodes];
-  const unnamed = present.filter((node) => !idOf(node));
+  const named = new Map(present.map((node) => [node.id, node]));
+  const unnamed = present.filter((node) => !node.id);
   const wanted = [...fresh.childNodes].map((node) => {
-    const twin = idOf(node) ? present.find((other) => idOf(other) === idOf(node)) : unnamed.shift();
+    const twin = node.id ? named.get(node.id) : unnamed.shift();
     return twin?.nodeName === node.nodeName ? morph(twin, node, request) : node;
   });
   if (wanted.length === present.length && wanted.every((node, place) => node === present[place])) return;
@@ -90,8 +91,6 @@ function morphChildren(old, fresh, request) {
   wanted[place].before(...wanted.slice(0, place));
   wanted[place].after(...wanted.slice(place + 1));
 }
-
-const idOf = (node) => (node.nodeType === Node.ELEMENT_NODE ? Element.prototype.getAttribute.call(node, "id") : null);
 
 function morphControl(old, fresh, { values, source }) {
   if (old.type === "range" && (old === held || old === source)) return;
@@ -109,26 +108,44 @@ function copyAttributes(old, fresh) {
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
 }
 
-let networkSource = null;
-let networkTimer = null;
+// The parts that take longer than an answer come by themselves: the ranking, a row's reasons, and the network.
+const shown = new WeakMap();
+const loading = new WeakSet();
+let pages = 1;
+let pause = null;
 
-// The picture takes longer to lay out than an answer does, so it comes by itself: once it is in sight, or in a pause.
-async function loadNetwork({ inPause } = {}) {
-  clearTimeout(networkTimer);
-  const holder = byId("network");
-  const { source } = holder.dataset;
-  if (source === networkSource) return;
-  holder.replaceChildren();
-  networkSource = null;
-  if (!inPause && holder.getBoundingClientRect().top > innerHeight + 200) {
-    networkTimer = setTimeout(loadNetwork, PAUSE_MILLISECONDS, { inPause: true });
-    return;
+function loadParts() {
+  clearTimeout(pause);
+  for (const part of all("[data-source]")) {
+    part.classList.toggle("is-behind", shown.get(part) !== sourceOf(part));
+    if (part.id !== "network" || part.getBoundingClientRect().top < innerHeight + 200) loadPart(part);
+    else pause = setTimeout(loadPart, PAUSE_MILLISECONDS, part); // so that it is there for the printer
   }
-  networkSource = source;
-  const figure = (await load(source))?.querySelector("figure");
-  if (source !== networkSource) return;
-  if (figure) holder.replaceChildren(figure);
-  else networkSource = null;
+}
+
+function sourceOf(part) {
+  if (part.id !== "rows") return part.dataset.source;
+  const search = new URLSearchParams({ find: byId("find-row").value, pages });
+  return part.dataset.source.replace("?", `?${search}&${byId("row-order").value}`);
+}
+
+async function loadPart(part) {
+  const source = sourceOf(part);
+  if (shown.get(part) === source || loading.has(part)) return;
+  loading.add(part);
+  const content = (await load(source))?.getElementById("part");
+  loading.delete(part);
+  if (source !== sourceOf(part)) return loadPart(part);
+  if (!content) return;
+  morphChildren(part, content);
+  part.classList.remove("is-behind");
+  if ("pending" in content.dataset) loadPart(part);
+  else shown.set(part, source);
+}
+
+function filterVariables() {
+  const text = byId("find-variable")?.value.trim().toLowerCase() ?? "";
+  for (const box of all(".monitor")) box.hidden = !box.querySelector("hgroup").textContent.toLowerCase().includes(text);
 }
 
 function setField(control, text) {
@@ -137,33 +154,77 @@ function setField(control, text) {
 }
 
 function nearestStop(slider) {
-  const distance = (stop) => Math.abs(stop - slider.value);
+  const distance = ([value]) => Math.abs(value - slider.value);
   const stops = JSON.parse(slider.dataset.stops);
-  return stops.length ? stops.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best)) : slider.value;
+  return stops.length ? stops.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best))[1] : slider.value;
+}
+
+// Another row starts from its own values.
+function loadRow(button) {
+  for (const field of all(".controls [name], #set-aside [name]")) field.value = "";
+  byId("row").value = button.dataset.row;
+  ask({ source: button });
+}
+
+// Another model keeps the person, the edits and a target that was chosen, but has its own default target.
+function pickModel(picker) {
+  const [row, target] = [byId("row"), byId("pick-target")];
+  if (row.value && row.dataset.identity) row.value = row.dataset.identity;
+  ask({ source: picker, without: target.value === target.dataset.default ? target : null });
+}
+
+// Following the link would be a step in the history, which would undo what was just typed.
+function showVariable(link) {
+  if (byId("find-variable")) byId("find-variable").value = "";
+  filterVariables();
+  const box = byId(link.getAttribute("href").slice(1));
+  box.scrollIntoView();
+  box.focus({ preventScroll: true });
 }
 
 addEventListener("input", ({ target }) => {
   if (target.type === "range") setField(target, nearestStop(target));
-});
-addEventListener("change", ({ target }) => {
-  // Another row starts from its own values.
-  if (target.id === "pick-row") for (const field of document.querySelectorAll(".controls [name]")) field.value = "";
-  if (target.type !== "range") ask({ source: target });
-});
-addEventListener("click", (event) => {
-  if (event.target.matches("button[data-field]")) setField(event.target, "");
-  if (event.target.id === "clear-all") {
-    event.preventDefault();
-    ask({ address: event.target.href });
+  if (target.id === "find-variable") filterVariables();
+  if (target.id === "find-row" || target.id === "row-order") {
+    pages = 1;
+    loadParts();
   }
 });
-addEventListener("submit", (event) => {
-  event.preventDefault();
-  ask({ source: document.activeElement });
+addEventListener("change", ({ target }) => {
+  if (target.id === "pick-target" && byId("pick-explain")) byId("pick-explain").value = "";
+  if (target.classList.contains("model")) pickModel(target);
+  else if (target.name) ask({ source: target });
+});
+addEventListener("keydown", ({ key, target }) => {
+  if (key === "Enter" && target.matches("input[name]")) ask({ source: target });
+});
+addEventListener("click", (event) => {
+  const control = event.target.closest("button, a");
+  if (control?.matches("[href^='#'], #clear-all")) event.preventDefault();
+  if (control?.matches("[href^='#']")) showVariable(control);
+  else if (control?.id === "clear-all") ask({ address: control.href });
+  else if (control?.dataset.field) setField(control, "");
+  else if (control?.dataset.row) loadRow(control);
+  else if (control?.id === "more-rows") {
+    pages *= 2;
+    loadParts();
+  }
 });
 addEventListener("popstate", () => ask({ address: location.href, fromHistory: true }));
 addEventListener("pointerdown", ({ target }) => (held = target.type === "range" ? target : null));
 for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (held = null));
 for (const gesture of ["pointerdown", "keydown"]) addEventListener(gesture, () => (remembered = false));
-for (const move of ["scroll", "resize"]) addEventListener(move, loadNetwork, { passive: true });
-loadNetwork();
+for (const move of ["scroll", "resize"]) addEventListener(move, loadParts, { passive: true });
+
+// A control that gets the focus must not lie under the headline, whose height changes.
+const covering = new ResizeObserver(() => {
+  const sticky = byId("headline").offsetHeight || byId("top").offsetHeight;
+  document.documentElement.style.scrollPaddingTop = `${sticky + 8}px`;
+});
+for (const id of ["headline", "top"]) covering.observe(byId(id));
+
+// A bookmark of the first page names its target too, since the default may be another next time.
+const opened = new URL(location);
+for (const { name, value } of all("#pick-target, #pick-explain")) opened.searchParams.set(name, value);
+history.replaceState(null, "", opened);
+loadParts();

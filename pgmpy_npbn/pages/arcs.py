@@ -1,0 +1,100 @@
+"""A network's arcs and formulas as plain data, and what the pages read from them about a target."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_npbn.plots.text import shortened
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from pgmpy_npbn.dependence.joint import Joint
+
+_TARGET_NAMES = ("target", "y", "class", "label", "outcome")
+_MOST_TARGET_LABELS = 8  # with more, no single label is what the table is about
+_LONGEST_RULE = 70  # a look-up can take thousands of letters
+_WELL_EXPLAINED = 0.2  # of the variance: below this, a first screen has little to say
+
+
+class Rule(NamedTuple):
+    """A variable's formula."""
+
+    text: str
+    inputs: list[Hashable]
+    is_computed: bool
+    """If not, the rule only says to which rows the variable applies."""
+
+
+def rules_of(joint: Joint) -> dict[Hashable, Rule]:
+    from pgmpy_npbn.formulas.joint import FormulaJoint
+
+    if not isinstance(joint, FormulaJoint):
+        return {}
+    return {
+        name: Rule(shortened(joint.rules.texts[name], _LONGEST_RULE), list(step.parents), name in joint.rules.formulas)
+        for name, step in joint.rules.steps.items()
+    }
+
+
+def arcs_of(graph: nx.DiGraph, joint: Joint) -> pd.DataFrame:
+    """``parent, child, given, rank_correlation, strength, undecided``."""
+    rows = [
+        (parent, child, tuple(parents[:slot]), figure, marks.get("strength"), bool(marks.get("undecided")))
+        for child, figures in joint.arc_correlations().items()
+        for parents in [joint.parent_names[child]]
+        for slot, (parent, figure) in enumerate(zip(parents, figures, strict=True))
+        for marks in [graph.edges[parent, child]]
+    ]
+    arcs = pd.DataFrame(rows, columns=["parent", "child", "given", "rank_correlation", "strength", "undecided"])
+    return arcs.astype({"rank_correlation": float, "strength": float})
+
+
+def saved_arcs(text: str) -> pd.DataFrame:
+    """Return `ModelView`'s ``arcs`` for a network that was saved as JSON, without waiting for pgmpy to load.
+
+    Examples
+    --------
+    >>> from pgmpy_npbn import example_network
+    >>> saved_arcs(example_network().to_json())["child"].tolist()
+    ['flow', 'damage', 'flooded']
+    """
+    from pgmpy_npbn.network.saving import decode
+
+    graph, joint, _ = decode(text)
+    if joint is None:
+        raise ValueError("The network was saved without parameters.")
+    return arcs_of(graph, joint)
+
+
+def default_target(
+    columns: pd.DataFrame, arcs: pd.DataFrame, rules: Mapping[Hashable, Rule], outcomes: Collection[Hashable]
+) -> Hashable:
+    """A declared outcome, a column named like one, the last column if the others explain it, or the best explained."""
+    names = list(columns.columns)
+    declared = [name for name in names if name in outcomes]
+    if likely := declared or [name for name in names if str(name).lower() in _TARGET_NAMES]:
+        return likely[-1]
+    unexplained = dict.fromkeys(names, 1.0)
+    for parent, child, figure in zip(arcs["parent"], arcs["child"], arcs["rank_correlation"], strict=True):
+        if child not in rules or parent not in rules[child].inputs:
+            for name in (parent, child):
+                unexplained[name] *= 1 - np.nan_to_num(figure) ** 2
+    for name, column in columns.items():
+        if len(getattr(column.dtype, "categories", ())) > _MOST_TARGET_LABELS:
+            unexplained[name] += 1
+    return names[-1] if unexplained[names[-1]] <= 1 - _WELL_EXPLAINED else min(names[::-1], key=unexplained.__getitem__)
+
+
+def restating(target: Hashable, rules: Mapping[Hashable, Rule]) -> set[Hashable]:
+    """The variables whose rules read the target, and any that it is a mere copy or cut of."""
+    found = [target]
+    while (rule := rules.get(found[-1])) and rule.is_computed and len(rule.inputs) == 1:
+        found += rule.inputs
+    for name in found:
+        found += [other for other, rule in rules.items() if name in rule.inputs and other not in found]
+    return set(found[1:])
