@@ -74,8 +74,8 @@ def saved_arcs(text: str) -> pd.DataFrame:
 def default_target(
     columns: pd.DataFrame, arcs: pd.DataFrame, rules: Mapping[Hashable, Rule], outcomes: Collection[Hashable]
 ) -> Hashable:
-    """A declared outcome, a column named like one, the last column if the others explain it, or the best explained."""
-    names = list(columns.columns)
+    """A declared outcome, one named so, the first or last if the others explain it, or the best explained."""
+    names: list[Hashable] = list(columns.columns)
     declared = [name for name in names if name in outcomes]
     if likely := declared or [name for name in names if str(name).lower() in _TARGET_NAMES]:
         return likely[-1]
@@ -85,9 +85,14 @@ def default_target(
             for name in (parent, child):
                 unexplained[name] *= 1 - np.nan_to_num(figure) ** 2
     for name, column in columns.items():
-        if len(getattr(column.dtype, "categories", ())) > _MOST_TARGET_LABELS:
+        is_key = column.is_monotonic_increasing and column.nunique() > _MOST_TARGET_LABELS
+        if is_key or len(getattr(column.dtype, "categories", ())) > _MOST_TARGET_LABELS:
             unexplained[name] += 1
-    return names[-1] if unexplained[names[-1]] <= 1 - _WELL_EXPLAINED else min(names[::-1], key=unexplained.__getitem__)
+    for name, rule in rules.items():
+        if rule.is_computed and len(rule.inputs) == 1 and name == names[0]:  # such as a wage before its logarithm
+            unexplained[name] = unexplained[rule.inputs[0]]
+    at_an_end = min(names[-1], names[0], key=unexplained.__getitem__)  # where tables tend to have their outcome
+    return at_an_end if unexplained[at_an_end] <= 1 - _WELL_EXPLAINED else min(names, key=unexplained.__getitem__)
 
 
 def restating(target: Hashable, rules: Mapping[Hashable, Rule]) -> set[Hashable]:

@@ -54,7 +54,7 @@ class HeldOut:
 
     def estimates(self, outcome: Outcome, hidden: Collection[Hashable]) -> Future[FloatArray]:
         """Each row's estimate from all its values but the ``hidden`` ones, worked out in the background."""
-        future = self._estimates.setdefault(outcome, fresh := Future())
+        future = self._estimates.setdefault(outcome, fresh := Future[FloatArray]())
 
         def work() -> None:
             try:

@@ -109,9 +109,10 @@ class Explorer:
         app = create_app(choose)
         app.test_client().get("/")  # compiles the templates, so that the first visit is as quick as any
         self._sockets: dict[int, Any] = {}
-        self._server: Any = create_server(app, self._sockets, host=_LOOPBACK, port=port, max_request_body_size=1024)
+        server: Any = create_server(app, self._sockets, host=_LOOPBACK, port=port, max_request_body_size=1024)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
-        self.address = f"http://{_LOOPBACK}:{self._server.effective_port}/"
+        self._server = server
+        self.address = f"http://{_LOOPBACK}:{server.effective_port}/"
         self._thread = threading.Thread(target=self._server.run, name="explorer", daemon=True)
         self._thread.start()
 
