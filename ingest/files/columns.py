@@ -58,7 +58,7 @@ class Column:
             with suppress(ValueError):
                 return self.cells.astype(float)  # The quick way, for a column that Python reads as it is
         plain, are_many = many_numbers(self.cells)
-        shown = shown_mark(plain.values())
+        shown = shown_mark(plain.values()) or ("." if re.search("[$£][0-9]", written) else None)
         mark = shown if shown == "." or (shown and (are_many or self.kind)) else marks[0]  # 1,3 may be two choices
         found = {cell: value for cell, text in plain.items() if (value := read_number(text, mark)) is not None}
         words = [cell for cell in self.cells.dropna().unique() if cell not in found]

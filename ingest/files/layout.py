@@ -29,6 +29,8 @@ def find_table(sheet: Sheet, header_rows: int | None = None) -> tuple[list[str],
     if header_rows is None and all(str(cell).startswith('{"ImportId"') for cell in rows.get(start + 2, [""])):
         header_rows = 3  # Qualtrics' names, questions and import IDs
     elif header_rows is not None:
+        if header_rows not in range(MAX_HEADER_ROW + 1):
+            raise IngestError(f"a header takes 0 to {MAX_HEADER_ROW} rows, not {header_rows}.")
         top = next(number for number, row in rows.items() if _filled(row[1:]))
         start = max(top, min(start, first_data - header_rows))
     end = start + (1 if header_rows is None else header_rows)
@@ -48,7 +50,7 @@ def _filled(row: Row) -> list[Cell]:
 
 def _find_header(rows: dict[int, Row]) -> tuple[int, int]:
     """The fullest row above the first numbers, and the row of those. A title is narrower than the table."""
-    top = {number: _filled(row) for number, row in rows.items() if number <= 3 * MAX_HEADER_ROW}
+    top = {number: _filled(row) for number, row in islice(rows.items(), 3 * MAX_HEADER_ROW)}
     widths = [len(cells) for cells in top.values() if len(cells) > 1]
     if not widths:
         raise IngestError("no table was found. It needs two columns, split by commas, semicolons, tabs, | or spaces.")

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from statistics import mode
 
 import pandas as pd
 
@@ -15,18 +16,13 @@ DASHES = {"-", "--", "–", "—"}
 FEW_VALUES = 12  # as many as months, and more than any common scale has
 
 _BLANKS = MISSING | DASHES | {"INF", "NONE"}
-_NUMBER = {
-    mark: re.compile(
-        rf"""[-+]? (?=[{mark}]?[0-9])
-        ([1-9][0-9]{{0,2}} ([{other} '][0-9]{{3}})+ | [0-9]*)  # whole part, perhaps in groups of three
-        ([{mark}][0-9]*)? (E[-+]?[0-9]+)?""",
-        re.VERBOSE,
-    )
-    for mark, other in [(".", ","), (",", ".")]
-}
+# A sign, a whole part that may be in groups of three, decimals after the mark, and an exponent
+_FORM = r"[-+]?(?=[{mark}]?[0-9])([1-9][0-9]{{0,2}}([{other} '][0-9]{{3}})+|[0-9]*)([{mark}][0-9]*)?(E[-+]?[0-9]+)?"
+_NUMBER = {mark: re.compile(_FORM.format(mark=mark, other=other)) for mark, other in [(".", ","), (",", ".")]}
+_AS_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _WITH_UNIT = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?(?P<number>[-+]?[0-9.,][0-9.,' ]*?) ?"
-    r"(?P<after>[%$€£¥₹]|(?<= )[^\W\d][\w/²³]*)?"
+    r"(?P<after>[%$€£¥₹]|(?<= )[^\W\d][\w/²³]*?)?(?:(?<=[a-z]{2})s)?"  # 2 years has the unit of 1 year
 )
 _LIMIT = re.compile(r"([<>≤≥]=?) ?(.+)|(.+?)(?: ?\+| (?:or|and) (?:more|over|older))")
 _SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
@@ -45,7 +41,7 @@ def as_text(cell: Cell) -> str:
 def split_unit(cell: Cell) -> tuple[Cell, str]:
     """$1,200 is 1,200 in $, and 12 kg is 12 in kg. Any other cell comes back as it is, with no unit."""
     if isinstance(cell, str) and (parts := _WITH_UNIT.fullmatch(_plain(cell))):
-        return parts["sign"] + parts["number"], parts["before"] + re.sub("(?<=..)s$", "", parts["after"] or "")
+        return parts["sign"] + parts["number"], parts["before"] + (parts["after"] or "")
     return cell, ""
 
 
@@ -54,13 +50,13 @@ def is_blank(cell: Cell) -> bool:
 
 
 def is_number(cell: Cell) -> bool:
-    return not is_blank(cell) and any(read_number(cell, mark) is not None for mark in _NUMBER)
+    return bool(_marks_that_fit(cell)) if isinstance(cell, str) else not math.isnan(cell)
 
 
 def shown_mark(cells: Iterable[Cell]) -> str | None:
     """The decimal mark that most of these cells show, if any does. 48,4 and 0.484 do, while 1,234 does not."""
-    votes = Counter(tuple(mark for mark in _NUMBER if read_number(cell, mark) is not None) for cell in cells)
-    return max(_NUMBER, key=lambda mark: votes[mark,]) if votes[".",] or votes[",",] else None
+    votes = Counter(_marks_that_fit(cell) for cell in cells if isinstance(cell, str))
+    return max(_NUMBER, key=votes.__getitem__) if votes["."] or votes[","] else None
 
 
 def read_number(cell: Cell, mark: str) -> float | None:
@@ -68,7 +64,7 @@ def read_number(cell: Cell, mark: str) -> float | None:
     if not isinstance(cell, str):
         return cell
     if _NUMBER[mark].fullmatch(text := _tidy(cell)):
-        return float(re.sub(rf"[^-+0-9E{mark}]", "", text).replace(mark, "."))
+        return float(text.translate(_AS_PYTHON[mark]))
     return math.nan if text in _BLANKS else None
 
 
@@ -81,11 +77,14 @@ def read_limit(cell: Cell, mark: str) -> float | None:
 
 def many_numbers(cells: pd.Series) -> tuple[dict[Cell, Cell], bool]:
     """Each number in the column's usual unit, without it, and whether they are too many to be labels."""
-    parts = {cell: split_unit(cell) for cell in cells.dropna().unique()}
-    units = Counter(unit for number, unit in parts.values() if is_number(number))
-    usual = max(units, key=units.__getitem__, default="")
-    plain = {cell: n for cell, (n, unit) in parts.items() if is_number(n) and (unit == usual or n == "0")}
+    parts = {cell: both for cell in cells.dropna().unique() if is_number((both := split_unit(cell))[0])}
+    usual = mode([unit for _, unit in parts.values()] or [""])
+    plain = {cell: number for cell, (number, unit) in parts.items() if unit == usual or number == "0"}
     return plain, len(plain) > min(FEW_VALUES, cells.count() / 2)
+
+
+def _marks_that_fit(text: str) -> str:
+    return "." * bool(_NUMBER["."].fullmatch(tidy := _tidy(text))) + "," * bool(_NUMBER[","].fullmatch(tidy))
 
 
 def _tidy(text: str) -> str:

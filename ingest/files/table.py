@@ -15,7 +15,7 @@ from ingest.files.layout import Row, find_table
 from ingest.files.numbers import as_text, many_numbers, shown_mark
 
 LIMIT = SizeLimit(rows=1_000_000, cells=10_000_000)
-_ROWS_THAT_SHOW_THE_MARK = 300
+_ROWS_THAT_SHOW_THE_MARK = 100
 
 
 @dataclass(frozen=True, eq=False)

@@ -216,7 +216,7 @@ def test_a_company_called_total_is_no_sum(people, read):
 def test_one_columns_commas_do_not_divide_another(people, read):
     prices = people["income"].round().astype(int)
     table = people.assign(price=prices.map("${:,}".format), tags=np.resize(["1,3", "1,2", "2"], N))
-    for separator in ",\t":
+    for separator in ",;\t":
         assert read(text(table, sep=separator)).data["price"].tolist() == prices.tolist()
 
 
