@@ -17,7 +17,9 @@ LOCATION, LOG_SCALE = range(2)
 _RATE = 0.25
 _MAX_TREES = 200
 _PATIENCE = 5
-_LEAST_GAIN = 3e-4  # of a tree, in held-out log-likelihood per row
+# A tree must add this share of what the trees have gained so far, but no less than so much held-out log-likelihood in
+# all, and need not add more than so much per row. So a small group's effect is learned, and a long run ends.
+_LEAST_SHARE, _LEAST_GAIN, _ENOUGH_PER_ROW = 0.004, 0.1, 3e-4
 _LEAST_TOTAL_GAIN = 3.0  # of all the trees, in all the rows. Stopping at the best round finds this much in noise.
 _PRIOR_ROWS = 8.0, 20.0  # that draw a leaf's location, and its scale, toward no change
 _LEAST_LOG_ODDS_PRIOR = 1.0  # where nearly every row is certain, rows carry too little to hold a leaf
@@ -60,6 +62,7 @@ class Booster:
         steps = _RATE, _PRIOR_ROWS[output], least_prior, _LONGEST_SCALE_STEP if output == LOG_SCALE else np.inf
 
         best, n_trees, kept = -np.inf, 0, outputs[held_out]
+        plain = best, kept
         for tree in range(_MAX_TREES):
             fill_terms(response.loss, low, high, outputs, terms)
             score, _, _, slope, curvature = weights @ terms.take(held_out, axis=0)
@@ -67,7 +70,9 @@ class Booster:
             if output == LOCATION and response.loss != LOGISTIC:
                 rescaling = np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 0.2, 5)) / 2
                 score += rescaling * slope / 2
-            if score > best + _LEAST_GAIN * (tree - n_trees):
+            gained = best - plain[0] if tree else 0.0
+            least = min(max(_LEAST_SHARE * gained, _LEAST_GAIN / self._weights.sum()), _ENOUGH_PER_ROW)
+            if score > best + least * (tree - n_trees):
                 best, n_trees, kept = score, tree, outputs.take(held_out, axis=0) + np.array([0, rescaling])
             if not tree:
                 plain = best, kept

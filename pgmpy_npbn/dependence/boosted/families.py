@@ -118,13 +118,27 @@ class ScoreLearner(Learner):
     def fit(self, rows: Rows, parents: Sequence[int], after: Family | None = None, trees: bool = True) -> Family:
         if after is not None:
             return self._calibrated(rows, self._on_scale(rows, parents, after.mechanism.warps[0], trees))
-        best = self._on_scale(rows, parents, RANKS, False)
-        if best.parts[0].regression.held_out[0, 1] < np.log(_MOST_SD_FOR_OWN_SCALE):
-            rivals = [self._on_scale(rows, parents, warp, False) for warp in value_scales(self.margin)]
-            best = max(best, *rivals, best, key=lambda family: rows.weights @ family.log_likelihoods)
-        return self._calibrated(
-            rows, self._on_scale(rows, parents, best.mechanism.warps[0], True) if trees and parents else best
-        )
+        best = self._best_scale(rows, parents, RANKS)
+        if not trees or not parents:
+            return self._calibrated(rows, best)
+        family = self._calibrated(rows, self._on_scale(rows, parents, best.mechanism.warps[0], True))
+        # Where the trees do most of the work, only their predictions can tell which scale suits.
+        before, (locations, log_sds) = best.parts[0].regression.held_out[0, 1], family.parts[0].regression.held_out.T
+        if log_sds.mean() < before + np.log(_MOST_SD_FOR_OWN_SCALE):
+            scale = family.mechanism.warps[0]
+            found = self._best_scale(rows._replace(features=[Feature.of(locations)]), [0], scale).mechanism.warps[0]
+            if found is not scale:
+                rival = self._calibrated(rows, self._on_scale(rows, parents, found, True))
+                return max(family, rival, key=lambda each: rows.weights @ each.log_likelihoods)
+        return family
+
+    def _best_scale(self, rows: Rows, parents: Sequence[int], usual: Warp) -> Family:
+        """The best additive fit, on the usual scale or on one of the variable's own."""
+        fits = [self._on_scale(rows, parents, usual, False)]
+        locations, log_sds = fits[0].parts[0].regression.held_out.T
+        if (sd := np.exp(log_sds[0])) < _MOST_SD_FOR_OWN_SCALE * np.hypot(sd, locations.std()):
+            fits += [self._on_scale(rows, parents, warp, False) for warp in value_scales(self.margin)]
+        return max(fits, key=lambda each: rows.weights @ each.log_likelihoods)
 
     def _on_scale(self, rows: Rows, parents: Sequence[int], warp: Warp, trees: bool) -> Family:
         features, response = [rows.features[parent] for parent in parents], self.cells.response(warp)

@@ -15,10 +15,10 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MOST_CANDIDATES = 14  # beside the search's parents. More cost time, and hide the useful ones.
 _ROWS_SCREENED = 2_000
-_STANDARD_ERRORS_TO_TRY = 1.0
-_STANDARD_ERRORS_TO_KEEP = 2.0
-_CLEAR_STANDARD_ERRORS = 5.0
-_LEAST_GAIN = 0.002  # in log-likelihood per row
+_STANDARD_ERRORS_TO_TRY, _CLEAR_STANDARD_ERRORS = 1.0, 5.0
+_LEAST_GAIN = 0.0005  # in log-likelihood per row
+# A held-out likelihood ratio passes exp(t) by chance about once in exp(t) tries, and each candidate is a try.
+_LEAST_TOTAL_GAIN = 2.5
 
 
 class Choice(NamedTuple):
@@ -61,7 +61,7 @@ def choose_parents(
     if len(ranked) > len(added):
         larger = fit(ranked)
         gain, error = mean_and_error(larger.log_likelihoods - family.log_likelihoods, counted, clusters)
-        if gain > max(_STANDARD_ERRORS_TO_KEEP * float(error), _LEAST_GAIN):
+        if gain > max(float(error), _LEAST_GAIN, (_LEAST_TOTAL_GAIN + np.log(len(candidates))) / counted.sum()):
             family, added = larger, ranked
     return Chosen(family, {candidates[at]: float(ndtr(evidence[at] - 2 * _STANDARD_ERRORS_TO_TRY)) for at in added})
 
