@@ -6,24 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pgmpy_npbn.boosting.heaps import add_heap_effects
 from pgmpy_npbn.boosting.inputs import Feature
 from pgmpy_npbn.boosting.losses import LOGISTIC, Response
+from pgmpy_npbn.boosting.products import Product, find_products
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MAX_STEPS = 12
 _SETTLED, _SETTLED_PER_ROW = 0.5, 0.002  # a Newton step's gain in log-likelihood
 _PRIOR_GROUPS = 1.0  # each variance is drawn toward the level of noise by this many coefficients
 _MOST_LOG_ODDS_VARIANCE = 50.0  # keeps separated classes finite
-_HEAP_STANDARD_ERRORS = 3.0
-_MOST_HEAP_LOG_ODDS = 2.5  # one Newton step overshoots beyond this
 _LEAST_LOG_SCALE = -9.0
 
 
 class AdditiveFit(NamedTuple):
-    """A fit without each fold."""
+    """A fit without each fold. The arrays are indexed by fold, and then as in `Ensemble`."""
 
-    constants: FloatArray  # [fold, 2]
-    curves: FloatArray  # [fold, input, knot]
+    constants: FloatArray
+    curves: FloatArray
+    pairs: IntArray
+    factors: FloatArray
     outputs: FloatArray  # [fold, row, 2]
 
 
@@ -35,75 +37,62 @@ class AdditiveModel:
         self._folds = [slice(*ends) for ends in pairwise(starts)]
         self._design = np.vstack([np.ones(len(rows)), *(feature.design.take(rows, 1) for feature in features)])
         # A category's indicators share a prior variance. So do a number's bends, apart from its score.
-        sizes = [size for feature in features for size in _group_sizes(feature) if size]
-        self._members = np.eye(len(sizes)).repeat(sizes, axis=1)
+        self._sizes = [size for feature in features for size in _group_sizes(feature) if size]
 
-    def fit(self, response: Response, offsets: FloatArray | float = 0.0) -> AdditiveFit:
-        """Newton's method on all the rows, and then one step without each fold."""
-        design, weights = self._design, self._weights
-        outputs = np.tile(_constants(response, weights), (len(weights), 1))
-        outputs[:, 0] *= not np.ndim(offsets)
-        coefficients = np.append(outputs[0, 0], np.zeros(len(design) - 1))
-        variances = np.full(len(self._members), np.exp(2 * outputs[0, 1]) / 2)
-        outputs[:, 0] += offsets
-        most = _MOST_LOG_ODDS_VARIANCE if response.loss == LOGISTIC else np.inf
+    def fit(self, response: Response, offsets: FloatArray | None) -> AdditiveFit:
+        """Newton's method on all the rows, again with any products that help, then a step without each fold."""
+        location, log_scale = _constants(response, self._weights)
+        coefficients = np.append(location if offsets is None else 0.0, np.zeros(len(self._design) - 1))
+        self._offsets = 0.0 if offsets is None else offsets
+        self._outputs = np.column_stack(
+            [coefficients @ self._design + self._offsets, np.full(len(self._rows), log_scale)]
+        )
+        self._most_variance = _MOST_LOG_ODDS_VARIANCE if response.loss == LOGISTIC else np.inf
+        coefficients, variances, grams, targets = self._climb(response, coefficients, np.empty(0))
+        if products := find_products(self._features, self._rows, response.terms(self._outputs)[:, 1] * self._weights):
+            self._design = np.vstack([self._design, *(product.design for product in products)])
+            self._sizes += [len(product.design) for product in products]
+            coefficients = np.pad(coefficients, (0, len(self._design) - len(coefficients)))
+            _, variances, grams, targets = self._climb(response, coefficients, variances)
+        for _ in range(2):
+            each, variances = self._solve(grams.sum(axis=0) - grams, targets.sum(axis=0) - targets, variances)
+
+        by_fold, weights = np.tile(self._outputs, (len(each), 1, 1)), np.tile(self._weights, (len(each), 1))
+        by_fold[:, :, 0] = each @ self._design + self._offsets
+        for own, fold in zip(weights, self._folds, strict=True):
+            own[fold] = 0
+        curves, pairs, factors = self._tables(each[:, 1:], products)
+        add_heap_effects(self._features, self._rows, response, weights, curves, by_fold)
+        return AdditiveFit(np.column_stack([each[:, 0], by_fold[:, 0, 1]]), curves, pairs, factors, by_fold)
+
+    def _climb(
+        self, response: Response, coefficients: FloatArray, variances: FloatArray
+    ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+        """The coefficients and the prior variances at the top, and each fold's share of the last step's equations."""
+        design, weights, outputs = self._design, self._weights, self._outputs
+        self._members = np.eye(len(self._sizes)).repeat(self._sizes, axis=1)
+        variances = np.append(variances, np.full(len(self._sizes) - len(variances), np.exp(2 * outputs[0, 1]) / 2))
         for _ in range(_MAX_STEPS):
             terms = response.terms(outputs) * weights[:, None]
             scaled = design * np.sqrt(terms[:, 2])
             grams = np.array([scaled[:, fold] @ scaled[:, fold].T for fold in self._folds])
             targets = np.array([design[:, fold] @ terms[fold, 1] for fold in self._folds]) + grams @ coefficients
-            gram, target, previous = grams.sum(axis=0), targets.sum(axis=0), coefficients
-            coefficients, variances = self._solve(gram, target, variances, most)
-            outputs[:, 0] = coefficients @ design + offsets
-            reached, halvings = terms[:, 0].sum() - _SETTLED * len(design), 0
-            while weights @ response.log_likelihoods(outputs) < reached and (halvings := halvings + 1) < _MAX_STEPS:
+            gram, previous = grams.sum(axis=0), coefficients
+            coefficients, variances = self._solve(gram, targets.sum(axis=0), variances)
+            for _ in range(_MAX_STEPS):
+                outputs[:, 0] = coefficients @ design + self._offsets
+                reached, _, _, slope, curvature = weights @ response.terms(outputs)
+                if reached > terms[:, 0].sum() - _SETTLED * len(design):
+                    break
                 coefficients = (coefficients + previous) / 2  # Newton overshoots where one answer is rare
-                outputs[:, 0] = coefficients @ design + offsets
-            scale_step = _scale_step(response, outputs, weights)
+            scale_step = np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 1e-3, 1e2)) / 2  # exact for normal noise
             outputs[:, 1] = max(outputs[0, 1] + scale_step, _LEAST_LOG_SCALE)
             change = coefficients - previous
             if change @ gram @ change / 2 < max(_SETTLED, len(weights) * _SETTLED_PER_ROW) and abs(scale_step) < 0.1:
                 break
-        for _ in range(2):
-            each, variances = self._solve(gram - grams, target - targets, variances, most)
-        by_fold = np.empty((len(each), len(weights), 2))
-        by_fold[:, :, 0], by_fold[:, :, 1] = each @ design + offsets, outputs[0, 1]
-        fit = AdditiveFit(np.column_stack([each[:, 0], by_fold[:, 0, 1]]), self._curves(each[:, 1:]), by_fold)
-        self._add_heaps(response, fit)
-        return fit
+        return coefficients, variances, grams, targets
 
-    def _add_heaps(self, response: Response, fit: AdditiveFit) -> None:
-        """Give each value of a heaped number an effect of its own, if those differ by more than chance.
-
-        So many terms would slow the solver, so they are fitted to what it leaves, one input at a time.
-        """
-        n_folds, n_rows = fit.outputs.shape[:2]
-        heaped = [at for at, feature in enumerate(self._features) if feature.is_heaped]
-        weights, terms = np.tile(self._weights, (n_folds, 1)), None
-        for own, fold in zip(weights, self._folds, strict=True):
-            own[fold] = 0
-        for at in heaped:
-            if terms is None:
-                terms = response.take(np.tile(np.arange(n_rows), n_folds)).terms(fit.outputs.reshape(-1, 2))
-                terms = terms[:, 1:3].T * weights.ravel()
-            bins, width = self._features[at].positions[self._rows].astype(np.int64), fit.curves.shape[2]
-            cells = (bins + width * np.arange(n_folds)[:, None]).ravel()
-            slopes, curvatures = (np.bincount(cells, term, n_folds * width).reshape(n_folds, -1) for term in terms)
-            trust = curvatures / (curvatures + curvatures.sum() / np.count_nonzero(curvatures) / 2 + 1e-12)
-            excess = (trust * (slopes**2 / (curvatures + 1e-12) - 1)).sum(axis=1, keepdims=True)
-            if excess.mean() > _HEAP_STANDARD_ERRORS * np.sqrt(2 * (trust**2).sum() / n_folds):
-                variances = excess.clip(1e-9) / (trust * curvatures).sum(axis=1, keepdims=True)
-                effects = slopes / (curvatures + 1 / variances)
-                effects = (
-                    effects.clip(-_MOST_HEAP_LOG_ODDS, _MOST_HEAP_LOG_ODDS) if response.loss == LOGISTIC else effects
-                )
-                fit.curves[:, at] += effects
-                fit.outputs[:, :, 0] += effects[:, bins]
-                terms = None
-
-    def _solve(
-        self, gram: FloatArray, target: FloatArray, variances: FloatArray, most: float
-    ) -> tuple[FloatArray, FloatArray]:
+    def _solve(self, gram: FloatArray, target: FloatArray, variances: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The coefficients under these prior variances, and the variances that those suggest. It takes batches."""
         penalties = (1 / variances) @ self._members
         matrix = gram.copy()
@@ -117,15 +106,20 @@ class AdditiveModel:
         freedom = (1 - penalties * np.einsum("...ii->...i", covariance)[..., 1:]).clip(0) @ self._members.T
         squares = coefficients[..., 1:] ** 2 @ self._members.T
         suggested = (squares + _PRIOR_GROUPS * np.minimum(noise, variances)) / (freedom + _PRIOR_GROUPS)
-        return coefficients, suggested.clip(1e-30, most)
+        return coefficients, suggested.clip(1e-30, self._most_variance)
 
-    def _curves(self, coefficients: FloatArray) -> FloatArray:
-        width = max((len(feature.basis) for feature in self._features), default=0) + 1
-        curves, start = np.zeros((len(coefficients), len(self._features), width)), 0
-        for at, feature in enumerate(self._features):
-            n_knots, n_terms = feature.basis.shape
-            curves[:, at, :n_knots] = coefficients[:, start : (start := start + n_terms)] @ feature.basis.T
-        return curves
+    def _tables(self, coefficients: FloatArray, products: list[Product]) -> tuple[FloatArray, IntArray, FloatArray]:
+        """The curves, the pairs and the factors that each fold's coefficients make."""
+        features, n_folds, start = self._features, len(coefficients), 0
+        width = max((len(feature.basis) for feature in features), default=0) + 1
+        curves, factors = np.zeros((n_folds, len(features), width)), np.zeros((n_folds, len(products), 2, width))
+        tables = [feature.basis for feature in features] + [features[product.first].lines for product in products]
+        for out, table in zip([*curves.swapaxes(0, 1), *factors[:, :, 0].swapaxes(0, 1)], tables, strict=True):
+            out[:, : len(table)] = coefficients[:, start : (start := start + table.shape[1])] @ table.T
+        for at, product in enumerate(products):
+            factors[:, at, 1, : len(features[product.second].lines)] = features[product.second].lines[:, 0]
+        pairs = np.array([product[:2] for product in products], dtype=np.int64).reshape(-1, 2)
+        return curves, np.tile(pairs, (n_folds, 1, 1)), factors
 
 
 def _group_sizes(feature: Feature) -> list[int]:
@@ -142,11 +136,3 @@ def _constants(response: Response, weights: FloatArray) -> tuple[float, float]:
     middles = (np.where(np.isfinite(low), low, high - 1) + np.where(np.isfinite(high), high, low + 1)) / 2
     mean = weights @ middles / weights.sum()
     return mean, np.log(weights @ (middles - mean) ** 2 / weights.sum() + 1e-300) / 2
-
-
-def _scale_step(response: Response, outputs: FloatArray, weights: FloatArray) -> float:
-    """The change in the log scale that suits the present locations. It is exact for normal noise."""
-    if response.loss == LOGISTIC:
-        return 0.0
-    slope, curvature = weights @ response.terms(outputs)[:, 3:]
-    return float(np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 1e-3, 1e2)) / 2)

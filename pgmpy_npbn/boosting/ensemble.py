@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_npbn.boosting.inputs import Positions
-from pgmpy_npbn.runtime.jit import kernel
+from pgmpy_npbn.runtime.jit import kernel, subroutine
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 DEPTH = 4  # interactions of more inputs than this are rarely learnable from a table's rows
@@ -16,19 +16,22 @@ _BLOCK = 512
 
 
 class Ensemble(NamedTuple):
-    """A location and a log scale: constants, a curve of each input's position, and trees with one split per level."""
+    """A location and a log scale: constants, curves of the inputs, products of two such curves, and trees."""
 
     constants: FloatArray
     curves: FloatArray  # [input, knot], added to the location. At least one spare knot follows each input's last.
+    pairs: IntArray  # [product, 2]: its inputs
+    factors: FloatArray  # [product, 2, knot]: their curves
     splits: NDArray[np.uint8]  # [tree, level, 3]: the input, its first bin on the right, and how many more follow
     leaves: NDArray[np.float32]  # [tree, leaf]
     outputs: NDArray[np.uint8]  # [tree]: 0 if it adds to the location, and 1 to the log scale
 
     @classmethod
     def mean_of(cls, parts: Sequence["Ensemble"]) -> "Ensemble":
-        constants, curves, splits, leaves, outputs = zip(*parts, strict=True)
+        """Their products must differ in the first factors alone."""
+        constants, curves, pairs, factors, splits, leaves, outputs = zip(*parts, strict=True)
         trees = np.vstack(splits), np.vstack(leaves) / len(parts), np.concatenate(outputs)
-        return cls(np.mean(constants, 0), np.mean(curves, 0), *trees)
+        return cls(np.mean(constants, 0), np.mean(curves, 0), pairs[0], np.mean(factors, 0), *trees)
 
     def predict(self, positions: Positions, inputs: IntArray | None = None) -> FloatArray:
         """``[row, 2]`` from ``positions[variable, row]``, of which the ``inputs`` are read. By default, all are."""
@@ -44,6 +47,8 @@ def _predict(
     inputs: IntArray,
     constants: FloatArray,
     curves: FloatArray,
+    pairs: IntArray,
+    factors: FloatArray,
     splits: Any,
     leaves: Any,
     outputs: Any,
@@ -59,15 +64,25 @@ def _predict(
         for at in range(len(inputs)):
             own, curve, bins = positions[inputs[at], start:], curves[at], scratch[at]
             for row in range(size):
-                bins[row] = knot = np.uint8(own[row])
-                out[row] += curve[knot] + (own[row] - knot) * (curve[knot + np.uint8(1)] - curve[knot])
+                bins[row] = np.uint8(own[row])
+                out[row] += _read(curve, own[row])
+        for at in range(len(pairs)):
+            first, second = positions[inputs[pairs[at, 0]], start:], positions[inputs[pairs[at, 1]], start:]
+            for row in range(size):
+                out[row] += _read(factors[at, 0], first[row]) * _read(factors[at, 1], second[row])
         for tree in range(len(splits)):
             for row in range(size):
                 leaf[row] = 0
             for level in range(DEPTH):
-                bins, first, more = scratch[splits[tree, level, 0]], splits[tree, level, 1], splits[tree, level, 2]
+                bins, lowest, more = scratch[splits[tree, level, 0]], splits[tree, level, 1], splits[tree, level, 2]
                 for row in range(size):
-                    leaf[row] = leaf[row] + leaf[row] + (np.uint8(bins[row] - first) <= more)
+                    leaf[row] = leaf[row] + leaf[row] + (np.uint8(bins[row] - lowest) <= more)
             values, out = leaves[tree], found[outputs[tree], start:]
             for row in range(size):
                 out[row] += values[leaf[row]]
+
+
+@subroutine
+def _read(curve: FloatArray, position: float) -> float:
+    knot = np.uint8(position)
+    return curve[knot] + (position - knot) * (curve[knot + np.uint8(1)] - curve[knot])  # type: ignore[no-any-return]

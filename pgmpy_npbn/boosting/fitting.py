@@ -62,17 +62,16 @@ def fit_regression(
     order = folds.argsort(kind="stable")
     rows, starts = order if rows is None else rows[order], folds[order].searchsorted(np.arange(N_FOLDS + 1))
     response, weights = response.take(order), weights[order]
-    start = AdditiveModel(features, rows, weights, starts).fit(response, 0.0 if offsets is None else offsets[order])
+    start = AdditiveModel(features, rows, weights, starts).fit(response, None if offsets is None else offsets[order])
     booster = Booster(features if trees else [], rows, weights, starts)
     grown, found = booster.boost(response, start.outputs, LOCATION)
     start.constants[:, LOG_SCALE], outputs = found[0, LOG_SCALE], [LOCATION] * grown.leaves.shape[1]
-    if (
-        trees and response.loss == INTERVAL
-    ):  # the spread is learned from held-out errors, which overfitting leaves alone
+    # The spread is learned from held-out errors, which overfitting leaves alone.
+    if trees and response.loss == INTERVAL:
         more, found = booster.boost(response, np.tile(found, (N_FOLDS, 1, 1)), LOG_SCALE)
         grown = Trees(*(np.hstack(both) for both in zip(grown, more, strict=True)))
         outputs += [LOG_SCALE] * more.leaves.shape[1]
     held_out = np.empty_like(found)
     held_out[order] = found
-    parts = zip(start.constants, start.curves, *map(np.ascontiguousarray, grown), strict=True)
+    parts = zip(*start[:-1], *map(np.ascontiguousarray, grown), strict=True)
     return Regression([Ensemble._make([*part, np.array(outputs, dtype=np.uint8)]) for part in parts], held_out)

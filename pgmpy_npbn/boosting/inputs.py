@@ -18,6 +18,7 @@ _TAILS = 2.0 ** -np.array([6, 7, 8, 10])  # a smooth curve needs knots there, wh
 _ROWS_PER_BIN, _LEAST_BINS, _MOST_BINS = 24, 32, 96
 _ROWS_PER_HEAP, _MOST_HEAPS = 4, 240  # values that repeat so often, like list prices or codes, get a knot each
 _LEAST_NEW_VARIANCE = 1e-6
+_LEAST_CORRELATION_WITH_SCORE = 0.93
 
 
 class Grid(NamedTuple):
@@ -94,7 +95,25 @@ class Feature:
         return np.asarray(terms[:, is_new | (np.arange(5) == 0)])
 
     @cached_property
+    def lines(self) -> FloatArray:
+        """``[knot, term]`` for products: a category's indicators, or a number's value (if skewed, its score)."""
+        if self.grid.is_category:
+            return self.basis
+        values = self._at_rows(self.grid.knots[:, None] / np.abs(self.grid.knots).max())[0]
+        if not values.std() > 1e-12 or np.corrcoef(values, self.design[0])[0, 1] < _LEAST_CORRELATION_WITH_SCORE:
+            return self.basis[:, :1]
+        return np.asarray((self.grid.knots[:, None] / np.abs(self.grid.knots).max() - values.mean()) / values.std())
+
+    @cached_property
     def design(self) -> FloatArray:
         """``[term, row]``: the `basis` at each row's position."""
-        bins, terms = self.positions.astype(np.int64), self.basis.T
+        return self._at_rows(self.basis)
+
+    @cached_property
+    def line_design(self) -> FloatArray:
+        """The same for the `lines`."""
+        return self.design if self.grid.is_category else self._at_rows(self.lines)
+
+    def _at_rows(self, table: FloatArray) -> FloatArray:
+        bins, terms = self.positions.astype(np.int64), table.T
         return np.asarray(terms.take(bins, 1) + np.diff(terms, append=0).take(bins, 1) * (self.positions - bins))

@@ -105,11 +105,14 @@ def _fit_boosted(training: Training, graph: ParentLists, options: FitOptions, ad
     table, weights = training.table, training.weights
     refuse_unlearnable(table if weights is None else Table(table.names, table.values[weights > 0], table.types))
     index = {name: at for at, name in enumerate(table.names)}
+    n_arcs, n_candidates = sum(len(graph[name]) for name in index), sum(map(len, additions.candidates.values()))
+    log_odds = max(np.log((n_candidates + 1) / (n_arcs + 0.5)), 0.0)
     choices = [
         Choice(
             [index[parent] for parent in options.parent_order.get(name, graph[name])],
             [index[parent] for parent in additions.candidates.get(name, ())],
             additions.max_parents,
+            log_odds,
         )
         for name in table.names
     ]

@@ -22,11 +22,15 @@ _LEAST_TOTAL_GAIN = 2.5
 
 
 class Choice(NamedTuple):
-    """What one variable may have: its parents so far, further candidates, and a limit on both together."""
+    """What one variable may have: its parents so far, further candidates, and a limit on both together.
+
+    The ``log_odds_against`` a further arc are those of a graph as sparse as the search's.
+    """
 
     kept: list[int]
     candidates: list[int]
     max_parents: int
+    log_odds_against: float = 0.0
 
 
 class Chosen(NamedTuple):
@@ -61,7 +65,8 @@ def choose_parents(
     if len(ranked) > len(added):
         larger = fit(ranked)
         gain, error = mean_and_error(larger.log_likelihoods - family.log_likelihoods, counted, clusters)
-        if gain > max(float(error), _LEAST_GAIN, (_LEAST_TOTAL_GAIN + np.log(len(candidates))) / counted.sum()):
+        least = _LEAST_TOTAL_GAIN + np.log(len(candidates)) + 2 * choice.log_odds_against
+        if gain > max(float(error), _LEAST_GAIN, least / counted.sum()):
             family, added = larger, ranked
     return Chosen(family, {candidates[at]: float(ndtr(evidence[at] - 2 * _STANDARD_ERRORS_TO_TRY)) for at in added})
 

@@ -8,6 +8,8 @@ class SavedEnsemble(msgspec.Struct):
 
     constants: tuple[float, float]
     curves: bytes
+    pairs: bytes
+    factors: bytes
     splits: bytes
     leaves: bytes
     outputs: bytes
