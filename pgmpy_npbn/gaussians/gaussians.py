@@ -26,6 +26,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _CELLS_AT_ONCE = 1 << 18
 _LEAST_ROWS_AT_ONCE = 256
+_NEGLIGIBLE_SHARE = 1e-4  # a component with less of a row moves its probabilities less than propagation errs
 
 
 class Expectation(NamedTuple):
@@ -132,6 +133,21 @@ class Gaussians:
     def log_density(self, bounds: Bounds) -> FloatArray:
         """Per row, the log density of its exact scores plus the log probability of its intervals given those."""
         return log_sum(self.component_log_densities(bounds))
+
+    def alternative_probabilities(self, given: Bounds, alternatives: Bounds) -> FloatArray:
+        """``[row, alternative]``: which box holds the last scores, ``given`` each row's bounds on the first ones."""
+        n_rows, n_given = given.low.shape
+        shares = np.ones((n_rows, 1))
+        if self.n_components > 1:
+            shares = softmax(self.marginal(np.arange(n_given)).component_log_densities(given))
+        logs = np.full((n_rows, len(alternatives.low)), -np.inf)
+        for k in np.flatnonzero((shares > _NEGLIGIBLE_SHARE).any(axis=0)):
+            rows = np.flatnonzero(shares[:, k] > _NEGLIGIBLE_SHARE)
+            component, known = Gaussians(self.weights[[k]], self.means[[k]], self.covariances[[k]]), given.take(rows)
+            for at, ends in enumerate(zip(*alternatives, strict=True)):
+                both = (np.hstack([rest, np.tile(own, (len(rows), 1))]) for rest, own in zip(known, ends, strict=True))
+                logs[rows, at] = np.logaddexp(logs[rows, at], component.log_density(Bounds(*both)))
+        return softmax(logs)
 
     def copula_log_density(self, bounds: Bounds) -> FloatArray:
         """Per row of bounds on normal scores, how much likelier it is than if the scores were independent, in logs."""

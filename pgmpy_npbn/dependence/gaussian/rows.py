@@ -9,8 +9,6 @@ from pgmpy_npbn.dependence.gaussian.conditional import GaussianConditional
 from pgmpy_npbn.dependence.gaussian.scores import Plan, ScoreCopula
 from pgmpy_npbn.dependence.joint import Observation, Observations, RowConditionals
 from pgmpy_npbn.dependence.marginals import Combined, FreeValues, Marginal, WeightedValues
-from pgmpy_npbn.gaussians import Bounds
-from pgmpy_npbn.gaussians.normal import softmax
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import Table
 
@@ -53,11 +51,7 @@ class _AllRows(RowConditionals):
         others = ~np.isin(self._columns, node.scores)
         known = self._bounds.take(rows).take(np.s_[:, others])
         gaussians = self._gaussians.marginal(np.append(self._columns[others], node.scores))
-        log_densities = np.empty((len(known.low), len(node.levels)))
-        for column, *ends in zip(log_densities.T, *node.bounds(node.levels), strict=True):
-            both = (np.hstack([rest, np.tile(own, (len(rest), 1))]) for rest, own in zip(known, ends, strict=True))
-            column[:] = gaussians.log_density(Bounds(*both))
-        return WeightedValues.of_levels(node, softmax(log_densities))
+        return WeightedValues.of_levels(node, gaussians.alternative_probabilities(known, node.bounds(node.levels)))
 
 
 class _QueryPerRow(RowConditionals):
