@@ -16,7 +16,7 @@ from pgmpy_npbn.model import CopulaBayesianNetwork
 from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
 from pgmpy_npbn.tables import ColumnType, FloatArray, as_frame, labels, read_table
 from pgmpy_npbn.tables.columns import MAX_LEVELS
-from pgmpy_npbn.tables.ranks import MIN_ROWS, monotone_copies
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 
 class _CopulaEstimator(BaseEstimator):
@@ -56,10 +56,9 @@ class _CopulaEstimator(BaseEstimator):
         varies = (np.fmin.reduce(values) < np.fmax.reduce(values)) & ((~np.isnan(values)).sum(axis=0) >= MIN_ROWS)
         if not varies.any():
             raise ValueError(f"No column has {MIN_ROWS} or more values that vary, so there is nothing to learn.")
-        frame = _without_copies(frame.loc[:, varies], values[:, varies], np.random.default_rng(seed))
         search = NonparanormalHillClimb(n_bootstraps=0, seed=seed) if self.search is None else clone(self.search)
         options = {"dependence": self.dependence, "n_components": self.n_components, "seed": seed}
-        self.network_ = CopulaBayesianNetwork.from_data(frame, search, **options)
+        self.network_ = CopulaBayesianNetwork.from_data(frame.loc[:, varies], search, **options)
 
     def _evidence(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The network's variables. A label that it never saw, or that the frame lacks, is a missing value."""
@@ -286,10 +285,9 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         frame = self._read(X, reset=True)
         self._learn(_without_rare_labels(frame))
         self._rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1, size=2))
-        left_out = {name: column.mode() for name, column in frame.items() if name not in self.network_}
-        if empty := [name for name, modes in left_out.items() if modes.empty]:
+        if empty := [name for name, column in frame.items() if not column.count()]:
             raise ValueError(f"Column {empty[0]!r} has no values to learn from. Drop it.")
-        self._constants = {name: modes.iloc[0] for name, modes in left_out.items()}
+        self._usual = {name: _usual_value(column) for name, column in frame.items()}
         return self
 
     def transform(self, X: Any) -> Any:
@@ -308,9 +306,10 @@ class CopulaImputer(OneToOneFeatureMixin, TransformerMixin, _CopulaEstimator):
         imputed = self.network_.impute(self._evidence(frame), draw=self.draw, seed=seed)
         filled = frame.copy()
         for name, column in frame.items():
-            if (holes := column.isna().to_numpy()).any():
-                found = imputed[name][holes] if name in imputed else pd.Series([self._constants[name]] * holes.sum())
-                filled[name] = _filled(column, found)
+            if name in imputed and column.hasnans:
+                filled[name] = _filled(column, imputed[name][column.isna().to_numpy()])
+            if count := filled[name].isna().sum():  # the network lacks it, or says that it does not apply
+                filled[name] = _filled(filled[name], pd.Series([self._usual[name]] * count))
         if _is_frame(X):
             return filled
         return np.array(filled.infer_objects())
@@ -320,11 +319,19 @@ def _is_frame(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
 
 
+def _usual_value(column: pd.Series) -> Any:
+    """The commonest value, or the middle one of several."""
+    modes = column.mode()
+    return modes.iloc[len(modes) // 2]
+
+
 def _filled(column: pd.Series, values: pd.Series) -> pd.Series:
     """The column with ``values`` in place of its missing ones, in order."""
     holes = column.isna().to_numpy()
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.cat.add_categories([label for label in values.unique() if label not in column.cat.categories])
+        column = column.cat.add_categories(
+            [label for label in values.dropna().unique() if label not in column.cat.categories]
+        )
     elif holes.all():  # the dtype of an empty column says nothing
         return values.set_axis(column.index)
     filled = column.copy()
@@ -342,20 +349,4 @@ def _without_rare_labels(frame: pd.DataFrame) -> pd.DataFrame:
             except ValueError:
                 counts = column.value_counts().head(MAX_LEVELS)
                 frame[name] = column.where(column.isin(counts.index[counts > 1]))
-    return frame
-
-
-def _without_copies(frame: pd.DataFrame, values: FloatArray, rng: np.random.Generator) -> pd.DataFrame:
-    """Make each monotone copy of a column a near copy, which a network can hold, by exchanging two close values."""
-    while copies := {second: first for first, second in monotone_copies(values)}:
-        frame = frame.copy(deep=False)
-        for second, first in copies.items():
-            rows = np.flatnonzero(~np.isnan(values[:, [first, second]]).any(axis=1))
-            rows = rows[values[rows, second].argsort(kind="stable")]
-            pairs = np.column_stack([rows[: -(len(rows) // 50 + 1)], rows[len(rows) // 50 + 1 :]])
-            pair = rng.choice(pairs[np.diff(values[pairs, second])[:, 0] > 0])
-            order = np.arange(len(values))
-            order[pair] = pair[::-1]
-            values[:, second] = values[order, second]
-            frame.isetitem(second, frame.iloc[:, second].array.take(order))
     return frame

@@ -5,43 +5,53 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
+from pgmpy_npbn.dependence.fitting import Fitted, Training
 from pgmpy_npbn.dependence.gaussian.fitting import is_shrunk
 from pgmpy_npbn.dependence.gaussian.scores import ScoreCopula
 from pgmpy_npbn.dependence.joint import Joint
-from pgmpy_npbn.dependence.options import hash_rows
+from pgmpy_npbn.dependence.options import FitOptions, hash_rows
+from pgmpy_npbn.formulas.joint import sources_joint
 from pgmpy_npbn.gaussians.correlations import partial_correlations
 from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, fit_margins
+from pgmpy_npbn.network.derived import learn_around
 from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.tables import BoolArray, as_frame, read_groups, read_table, read_weights
 
 
 class FittedData:
-    """The rows of a model's fit. Any others are refused. ``margins`` are those of the observed values."""
+    """The rows of a model's fit. Any others are refused.
 
-    def __init__(self, model: Network, data: Any, sample_weight: Any, groups: Any) -> None:
-        self.joint = joint = model.joint
-        record = model.fit_record
+    ``joint``, ``frame``, ``table``, ``search`` and ``options`` are those of the variables that are not formulas.
+    """
+
+    def __init__(self, model: Network, data: Any, sample_weight: Any, groups: Any, search: Any) -> None:
+        self.joint, record, frame = sources_joint(model.joint), model.fit_record, as_frame(data)
         if record.method == "experts":
             raise ValueError(
                 "The model holds experts' figures, so it is not the fit of this data, and resamples of the data say "
                 "nothing about it. Pass a model that comes from fit() or from_data(), without override()."
             )
-        self.table = read_table(data, joint.names, [margin.column_type for margin in joint.margins])
-        self.frame = as_frame(data)[joint.names]
-        self.weights = read_weights(sample_weight, len(self.frame))
-        self.groups = read_groups(groups, len(self.frame))
-        self.n_units = len(self.frame) if self.groups is None else int(self.groups.max()) + 1
-        self.options, self._is_recorded = record.options, record.data_hash is not None
-        if not self._is_recorded:
-            self.options = replace(record.options, bounds=_limits(joint))
+        names = [name for name in model.joint.names if name in frame or name in self.joint.nodes]
+        self.table = read_table(frame, names, [model.joint.nodes[name].margin.column_type for name in names])
+        self.weights, self.groups = read_weights(sample_weight, len(frame)), read_groups(groups, len(frame))
+        self.n_units = len(frame) if self.groups is None else int(self.groups.max()) + 1
+        self._is_recorded = record.data_hash is not None
+        self.options = record.options if self._is_recorded else replace(record.options, bounds=_limits(self.joint))
         if not (record.data_hash == hash_rows(self.table, self.weights) if self._is_recorded else self._looks_fitted()):
             raise ValueError(
                 "The model is not the fit of this data, so resamples of the data say nothing about it. "
                 "Pass the rows and the sample_weight that it was fitted with."
             )
+
+        def keep_sources(rest: Any, training: Training, own: Any, options: FitOptions) -> tuple[nx.DiGraph, Fitted]:
+            self.frame, self.table, self.search, self.options = rest, training.table, own, options
+            return nx.DiGraph(), Fitted(self.joint, record, {})
+
+        learn_around(keep_sources, frame[names], Training(self.table, self.weights), search, self.options)
 
     @cached_property
     def scores(self) -> ScoreTable:
@@ -54,6 +64,7 @@ class FittedData:
 
     @cached_property
     def margins(self) -> list[Margin]:
+        """Those of the observed values."""
         return fit_margins(self.table, self.weights, self.options.ties, self.options.bounds)
 
     @cached_property

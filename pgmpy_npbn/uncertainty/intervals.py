@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula
+from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.network.evidence import Evidence, read_values
 from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.runtime.progress import progress_bar
@@ -75,7 +76,8 @@ def scenario_intervals(
         A row per scenario and variable: ``scenario, variable, baseline, mean, mean_low, mean_high, change,
         change_low, change_high, extrapolated, implausible``. The last two are those of `Posterior`, for the scenario
         or its baseline. An unordered category has a row ``<variable>_<level>`` per level, whose mean is the level's
-        probability. An ordered category's mean is that of its levels' positions, counted from 0.
+        probability. An ordered category's mean is that of its levels' positions, counted from 0. Dates and
+        durations are in days, dates from 1970.
 
     Examples
     --------
@@ -97,8 +99,8 @@ def scenario_intervals(
     names, before, after = questions.figure_names(joint), questions.before, questions.after
     posteriors = questions.posteriors(model)
     means = questions.answers(joint)
-    fitted = FittedData(model, data, sample_weight, groups)
-    resamples = _choose_resamples(fitted, questions, means)
+    fitted = FittedData(model, data, sample_weight, groups, search)
+    resamples = _choose_resamples(joint, fitted, questions, means)
     n_resamples = resamples.default_count if n_resamples is None else n_resamples
     require_count("n_resamples", n_resamples, resamples.min_count, MAX_RESAMPLES)
     if (size := n_resamples * means.size) > MAX_FIGURES:
@@ -110,12 +112,15 @@ def scenario_intervals(
     with progress_bar("Resamples", total=n_resamples) as progress:
         for start in range(0, n_resamples, resamples.batch_size):
             counts = resamples.draw(rng, min(resamples.batch_size, n_resamples - start))
-            graphs = None if search is None else search.climb_resamples(fitted.frame, counts, rng, fitted.weights)
+            graphs = (
+                None if search is None else fitted.search.climb_resamples(fitted.frame, counts, rng, fitted.weights)
+            )
             for at, answer in enumerate(resamples.answers(counts, graphs, rng), start):
                 draws[at] = answer
                 progress.update()
 
     least, most = questions.limits(joint)
+    least, most = np.fmin(least, means), np.fmax(most, means)  # a formula can pass the limits of its margin
     draws, changes = draws.clip(least, most), means[after] - means[before]
     mean_ends = resamples.interval(draws[:, after], means[after], level, fitted.n_units)
     change_ends = resamples.interval(draws[:, after] - draws[:, before], changes, level, fitted.n_units)
@@ -139,10 +144,11 @@ def scenario_intervals(
     return pd.DataFrame(columns)
 
 
-def _choose_resamples(fitted: FittedData, questions: Questions, means: FloatArray) -> GaussianResamples | HalfSamples:
+def _choose_resamples(
+    joint: Joint, fitted: FittedData, questions: Questions, means: FloatArray
+) -> GaussianResamples | HalfSamples:
     """One Gaussian is refitted to many resamples at once, unless a ``do`` needs more than cutting its arcs."""
-    joint = fitted.joint
     settings = ((read_values(joint, do), seen) for seen, do in questions.distinct)
     if isinstance(joint, GaussianCopula) and not any(joint.plan(*setting).steps for setting in settings):
         return GaussianResamples(joint, fitted, questions, means)
-    return HalfSamples(fitted, questions)
+    return HalfSamples(joint, fitted, questions)

@@ -11,9 +11,11 @@ import networkx as nx
 import numpy as np
 from scipy.special import stdtrit
 
+from pgmpy_npbn.dependence.fitting import Training, fit_joint
+from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.formulas.joint import FormulaJoint
 from pgmpy_npbn.latent.resampling import Counts
-from pgmpy_npbn.network.model import Network
-from pgmpy_npbn.tables import BoolArray, FloatArray, Table
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table, read_groups, read_weights
 from pgmpy_npbn.tables.ranks import refuse_unlearnable
 from pgmpy_npbn.uncertainty.fitted_data import FittedData
 from pgmpy_npbn.uncertainty.questions import Questions
@@ -22,6 +24,7 @@ _UNDRAWN_WEIGHT = 1e-3  # keeps a level alive without informing the fit
 # A fit smooths its curves, and a fit to half the rows smooths them more. If that bias falls about as 1 / √n, the whole
 # sample's is twice the shift from its answer to the halves' mean.
 _BIAS_PER_SHIFT = 2.0
+_MIN_GROUPS = 4  # with fewer, a half has no groups to hold out
 
 
 class HalfSamples:
@@ -30,8 +33,8 @@ class HalfSamples:
     default_count, min_count = 16, 5  # sixteen make an interval only 6% wider than any number would
     batch_size = 16
 
-    def __init__(self, fitted: FittedData, questions: Questions) -> None:
-        self._fitted, self._questions = fitted, questions
+    def __init__(self, joint: Joint, fitted: FittedData, questions: Questions) -> None:
+        self._joint, self._fitted, self._questions = joint, fitted, questions
 
     def draw(self, rng: np.random.Generator, n_resamples: int) -> Counts:
         """``[resample, row]``: 2 for the rows of a half, so that a search weighs them like a whole sample."""
@@ -42,8 +45,11 @@ class HalfSamples:
     def answers(self, counts: Counts, graphs: BoolArray | None, rng: np.random.Generator) -> Iterator[FloatArray]:
         """Each half's ``[question, figure]``. Without ``graphs``, every half has the model's."""
         own = [None] * len(counts) if graphs is None else graphs
-        models = (self._refit(drawn > 0, graph, rng) for drawn, graph in zip(counts, own, strict=True))
-        return (self._questions.answers(model.joint) for model in models)
+        for drawn, graph in zip(counts, own, strict=True):
+            joint = self._refit(drawn > 0, graph, rng)
+            yield self._questions.answers(
+                replace(self._joint, inner=joint) if isinstance(self._joint, FormulaJoint) else joint
+            )
 
     @staticmethod
     def interval(draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> FloatArray:
@@ -54,38 +60,34 @@ class HalfSamples:
         reach = stdtrit(1 / (1 / len(draws) + 1 / (n_units - 1)), (1 + level) / 2) * np.sqrt(variances)
         return np.array([estimates - reach, estimates + reach])
 
-    def _refit(self, is_drawn: BoolArray, graph: BoolArray | None, rng: np.random.Generator) -> Network:
-        fitted = self._fitted
+    def _refit(self, is_drawn: BoolArray, graph: BoolArray | None, rng: np.random.Generator) -> Joint:
+        fitted, table = self._fitted, self._fitted.table
         weights = np.where(is_drawn, 1, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
-        rows = is_drawn if self._stands_alone(is_drawn & (weights > 0)) else slice(None)
-        options = replace(fitted.options, parent_order={}, seed=int(rng.integers(2**32)))
-        groups = None if fitted.groups is None or fitted.n_units == 2 else fitted.groups[rows]
-        return self._network(graph)._fit(fitted.frame.iloc[rows], options, weights[rows], groups)
-
-    def _network(self, graph: BoolArray | None) -> Network:
-        """The half's own arcs, and the model's where they close no cycle: a fit may have added those to a search's."""
-        names, model = self._fitted.table.names, Network()
-        model.add_nodes_from(names)
-        model.add_edges_from(
-            (names[u], names[v]) for u, v in np.argwhere(self._fitted.graph if graph is None else graph)
+        rows = is_drawn if _stands_alone(table, is_drawn & (weights > 0)) else slice(None)
+        half = replace(table, values=table.values[rows])
+        groups = (
+            None
+            if fitted.groups is None or fitted.n_units < _MIN_GROUPS
+            else read_groups(fitted.groups[rows], len(half.values))
         )
-        for u, v in np.argwhere(self._fitted.graph):
-            if not nx.has_path(model, names[v], names[u]):
-                model.add_edge(names[u], names[v])
-        return model
+        training = Training(half, read_weights(weights[rows], len(half.values)), groups)
+        options = replace(fitted.options, parent_order={}, seed=int(rng.integers(2**32)))
+        return fit_joint(training, self._graph(graph).pred, options).joint
 
-    def _stands_alone(self, rows: BoolArray) -> bool:
-        """Whether these rows can be fitted without the others, and hold every label that a question might name."""
-        table = self._fitted.table
-        try:
-            refuse_unlearnable(Table(table.names, table.values[rows], table.types))
-        except ValueError:
-            return False
-        labelled = (column for column, kind in zip(table.values.T, table.types, strict=True) if kind.levels is not None)
-        return all(_has_every_label(column[rows], column) for column in labelled)
+    def _graph(self, own: BoolArray | None) -> nx.DiGraph:
+        """The half's own arcs, and the model's where they close no cycle: a fit may have added those to a search's."""
+        graph = nx.from_numpy_array(self._fitted.graph if own is None else own, create_using=nx.DiGraph)
+        for parent, child in np.argwhere(self._fitted.graph).tolist():
+            if not nx.has_path(graph, child, parent):
+                graph.add_edge(parent, child)
+        return nx.relabel_nodes(graph, dict(enumerate(self._fitted.table.names)))
 
 
-def _has_every_label(part: FloatArray, whole: FloatArray) -> bool:
-    """Whether the part has all the labels, and rows enough for them that they are not refused as an ID."""
-    found = np.unique(whole[~np.isnan(whole)])
-    return bool(np.isin(found, part).all() and np.count_nonzero(~np.isnan(part)) >= 2 * len(found))
+def _stands_alone(table: Table, rows: BoolArray) -> bool:
+    """Whether these rows can be fitted without the others, and hold every label that a question might name."""
+    try:
+        refuse_unlearnable(replace(table, values=table.values[rows]))
+    except ValueError:
+        return False
+    labelled = (column for column, kind in zip(table.values.T, table.types, strict=True) if kind.levels is not None)
+    return all(np.isin(column[~np.isnan(column)], column[rows]).all() for column in labelled)

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
-from pgmpy_npbn.dependence.mixture.curvature import slopes_and_bends
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, as_frame, read_table, read_weights, require_count
+from pgmpy_npbn.tables.ranks import mid_ranks
 
 if TYPE_CHECKING:
     from pgmpy_npbn.network.model import Network
@@ -19,8 +18,8 @@ if TYPE_CHECKING:
 MAX_VARIABLES = 200
 MIN_ROWS = 20
 FALSE_ALARM_RATE = 0.05
-_MAX_ROWS, _MAX_CELLS = 5000, 100_000
-_MAX_LEVELS = 8
+_MAX_ROWS, _MAX_CELLS = 5000, 100_000  # enough to show any difference beyond the tolerances
+_MAX_LEVELS = 8  # of a category, so that one variable cannot use up the false alarm rate
 # No model is exactly right, so on a long table every difference is significant. Smaller ones than these are not misses.
 _CORRELATION_TOLERANCE = 0.05
 _COUNT_TOLERANCE = 0.15
@@ -114,13 +113,13 @@ def check_fit(
     table = read_table(frame, names, types)
 
     columns = _Columns.of(table)
-    measures = [columns.measure(table)]
-    for draw in progress_bar("Checking the fit", rng.integers(2**32, size=n_simulations).tolist()):
-        measures.append(
-            columns.measure(read_table(model.simulate(len(frame), include_latents=True, seed=draw), names, types))
-        )
+    measures, at_once = [columns.measure(table.values)], _MAX_CELLS // table.values.size or 1
+    for start in progress_bar("Checking the fit", range(0, n_simulations, at_once)):
+        count = min(at_once, n_simulations - start)
+        rows = model.simulate(count * len(frame), include_latents=True, seed=int(rng.integers(2**32)))
+        measures += map(columns.measure, np.split(read_table(rows, names, types).values, count))
     misses, p_value = _compare(np.array(measures), columns)
-    return FitCheck(misses.empty, p_value, misses, len(frame), _advise(misses, model.n_components))
+    return FitCheck(misses.empty, p_value, misses, len(frame), _advise(misses, model.dependence))
 
 
 def _choose_rows(n_rows: int, n_columns: int, sample_weight: ArrayLike | None, rng: np.random.Generator) -> IntArray:
@@ -151,7 +150,10 @@ class _Columns(NamedTuple):
         tail_rows = round(np.clip(50, 0.05 * n_rows, 0.15 * n_rows))
         found: list[tuple[Hashable, int, float, bool, bool]] = []
         for variable, (name, kind) in enumerate(zip(table.names, table.types, strict=True)):
-            values, counts = np.unique(table.values[:, variable], return_counts=True)
+            column = table.values[:, variable]
+            values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+            if not len(values):  # it applies to none of these rows
+                continue
             if kind.levels is None or kind.n_scores == 1:
                 # An end where values pile up is no tail.
                 found.append((name, variable, np.nan, counts[0] <= tail_rows / 2, counts[-1] <= tail_rows / 2))
@@ -166,14 +168,32 @@ class _Columns(NamedTuple):
         compared[_IS_SYMMETRIC] = np.triu(compared[_IS_SYMMETRIC])
         return cls(list(labels), variables, codes, tail_rows, compared)
 
-    def measure(self, table: Table) -> FloatArray:
+    def measure(self, rows: FloatArray) -> FloatArray:
         """The compared aspects of every pair: correlations for the shapes, and counts of rows for the tails."""
-        values, n_rows = table.values[:, self.variables], len(table.values)
-        ranks = rankdata(np.where(np.isnan(self.codes), values, values == self.codes), axis=0)
-        slopes, bends = slopes_and_bends(ranks, np.ones(n_rows))
-        low, high = (ranks <= self.tail_rows) * 1.0, (ranks > n_rows - self.tail_rows) * 1.0
+        values, n_rows = rows[:, self.variables], len(rows)
+        ranks = mid_ranks(np.where(np.isnan(self.codes), values, values == self.codes))
+        slopes, bends = _slopes_and_bends(ranks)
+        low, high = (ranks <= self.tail_rows) * 1.0, (ranks > (~np.isnan(ranks)).sum(axis=0) - self.tail_rows) * 1.0
         shapes = np.array([slopes.T @ slopes, bends.T @ slopes, bends.T @ bends]) / n_rows
         return np.asarray(np.concatenate([shapes, [low.T @ low, high.T @ high, low.T @ high]])[self.compared])
+
+
+def _slopes_and_bends(ranks: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Each column standardised, and the part of its square that no straight line explains, standardised too.
+
+    A column of two values has no bend, and gets zeros. So does a value that does not apply.
+    """
+    present = ~np.isnan(ranks)
+    counts = present.sum(axis=0).clip(1)
+
+    def standardised(values: FloatArray) -> FloatArray:
+        centred = present * (values - values.sum(axis=0) / counts)
+        variance = (centred**2).sum(axis=0) / counts
+        return np.asarray(centred / np.sqrt(np.where(variance > 1e-12, variance, np.inf)))
+
+    slopes = standardised(np.nan_to_num(ranks))
+    squares = slopes * slopes
+    return slopes, standardised(squares - slopes * (squares * slopes).sum(axis=0) / counts)
 
 
 def _compare(measures: FloatArray, columns: _Columns) -> tuple[pd.DataFrame, float]:
@@ -207,13 +227,15 @@ def _compare(measures: FloatArray, columns: _Columns) -> tuple[pd.DataFrame, flo
     return misses, float(p_values.min())
 
 
-def _advise(misses: pd.DataFrame, n_components: int) -> str:
+def _advise(misses: pd.DataFrame, kind: str) -> str:
     if misses.empty:
         return "The network's simulation matches the table in every pair's correlation, curve and joint tails."
     n_pairs = len(set(map(frozenset, zip(misses["first"], misses["second"], strict=True))))
     advice = f"The network's simulation misses {n_pairs} {'pair' if n_pairs == 1 else 'pairs'} of variables."
     if (misses["aspect"] == "correlation").any():
         advice += " Where it misses a correlation, the graph may lack an arc."
-    if n_components == 1:
-        return f'{advice} Fitting with n_components="auto" may help, or with a number such as 4 if that chose one.'
-    return f"{advice} More components than its {n_components} may help."
+    if kind == "boosted":
+        return f'{advice} Curves need an arc each. For extremes that come together, try dependence="mixture".'
+    if kind == "mixture":
+        return f'{advice} More components may help, or dependence="boosted".'
+    return f'{advice} Fitting with dependence="auto" may help, or with "boosted" if that chose the Gaussian.'

@@ -133,3 +133,33 @@ def test_the_tags_say_that_categories_and_text_are_taken(estimator):
     tags = get_tags(estimator).input_tags
     assert tags.categorical
     assert tags.string
+
+
+def test_a_copy_is_a_formula_that_new_rows_may_break():
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    X = pd.DataFrame({"x": x, "cubed": x**3})
+    model = CopulaRegressor().fit(X, x + 0.3 * noise)
+    assert len(model.network_.formulas) == 1
+    new = pd.DataFrame({"x": [1.0, np.nan, 1.0], "cubed": [np.nan, 1.0, 1.1]})
+    np.testing.assert_allclose(model.predict(new), 1, atol=0.15)
+
+
+def test_a_target_that_is_a_sum_of_the_features_is_predicted_exactly():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    np.testing.assert_allclose(CopulaRegressor().fit(X[:150], X[:150].sum(1)).predict(X[150:]), X[150:].sum(1))
+
+
+def test_the_imputer_leaves_no_hole_where_a_column_does_not_apply():
+    x, amount = np.random.default_rng(0).normal(size=(2, 300))
+    data = pd.DataFrame({"x": x, "loan": np.arange(300) % 2, "amount": np.where(np.arange(300) % 2, amount, np.nan)})
+    imputer = CopulaImputer().fit(data)
+    assert "amount" in imputer.network_.formulas
+    assert imputer.transform(data).notna().all(axis=None)
+
+
+@pytest.mark.parametrize("dependence", ["gaussian", "mixture", "boosted"])
+def test_each_kind_of_dependence_can_be_asked_for(dependence):
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    model = CopulaRegressor(dependence=dependence).fit(X[:300], y[:300])
+    assert model.network_.dependence == dependence
+    assert model.score(X[300:], y[300:]) > 0.35

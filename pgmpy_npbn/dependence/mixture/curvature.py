@@ -26,21 +26,3 @@ def curvature(scores: FloatArray, weights: FloatArray) -> tuple[FloatArray, Floa
     variance = with_bend - 2 * r * with_product + r**2 * np.diag(with_bend)[:, None]
     root_rows = 1 / np.sqrt(shares @ shares)
     return root_rows * mean / np.sqrt(2 * left), root_rows * variance / (2 * left)
-
-
-def slopes_and_bends(ranks: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Each column standardised, and the part of its square that no straight line explains, standardised too.
-
-    A column of two values has no bend, and gets zeros. So do missing values.
-    """
-    present = ~np.isnan(ranks)
-    shares = present * weights[:, None]
-    shares /= np.maximum(shares.sum(axis=0), np.finfo(float).tiny)
-
-    def standardised(values: FloatArray) -> FloatArray:
-        centred = present * (values - (shares * values).sum(axis=0))
-        variance = (shares * centred**2).sum(axis=0)
-        return np.asarray(centred / np.sqrt(np.where(variance > 1e-12, variance, np.inf)))
-
-    slopes = standardised(np.nan_to_num(ranks))
-    return slopes, standardised(slopes**2 - slopes * (shares * slopes * slopes**2).sum(axis=0))

@@ -43,7 +43,7 @@ def test_a_margin_of_format_1_keeps_mid_ranks_and_has_no_tails():
         ("smoker", {"end": [1.5, 1]}, "out of order"),
         ("smoker", {"start": [0]}, "do not match"),
         ("smoker", {"atoms": []}, "impossible value"),
-        ("smoker", {"column": {"dtype": "datetime64[ns]"}}, "cannot have the type"),
+        ("smoker", {"column": {"dtype": "complex128"}}, "cannot have the type"),
         ("age", {"limits": [50, 60]}, "out of order"),
         ("health", {"values": [0, 1, 7], "limits": [0, 7]}, "values and levels do not match"),
         ("region", {"thresholds": [0.0]}, "levels and thresholds do not match"),

@@ -172,7 +172,7 @@ def test_auto_takes_a_tiny_table(n_rows):
 @pytest.mark.parametrize("n_components", [0, 33, 2.0, True, "many", [2]])
 def test_a_bad_count_is_refused_before_the_search(n_components):
     with pytest.raises(ValueError, match='"auto" or a whole number from 1 to 32'):
-        CopulaBayesianNetwork.from_data(None, n_components=n_components)
+        CopulaBayesianNetwork.from_data(chain(50, 2), "no search", n_components=n_components)
 
 
 def test_too_few_rows_for_the_count_are_refused():

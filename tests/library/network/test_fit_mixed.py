@@ -14,15 +14,16 @@ from pgmpy_npbn import CopulaBayesianNetwork
 from pgmpy_npbn.dependence.gaussian import training
 from tests.support.mixed_tables import SURVEY_ARCS, survey
 
+ONE_GAUSSIAN = {"n_components": 1}
 KNOWN_ARCS = {arc: pearson for arc, pearson in SURVEY_ARCS.items() if pearson is not None}
 
 
 def fit(data, **options):
-    return CopulaBayesianNetwork(list(SURVEY_ARCS)).fit(data, **options)
+    return CopulaBayesianNetwork(list(SURVEY_ARCS)).fit(data, **ONE_GAUSSIAN | options)
 
 
 def pair(x, y, **options):
-    return CopulaBayesianNetwork([("x", "y")]).fit(pd.DataFrame({"x": x, "y": y}), **options)
+    return CopulaBayesianNetwork([("x", "y")]).fit(pd.DataFrame({"x": x, "y": y}), **ONE_GAUSSIAN | options)
 
 
 def normal_pair(n, correlation, seed=0):
@@ -86,7 +87,7 @@ def test_simulating_and_refitting_five_times_does_not_drift():
     rows = survey(10_000)
     first = model = fit(rows)
     for seed in range(5):
-        model = fit(model.simulate(30_000, seed=seed))
+        model = fit(model.simulate(15_000, seed=seed))
     last = model.simulate(30_000, seed=5)
     for arc, before in hidden_correlations(first).items():
         # Three standard errors of five fits in a row. A rare yes says the least.
@@ -240,5 +241,7 @@ def test_an_arc_from_a_category_fits_as_well_as_the_arc_into_it():
     rng = np.random.default_rng(0)
     codes = rng.integers(3, size=2000)
     data = pd.DataFrame({"x": pd.Categorical(codes), "y": np.array([0.9, 0.5, -1.4])[codes] + rng.normal(size=2000)})
-    out, into = (CopulaBayesianNetwork([arc]).fit(data).log_likelihood(data) for arc in [("x", "y"), ("y", "x")])
+    out, into = (
+        CopulaBayesianNetwork([arc]).fit(data, n_components=1).log_likelihood(data) for arc in [("x", "y"), ("y", "x")]
+    )
     assert out > into - 3

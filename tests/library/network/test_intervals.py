@@ -151,7 +151,7 @@ def mean_widths(table):
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_on_mixed_tables_the_intervals_are_about_those_of_refitting_each_resample(kind):
     data, weights = SAMPLES[kind](np.random.default_rng(0))
-    model = CopulaBayesianNetwork(PATIENT_ARCS).fit(data, sample_weight=weights)
+    model = CopulaBayesianNetwork(PATIENT_ARCS).fit(data, sample_weight=weights, dependence="gaussian")
     saved = CopulaBayesianNetwork.from_json(model.to_json())
     options = {"baseline": None, "search": None, "sample_weight": weights, "n_resamples": 30}
     table = intervals(saved, data, MIXED_SCENARIOS, variables=["visits", "plan", "cost"], **options)
@@ -159,7 +159,7 @@ def test_on_mixed_tables_the_intervals_are_about_those_of_refitting_each_resampl
 
     def answers(counts):
         rows = np.arange(len(data)).repeat(counts)
-        refit = model.fit(data.iloc[rows], sample_weight=None if weights is None else weights[rows])
+        refit = model.refit(data.iloc[rows], sample_weight=None if weights is None else weights[rows])
         posteriors = [refit.query(["visits", "plan", "cost"], evidence) for evidence in MIXED_SCENARIOS.values()]
         return np.hstack(
             [np.insert(p.summary()["mean"].dropna().array, 1, p.probabilities("plan")) for p in posteriors]
@@ -276,3 +276,42 @@ def test_a_do_that_hangs_on_an_undecided_arc_is_refused():
     model = CopulaBayesianNetwork.from_data(data, n_components=1)
     with pytest.raises(ValueError, match="effect_range"):
         intervals(model, data, {"wet": {"rain": 40}}, do=["rain"])
+
+
+def test_a_boosted_networks_intervals_hold_a_curve_and_the_effect_of_a_label():
+    scenarios = {"left": {"x": -1, "kind": "a"}, "right": {"x": 1, "kind": "a"}, "other": {"x": 0, "kind": "b"}}
+    held = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x, kind = rng.normal(size=400), rng.choice(["a", "b", "c"], 400)
+        data = pd.DataFrame({"x": x, "kind": kind, "y": x**2 + 2 * (kind == "b") + rng.normal(size=400)})
+        model = CopulaBayesianNetwork([("x", "y"), ("kind", "y")]).fit(data, dependence="boosted")
+        table = intervals(model, data, scenarios, baseline={"x": 0, "kind": "a"}, variables=["y"], search=None)
+        held += [*((table["change_low"] < [1, 1, 2]) & (table["change_high"] > [1, 1, 2]))]
+        assert (table["change_low"] > 0).all()
+    assert np.mean(held) >= 0.75
+
+
+def test_halves_keep_a_label_that_one_row_has_and_count_groups():
+    rng = np.random.default_rng(0)
+    team = np.arange(300) // 15
+    data = pd.DataFrame({"kind": ["rare", *"ab" * 149, "a"], "y": rng.normal(size=20)[team] + rng.normal(size=300) / 3})
+    model = CopulaBayesianNetwork([("kind", "y")]).fit(data, dependence="boosted", groups=team)
+    options = {"scenarios": {"any": {}, "rare": {"kind": "rare"}}, "baseline": None, "variables": ["y"], "search": None}
+    rows, teams = (mean_widths(intervals(model, data, groups=groups, **options)) for groups in (None, team))
+    assert teams[0] == pytest.approx(2 * 1.73 * data.groupby(team)["y"].mean().sem(), rel=0.4)
+    assert teams[0] > 2 * rows[0]
+    assert np.isfinite(rows[1])
+
+
+@pytest.mark.parametrize("is_a_column", [True, False])
+def test_a_formulas_interval_is_the_textbook_one_of_its_mean(is_a_column):
+    data = river_data().assign(water=lambda river: river["rain"] + river["melt"], country="uk")
+    given = data if is_a_column else data.drop(columns="water")
+    search = NonparanormalHillClimb(n_bootstraps=0, seed=0)
+    formulas = "auto" if is_a_column else {"water": "rain + melt"}
+    given = given if is_a_column else given.drop(columns="country")
+    model = CopulaBayesianNetwork.from_data(given, search, formulas=formulas, dependence="gaussian")
+    assert model.formulas
+    table = intervals(model, given, {"any": {}}, baseline=None, search=search, n_resamples=30).set_index("variable")
+    assert mean_widths(table.loc[["water"]]) == pytest.approx(2 * 1.645 * data["water"].sem(), rel=0.35)

@@ -26,7 +26,7 @@ def test_one_gaussian_fails_where_a_mixture_passes(data, aspect):
     failed = check_fit(one, data)
     assert not failed.passed
     assert (*data, aspect) in findings(failed)
-    assert 'n_components="auto" may help' in repr(failed)
+    assert 'dependence="auto" may help' in repr(failed)
     assert check_fit(several, data).passed
 
 
@@ -75,3 +75,14 @@ def test_weights_undo_an_uneven_survey():
 def test_an_unusable_table_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
         check_fit(example_network(), change(example_network().simulate(50, seed=0)))
+
+
+@pytest.mark.parametrize("dependence", ["gaussian", "boosted"])
+def test_formulas_constants_and_columns_that_do_not_always_apply_are_checked_too(dependence):
+    data = parabola(400).assign(country="uk", double=lambda table: 2 * table["x"], loan=np.arange(400) % 2 == 0)
+    data["amount"] = np.where(data["loan"], np.random.default_rng(5).normal(size=400), np.nan)
+    model = CopulaBayesianNetwork.from_data(data, dependence=dependence)
+    assert len(model.formulas) == 3
+    check = check_fit(model, data, n_simulations=39)
+    assert check.passed == (dependence == "boosted")
+    assert "amount" not in {*check.misses["first"], *check.misses["second"]}
