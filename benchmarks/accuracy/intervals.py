@@ -1,16 +1,19 @@
 """How often `scenario_intervals` covers the truth on mixed tables: ``python -m benchmarks.accuracy.intervals``."""
 
 import sys
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
+from tests.support.curved_networks import CurvedNetwork
 
 N_ROWS = 500
 TIERS = [["age", "region"], ["smoker", "stress", "plan"], ["visits"], ["cost"]]
@@ -126,6 +129,34 @@ def mixture_coverage(n_samples: int, seed: int = 0) -> pd.Series:
     return pd.Series(hits / n_samples, [f"y at x = {point:g}" for point in points])
 
 
+def boosted_coverage(n_samples: int, seed: int = 0) -> pd.Series:
+    """The same for `from_data` on curved networks of 14 variables: each root's effect on each number that follows it.
+
+    Seeing a root is setting it, so the truth comes from the generating equations. The cost is counted in refits.
+    """
+    hits, costs = [], []
+    for sample in range(seed, seed + n_samples):
+        truth, search = CurvedNetwork(sample, 14, 19), NonparanormalHillClimb(n_bootstraps=0, seed=sample)
+        data = truth.simulate(2 * N_ROWS, sample)
+        model = CopulaBayesianNetwork.from_data(data, search, dependence="boosted")
+        roots = [name for name in truth.graph if truth.graph.succ[name] and not truth.graph.pred[name]]
+        before, after = (
+            {root: {root: truth.levels[root][at] if root in truth.levels else float(at)} for root in roots}
+            for at in (0, 1)
+        )
+        numbers, start = [name for name in data if name not in truth.levels], time.process_time()
+        model.refit(data)
+        middle = time.process_time()
+        table = scenario_intervals(model, data, after, baseline=before, variables=numbers, search=search, seed=sample)
+        costs.append((time.process_time() - middle) / (middle - start))
+        for root, own in table.groupby("scenario"):
+            low, high = (truth.simulate(50_000, do=setting[root])[numbers].mean() for setting in (before, after))
+            own = own[own["variable"].isin(nx.descendants(truth.graph, root))]
+            changes = (high - low)[own["variable"]].to_numpy()
+            hits += [*((own["change_low"] <= changes) & (changes <= own["change_high"]))]
+    return pd.Series({"effects": len(hits), "held, %": 100 * np.mean(hits), "cost in fits": np.median(costs)})
+
+
 def main(n_samples: int = 40) -> None:
     mixed = pd.DataFrame({kind: mixed_coverage(kind, n_samples) for kind in SAMPLES}).T
     print_table(
@@ -133,6 +164,8 @@ def main(n_samples: int = 40) -> None:
     )
     curved = mixture_coverage(n_samples // 2).to_frame().T
     print_table(f"The same for a mixture, in {n_samples // 2} tables", 100 * curved)
+    boosted = boosted_coverage(n_samples // 4).to_frame().T
+    print_table(f"The same for a boosted network, in {n_samples // 4} tables", boosted)
 
 
 if __name__ == "__main__":

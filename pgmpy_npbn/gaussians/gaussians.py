@@ -1,4 +1,4 @@
-"""The dependence of a network's scores, and what it says about rows of bounds."""
+"""A mixture of Gaussians over the scores: densities, conditioning, the E step and imputation for rows of bounds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Random moves of each row's scores inside its bounds, which leave their distribution as it is."""
+"""Gibbs sampling of each row's scores inside its bounds."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from pgmpy_npbn.gaussians.normal import diagonals, draw_between
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _STUCK_SD = 0.25  # a score that the others hold this tightly hardly moves alone
-_DIRECTIONS = 3
+_DIRECTIONS = 3  # principal ones, along which such scores can move together
 
 
 class Gibbs:

@@ -10,8 +10,9 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 # Two points with mean 0, variance 1 and skewness 2. Scaled to a truncated normal's skew, they have its kurtosis too.
 _SKEW_POINTS = np.array([1 - np.sqrt(2), 1 + np.sqrt(2)])
 _SKEW_WEIGHTS = np.array([2 + np.sqrt(2), 2 - np.sqrt(2)]) / 4
-_MOST_VARIANCE_IN_SKEW = 0.8
+_MOST_VARIANCE_IN_SKEW = 0.8  # the rest keeps the two parts smooth
 
+# Merged components keep their mean and variance, so bins of a quarter of an sd hardly move a quantile.
 _BINS_PER_SD = 4
 _BANDS_PER_DOUBLING = 4
 _MAX_BINS = 256

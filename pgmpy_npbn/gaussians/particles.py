@@ -1,4 +1,4 @@
-"""Weighted points that stand for the scores which evidence or an intervention confines to an interval."""
+"""Importance sampling of the scores that evidence or an intervention confines to an interval."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from pgmpy_npbn.gaussians.normal import choose, diagonals, draw_between, log_sum
 from pgmpy_npbn.gaussians.truncated import Box
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-_CANDIDATES = 12
+_CANDIDATES = 12  # draws of a category's scores to resample one from. The bias falls as one over their number.
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2  # its multiples, and those of its roots, spread evenly over the unit interval
 
 

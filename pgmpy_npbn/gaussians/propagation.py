@@ -1,4 +1,4 @@
-"""Each row's scores given its bounds, compiled.
+"""The conditional distribution of each row's scores given its bounds, in Numba.
 
 Exact values and missing ones need linear algebra only. Intervals take expectation propagation (Cunningham, Hennig and
 Lacoste-Julien, 2011): each is replaced in turn by the normal factor that gives its score the right mean and variance.
@@ -16,7 +16,7 @@ _LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 _NARROW = 1e-3  # an interval of less than this counts as its middle
 _MAX_SWEEPS = 30
 _SETTLED = 0.01  # in standard deviations. The sweep that moves no more than this leaves far less to go.
-_REMOTE = -25.0
+_REMOTE = -25.0  # from here the tail probability nears underflow, and the Mills ratio takes over
 _NEGLIGIBLE = 30.0  # a component that lies this far behind in log density is not worth its sweeps
 
 

@@ -1,4 +1,4 @@
-"""What every margin offers."""
+"""The interface of a margin."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property

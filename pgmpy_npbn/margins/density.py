@@ -19,7 +19,7 @@ class KernelDensity:
 
     def __init__(self, steps: Steps) -> None:
         values, scores, n = steps.values, steps.mid_scores(), steps.n
-        bandwidth = 0.9 * n**-0.2
+        bandwidth = 0.9 * n**-0.2  # Silverman's rule
         # Values that thinning dropped count half for the kept value on either side.
         edges = np.concatenate([[0], ((steps.end[:-1] + steps.start[1:]) * (n + 1) - 1) / 2, [n]])
         shares = np.maximum(np.diff(edges.clip(0, n)) / n, _LEAST_SHARE)

@@ -115,8 +115,8 @@ class EmpiricalMargin(Margin):
         values, start, end, is_atom, n = self.steps
         if self.limits == self.range:
             return self.steps
-        reach = ndtri(n / (n + 1))
-        grid = np.arange(-reach, reach, _TAIL_SPACING)
+        radius = ndtri(n / (n + 1))
+        grid = np.arange(-radius, radius, _TAIL_SPACING)
         grid = grid[(grid < self._edges[0, 0] - _TAIL_SPACING) | (grid > self._edges[1, -1] + _TAIL_SPACING)]
         values, first = np.unique(np.append(values, self.value(grid)), return_index=True)
         start, end = (np.append(known, ndtr(grid))[first] for known in (start, end))

@@ -10,11 +10,11 @@ from pgmpy_npbn.tables import FloatArray
 _FAR = 1e100
 _LOG_ROOT_2PI = np.log(2 * np.pi) / 2
 _CELLS_AT_ONCE = 1 << 14
-_CELLS_WORTH_A_TABLE = 1 << 16
+_CELLS_WORTH_A_TABLE = 1 << 16  # means times knots. Fewer are integrated directly in less time than a table takes.
 _TABLE_POINTS_PER_SD = 12
 _CELLS_PER_TABLE_POINT = 6
 _SMALL_TABLE = 2000
-_REACH_IN_SDS = 8
+_RADIUS_IN_SDS = 8
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
@@ -79,7 +79,7 @@ def normal_means(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatA
 def _from_table(curve: Curve, locations: FloatArray, sds: FloatArray) -> FloatArray:
     """Tabulate the means at the least sd. That table is smooth, so a short quadrature adds the remaining variance."""
     sd = sds.min()
-    ends = curve.scores[1] - _REACH_IN_SDS * sd, curve.scores[-2] + _REACH_IN_SDS * sd  # beyond, the means are level
+    ends = curve.scores[1] - _RADIUS_IN_SDS * sd, curve.scores[-2] + _RADIUS_IN_SDS * sd  # beyond, the means are level
     spread = _NODES[-1] * np.sqrt((sds.max() - sd) * (sds.max() + sd))
     low, high = np.clip([locations.min() - spread, locations.max() + spread], *ends) + np.array([-sd, sd])
     size = int((high - low) / sd * _TABLE_POINTS_PER_SD) + 2
@@ -111,8 +111,8 @@ def _look_up(grid: FloatArray, table: FloatArray, x: FloatArray) -> FloatArray:
 def _means_on_grid(curve: Curve, grid: FloatArray, sd: float) -> FloatArray:
     """On an even grid the means are one convolution of the curve's averages over narrow cells."""
     width = (grid[1] - grid[0]) / _CELLS_PER_TABLE_POINT
-    reach = int(_REACH_IN_SDS * sd / width)
-    edges = grid[0] + width * (np.arange(-reach, (len(grid) - 1) * _CELLS_PER_TABLE_POINT + reach + 2) - 0.5)
+    radius = int(_RADIUS_IN_SDS * sd / width)
+    edges = grid[0] + width * (np.arange(-radius, (len(grid) - 1) * _CELLS_PER_TABLE_POINT + radius + 2) - 0.5)
     center = np.interp(0.0, *curve)  # kept apart, or a large offset would swallow the digits
     slots = curve.scores.searchsorted(edges, "right")
     scores, values = np.insert(curve.scores, slots, edges), np.insert(curve.values, slots, np.interp(edges, *curve))
@@ -121,7 +121,7 @@ def _means_on_grid(curve: Curve, grid: FloatArray, sd: float) -> FloatArray:
     scores, values = scores[cells], values[cells] - center
     averages = np.add.reduceat(np.diff(scores) * (values[1:] + values[:-1]), starts[:-1] - starts[0]) / (2 * width)
     # Averaging has added a cell's variance already.
-    kernel = np.exp(-0.5 * (width * np.arange(-reach, reach + 1)) ** 2 / (sd**2 - width**2 / 12))
+    kernel = np.exp(-0.5 * (width * np.arange(-radius, radius + 1)) ** 2 / (sd**2 - width**2 / 12))
     return np.asarray(center + np.convolve(averages, kernel / kernel.sum(), "valid")[::_CELLS_PER_TABLE_POINT])
 
 

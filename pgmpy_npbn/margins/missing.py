@@ -12,7 +12,7 @@ from pgmpy_npbn.margins.empirical import EmpiricalMargin
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _GRID_POINTS = 129
-_REACH_IN_SDS = 6.0
+_RADIUS_IN_SDS = 6.0
 _LEAST_PROBABILITY = 1e-15
 
 
@@ -23,7 +23,7 @@ def for_all_rows(
 
     In each row, the score given the other columns is normal around ``predicted``, with this ``sd``.
     """
-    grid = np.linspace(predicted.min() - _REACH_IN_SDS * sd, predicted.max() + _REACH_IN_SDS * sd, _GRID_POINTS)
+    grid = np.linspace(predicted.min() - _RADIUS_IN_SDS * sd, predicted.max() + _RADIUS_IN_SDS * sd, _GRID_POINTS)
     width = grid[1] - grid[0]
     cells = np.rint((predicted - grid[0]) / width).astype(np.int64)
     counts = np.array([np.bincount(cells, weights * rows, _GRID_POINTS) for rows in (observed, True)])

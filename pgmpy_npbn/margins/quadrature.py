@@ -1,4 +1,4 @@
-"""A quick way to a curve's moments under normal distributions that are neither narrow nor remote.
+"""A curve's moments by Gauss-Legendre quadrature, for normal distributions that are neither narrow nor remote.
 
 On each short cell, such a density is all but a polynomial. So the curve, however many knots it has, comes down to one
 weight at each of a fixed set of points. The error is below a millionth of the curve's rise.
@@ -12,11 +12,8 @@ from numpy.polynomial import legendre
 from pgmpy_npbn.margins.integrals import Curve
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
-_END = 10.0
-_CELL = 0.5
-_DEGREE = 7
-_LEAST_SD = 0.3
-_REACH_IN_SDS = 7.0
+_END, _CELL, _DEGREE = 10.0, 0.5, 7
+_LEAST_SD, _RADIUS_IN_SDS = 0.3, 7.0  # narrower or remoter normals would miss that error, and take `integrals`
 
 _EDGES = np.arange(-_END, _END + _CELL / 2, _CELL)
 _ROOTS, _ROOT_WEIGHTS = legendre.leggauss(_DEGREE + 1)
@@ -27,7 +24,7 @@ _INNER_ROOTS, _INNER_WEIGHTS = legendre.leggauss(_DEGREE // 2 + 2)  # exact for 
 
 
 class Quadrature:
-    """One curve's weights."""
+    """The quadrature weights of one curve and of its square."""
 
     def __init__(self, curve: Curve) -> None:
         slots = curve.scores.searchsorted(_EDGES, "right")
@@ -57,7 +54,7 @@ class Quadrature:
 
 def suits(locations: FloatArray, sds: FloatArray) -> BoolArray:
     """Whether each of these normals is wide enough, and lies among the points."""
-    return (sds >= _LEAST_SD) & (np.abs(locations) + _REACH_IN_SDS * sds <= _END)
+    return (sds >= _LEAST_SD) & (np.abs(locations) + _RADIUS_IN_SDS * sds <= _END)
 
 
 def densities(weights: FloatArray, locations: FloatArray, sds: FloatArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""A sample as its distinct values and their ranks: all that an empirical margin needs, for one sample or a batch."""
+"""A sample as its distinct values and their ranks, and interpolation between them."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _SORTED_AT_ONCE = 1 << 16
 
 
 class RankedValues(NamedTuple):
-    """Rising ``values``, each with its first and last rank in the sample. Leading axes hold resamples."""
+    """Rising ``values``, each with its first and last rank in the sample."""
 
     values: FloatArray
     first: IntArray
@@ -32,10 +32,10 @@ class RankedValues(NamedTuple):
 
     def mid_scores(self) -> FloatArray:
         """The normal score of each value's mid-rank."""
-        return np.asarray(ndtri((self.first + self.last) / (2 * self.last[..., -1:] + 2)))
+        return np.asarray(ndtri((self.first + self.last) / (2 * self.last[-1:] + 2)))
 
     def thinned(self, size: int) -> "RankedValues":
-        """Of one sample, at most ``size`` values, evenly spaced in score: the extremes and the large ties stay."""
+        """At most ``size`` values, evenly spaced in score: the extremes and the large ties stay."""
         if len(self.values) <= size:
             return self
         n = self.last[-1]
@@ -44,7 +44,7 @@ class RankedValues(NamedTuple):
         return RankedValues(self.values[kept], self.first[kept], self.last[kept])
 
     def curve(self) -> Curve:
-        """One sample's quantile function over normal scores: level across ties and straight between values."""
+        """The quantile function over normal scores: level across ties and straight between values."""
         ranks = np.column_stack([self.first, self.last]).ravel()
         distinct = np.append(True, ranks[1:] != ranks[:-1])
         return Curve.through(ndtri(ranks[distinct] / (ranks[-1] + 1)), self.values.repeat(2)[distinct])
@@ -65,21 +65,16 @@ def interpolate(x: ArrayLike, known: FloatArray, answers: FloatArray) -> FloatAr
 
 
 def interpolate_scores(x: ArrayLike, values: FloatArray, mid_scores: FloatArray) -> FloatArray:
-    """The normal scores of ``x``, with shape ``(resamples..., *x.shape)``. NaN stays.
+    """The normal scores of ``x``. NaN stays.
 
     Beyond the sample the score keeps rising, at first with the sample's overall slope and then logarithmically,
     so that no finite value overflows later steps.
     """
     x = np.asarray(x, dtype=np.float64)
-    if mid_scores.ndim == 1:
-        scores = interpolate(x, values, mid_scores)
-    else:
-        position = np.interp(x, values, np.arange(len(values)))
-        left = np.fmin(position, len(values) - 2).astype(np.int64)
-        scores = mid_scores[:, left] + (position - left) * (mid_scores[:, left + 1] - mid_scores[:, left])
+    scores = interpolate(x, values, mid_scores)
     if np.count_nonzero((x < values[0]) | (x > values[-1])):
         excess = x - np.minimum(np.maximum(x, values[0]), values[-1])
         span = values[-1] - values[0]
         growth = np.sign(excess) * (np.log(np.abs(excess) + span) - np.log(span))
-        scores = scores + np.multiply.outer(mid_scores[..., -1] - mid_scores[..., 0], growth)
+        scores = scores + (mid_scores[-1] - mid_scores[0]) * growth
     return np.asarray(scores)

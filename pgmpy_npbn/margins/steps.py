@@ -9,14 +9,14 @@ from scipy.special import ndtri
 from pgmpy_npbn.margins.ranks import RankedValues
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
-MAX_KEPT_VALUES = 4096
+MAX_KEPT_VALUES = 4096  # evenly spaced in score, they give any quantile to well within its sampling error
 
-_TOLERATED_LOSS = 0.02
+_TOLERATED_LOSS = 0.02  # of a score's variance. Mid-ranks then weaken a correlation by 1%, and are far quicker.
 _HARMLESS_SHARE = 0.04  # even 25 ties of this size lose under 2%
 _ROWS_SCREENED = 4096
-_LEAST_ATOM_SHARE = 0.01
-_LEAST_PILE, _LEAST_PILE_SHARE = 3, 0.001
-_FEW_WHOLE_NUMBERS = 20
+_LEAST_ATOM_SHARE = 0.01  # a lighter tie is an interval so narrow that its middle serves
+_LEAST_PILE, _LEAST_PILE_SHARE = 3, 0.001  # fewer equal values come from rounding alone
+_FEW_WHOLE_NUMBERS = 20  # so few are a rating or a count, even where some occur only once
 _MOST_DISCRETE_VALUES = 100
 
 

@@ -1,6 +1,7 @@
 """The non-parametric Bayesian network: how it is made and inspected. `questions` has what it answers."""
 
 import inspect
+import logging
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, Literal, Self
@@ -139,6 +140,10 @@ class Network(QueryableNetwork):
         return self._with_formulas(*derived.fit(training, self, options))
 
     def _with_formulas(self, joint: Joint, record: FitRecord) -> Self:
+        if not record.converged:
+            logging.getLogger("pgmpy_npbn").warning(
+                "The fit stopped at its limit of steps, so the arcs at tied or incomplete columns may be a little off."
+            )
         derived.draw_arcs(self, joint)
         texts = joint.rules.texts if isinstance(joint, FormulaJoint) else {}
         return self._holding(joint, replace(record, options=replace(record.options, formulas=texts)))

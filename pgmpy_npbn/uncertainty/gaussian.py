@@ -1,4 +1,4 @@
-"""A network of one Gaussian, refitted to many resamples at once. They are the components of one `Gaussians`."""
+"""The bootstrap of a Gaussian network. All the resamples are estimated at once, as components of one `Gaussians`."""
 
 from collections.abc import Hashable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How sure a scenario's effect is: intervals from resamples, each with its own margins, graph and parameters."""
+"""Confidence intervals for scenarios, from resamples, each with its own margins, graph and parameters."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any

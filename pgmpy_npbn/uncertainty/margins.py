@@ -11,7 +11,7 @@ from pgmpy_npbn.margins import EmpiricalMargin, Margin
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _CELLS_AT_ONCE = 1 << 20
-_MERGED_WITHIN_SDS = 0.7
+_MERGED_WITHIN_SDS = 0.7  # see `ResampledOrdered.means`
 _ALONG_A_TAIL = np.array([0, 0.5, 1, 2, 3, 4, 6])
 
 

@@ -57,8 +57,8 @@ class HalfSamples:
         n_left = n_units // 2
         bias = _BIAS_PER_SHIFT * (draws.mean(axis=0) - estimates)
         variances = draws.var(axis=0) * (n_units - n_left) / n_left + bias**2
-        reach = stdtrit(1 / (1 / len(draws) + 1 / (n_units - 1)), (1 + level) / 2) * np.sqrt(variances)
-        return np.array([estimates - reach, estimates + reach])
+        half_width = stdtrit(1 / (1 / len(draws) + 1 / (n_units - 1)), (1 + level) / 2) * np.sqrt(variances)
+        return np.array([estimates - half_width, estimates + half_width])
 
     def _refit(self, is_drawn: BoolArray, graph: BoolArray | None, rng: np.random.Generator) -> Joint:
         fitted, table = self._fitted, self._fitted.table

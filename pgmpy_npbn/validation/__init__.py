@@ -1,4 +1,4 @@
-"""Does the Gaussian copula fit the data, and where does it fail?"""
+"""Goodness-of-fit tests of the Gaussian copula and of a fitted network."""
 
 from pgmpy_npbn.validation.calibration import d_calibration
 from pgmpy_npbn.validation.determinant import CopulaTest, copula_test

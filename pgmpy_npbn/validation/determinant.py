@@ -22,7 +22,7 @@ from pgmpy_npbn.validation.ties import arrange, has_ties, hermite_coefficients, 
 
 MAX_SIMULATIONS = 100_000
 _BLOCK_CELLS = 1_000_000
-_MAX_SIMULATED_ROWS = 20_000
+_MAX_SIMULATED_ROWS = 20_000  # by then the ratio's bias and spread follow their laws, and are scaled to longer tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,7 +241,7 @@ class _FittedCopula:
             ranks, scores = arrange(self._rank_patterns, order), arrange(self._score_patterns, order)
             ratios[sample] = self._log_ratio(np.asarray(np.corrcoef(ranks)), np.asarray(np.corrcoef(scores)))
         center = ratios.mean()
-        reach = stats.t.ppf((1 + level) / 2, len(ratios) - 1) * ratios.std(ddof=1) * np.sqrt(1 + 1 / len(ratios))
+        half_width = stats.t.ppf((1 + level) / 2, len(ratios) - 1) * ratios.std(ddof=1) * np.sqrt(1 + 1 / len(ratios))
 
         # The samples of a long table are shorter than it is. Their bias falls as 1 / n, and their spread as 1 / √n.
         share = self._score_patterns.shape[1] / self._n_rows
@@ -249,8 +249,8 @@ class _FittedCopula:
             limit = self._log_ratio(
                 *(mehler(root @ root, series) for series in (self._rank_series, self._score_series))
             )
-            center, reach = limit + (center - limit) * share, reach * np.sqrt(share)
-        return center - reach, center + reach
+            center, half_width = limit + (center - limit) * share, half_width * np.sqrt(share)
+        return center - half_width, center + half_width
 
     def _log_ratio(self, of_ranks: FloatArray, of_scores: FloatArray) -> float:
         ridge = 1e-9 * np.eye(len(of_ranks))  # in a short sample, two columns can rank alike by chance

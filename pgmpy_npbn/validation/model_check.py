@@ -1,4 +1,4 @@
-"""Does a fitted network simulate tables like this one, pair by pair?"""
+"""A Monte Carlo test of a fitted network against a table, pair by pair."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What one Gaussian copula and a mixture of them answer in the same way."""
+"""Inference that a Gaussian copula and a mixture share."""
 
 import copy
 from collections.abc import Hashable, Mapping
@@ -20,7 +20,7 @@ from pgmpy_npbn.gaussians.correlations import block_correlations, partial_correl
 from pgmpy_npbn.margins import Margin
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table
 
-_SWEEPS_PER_IMPUTATION = 10
+_SWEEPS_PER_IMPUTATION = 10  # they start from a close approximation, so few are needed
 # The distance limit needs only the outermost rows' size, which a sample of them gives.
 _LEAST_ROWS_MEASURED, _MOST_ROWS_MEASURED = 1_000, 20_000
 _MOST_OPERATIONS = 4e8

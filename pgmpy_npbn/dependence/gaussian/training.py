@@ -1,4 +1,4 @@
-"""The rows that a network is fitted to, and their margins, which improve as the dependence is learned."""
+"""Estimation of the partial correlations by ranks, EM or moments, and of margins that allow for missing values."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

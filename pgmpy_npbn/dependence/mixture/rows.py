@@ -1,4 +1,4 @@
-"""The rows that a mixture is fitted to."""
+"""Preparing rows for a mixture: subsampling, widening ties, and ranking completed columns."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri

@@ -1,4 +1,4 @@
-"""Where EM starts: a few steps of k-means from random rows."""
+"""Initial responsibilities for EM: a few steps of k-means from random rows."""
 
 import numpy as np
 

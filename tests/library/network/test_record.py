@@ -52,11 +52,13 @@ def test_a_file_without_a_record_still_gets_intervals_for_its_own_rows_only():
         intervals(older, river_data(seed=1))
 
 
-def test_a_fit_that_stops_at_its_cap_says_so(monkeypatch):
+def test_a_fit_that_stops_at_its_cap_says_so(monkeypatch, caplog):
     assert flooding()[0].fit_record.converged
+    assert "limit of steps" not in caplog.text
     monkeypatch.setattr(em, "_MOST_STEPS", 1)
     model = CopulaBayesianNetwork.from_json(flooding()[0].to_json())
     assert (model.fit_record.method, model.fit_record.converged) == ("EM", False)
+    assert "limit of steps" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_the_band_is_that_of_whole_normal_samples():
         pytest.param(lambda seed: chain(445, 6, seed=seed), id="continuous"),
         pytest.param(lambda seed: chain(445, 14, 0.0, seed), id="independent"),
         pytest.param(lambda seed: chain(300, 25, 0.5, seed), id="wide"),
-        pytest.param(lambda seed: chain(4000, 5, seed=seed).clip(lower=0), id="half zeros"),
+        pytest.param(lambda seed: chain(2000, 5, seed=seed).clip(lower=0), id="half zeros"),
         pytest.param(lambda seed: chain(2000, 5, seed=seed) > 0.5, id="booleans"),
         pytest.param(lambda seed: with_missing(chain(445, 6, seed=seed), seed=seed), id="missing"),
     ],
@@ -115,7 +115,7 @@ def test_with_ties_the_normal_matrix_is_what_the_copula_shows_through_them():
 
 @pytest.mark.parametrize("ties", ["auto", "midrank"])
 def test_a_long_table_is_judged_by_shorter_simulations(ties):
-    samples = [tied(chain(100_000, 4, seed=seed)) for seed in range(10)]
+    samples = [tied(chain(50_000, 4, seed=seed)) for seed in range(10)]
     assert sum(copula_test(data, ties=ties).rejected for data in samples) <= stats.binom.ppf(0.99, 10, 0.1)
     odd = samples[0].assign(odd=mirrored_tails(np.log(samples[0]["x3"])))
     assert copula_test(odd, ties=ties).rejected

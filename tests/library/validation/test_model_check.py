@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pgmpy.causal_discovery import ExpertKnowledge
 from scipy import stats
 
-from pgmpy_npbn import CopulaBayesianNetwork, check_fit, example_network
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, check_fit, example_network
 from tests.support.copula_samples import chain
 from tests.support.curved_samples import parabola, students_t
 
@@ -81,7 +82,9 @@ def test_an_unusable_table_is_refused(change, message):
 def test_formulas_constants_and_columns_that_do_not_always_apply_are_checked_too(dependence):
     data = parabola(400).assign(country="uk", double=lambda table: 2 * table["x"], loan=np.arange(400) % 2 == 0)
     data["amount"] = np.where(data["loan"], np.random.default_rng(5).normal(size=400), np.nan)
-    model = CopulaBayesianNetwork.from_data(data, dependence=dependence)
+    tiers = ExpertKnowledge(temporal_order=[["x", "country", "loan"], ["double", "y", "amount"]])
+    search = NonparanormalHillClimb(expert_knowledge=tiers, n_bootstraps=0, seed=0)
+    model = CopulaBayesianNetwork.from_data(data, search, dependence=dependence)
     assert len(model.formulas) == 3
     check = check_fit(model, data, n_simulations=39)
     assert check.passed == (dependence == "boosted")
