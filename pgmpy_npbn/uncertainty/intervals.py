@@ -65,7 +65,7 @@ def scenario_intervals(
     sample_weight : array-like, optional
         The weights that ``model`` was fitted with.
     n_resamples : int, optional
-        By default 200 for a Gaussian network. Any other is refitted to 16 random halves of the rows.
+        By default 200 for a Gaussian network. Any other is refitted to 12 random halves of the rows.
     level : float
         The intervals' confidence level.
     seed : int, optional

@@ -24,14 +24,17 @@ _UNDRAWN_WEIGHT = 1e-3  # keeps a level alive without informing the fit
 # A fit smooths its curves, and a fit to half the rows smooths them more. If that bias falls about as 1 / √n, the whole
 # sample's is twice the shift from its answer to the halves' mean.
 _BIAS_PER_SHIFT = 2.0
+# Part of that bias is the same in the halves, and so unseen. At the best smoothing, a kernel estimate's squared bias is
+# a quarter of its variance. Without this, a boosted network's 90% intervals held 85% of true effects.
+_SHARED_SQUARED_BIAS = 0.25
 _MIN_GROUPS = 4  # with fewer, a half has no groups to hold out
 
 
 class HalfSamples:
     """Answers questions in a refit to each half."""
 
-    default_count, min_count = 16, 5  # sixteen make an interval only 6% wider than any number would
-    batch_size = 16
+    default_count, min_count = 12, 5  # twelve make an interval only 8% wider than any number would
+    batch_size = 12
 
     def __init__(self, joint: Joint, fitted: FittedData, questions: Questions) -> None:
         self._joint, self._fitted, self._questions = joint, fitted, questions
@@ -51,12 +54,12 @@ class HalfSamples:
                 replace(self._joint, inner=joint) if isinstance(self._joint, FormulaJoint) else joint
             )
 
-    @staticmethod
-    def interval(draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> FloatArray:
+    def interval(self, draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> FloatArray:
         """The low and the high ends. Both the few halves and the few units cost degrees of freedom."""
         n_left = n_units // 2
         bias = _BIAS_PER_SHIFT * (draws.mean(axis=0) - estimates)
-        variances = draws.var(axis=0) * (n_units - n_left) / n_left + bias**2
+        variances = draws.var(axis=0) * (n_units - n_left) / n_left
+        variances = variances * (1 if self._joint.kind == "gaussian" else 1 + _SHARED_SQUARED_BIAS) + bias**2
         half_width = stdtrit(1 / (1 / len(draws) + 1 / (n_units - 1)), (1 + level) / 2) * np.sqrt(variances)
         return np.array([estimates - half_width, estimates + half_width])
 

@@ -280,7 +280,7 @@ def test_a_do_that_hangs_on_an_undecided_arc_is_refused():
 
 def test_a_boosted_networks_intervals_hold_a_curve_and_the_effect_of_a_label():
     scenarios = {"left": {"x": -1, "kind": "a"}, "right": {"x": 1, "kind": "a"}, "other": {"x": 0, "kind": "b"}}
-    held = []
+    held, lows = [], []
     for seed in range(10):
         rng = np.random.default_rng(seed)
         x, kind = rng.normal(size=400), rng.choice(["a", "b", "c"], 400)
@@ -288,8 +288,9 @@ def test_a_boosted_networks_intervals_hold_a_curve_and_the_effect_of_a_label():
         model = CopulaBayesianNetwork([("x", "y"), ("kind", "y")]).fit(data, dependence="boosted")
         table = intervals(model, data, scenarios, baseline={"x": 0, "kind": "a"}, variables=["y"], search=None)
         held += [*((table["change_low"] < [1, 1, 2]) & (table["change_high"] > [1, 1, 2]))]
-        assert (table["change_low"] > 0).all()
-    assert np.mean(held) >= 0.75
+        lows += [*table["change_low"]]
+    assert np.mean(held) >= 0.8
+    assert np.median(lows) > 0.5
 
 
 def test_halves_keep_a_label_that_one_row_has_and_count_groups():
@@ -298,6 +299,7 @@ def test_halves_keep_a_label_that_one_row_has_and_count_groups():
     data = pd.DataFrame({"kind": ["rare", *"ab" * 149, "a"], "y": rng.normal(size=20)[team] + rng.normal(size=300) / 3})
     model = CopulaBayesianNetwork([("kind", "y")]).fit(data, dependence="boosted", groups=team)
     options = {"scenarios": {"any": {}, "rare": {"kind": "rare"}}, "baseline": None, "variables": ["y"], "search": None}
+    options["n_resamples"] = 60
     rows, teams = (mean_widths(intervals(model, data, groups=groups, **options)) for groups in (None, team))
     assert teams[0] == pytest.approx(2 * 1.73 * data.groupby(team)["y"].mean().sem(), rel=0.4)
     assert teams[0] > 2 * rows[0]
