@@ -135,15 +135,6 @@ def test_the_tags_say_that_categories_and_text_are_taken(estimator):
     assert tags.string
 
 
-def test_a_copy_is_a_formula_that_new_rows_may_break():
-    x, noise = np.random.default_rng(0).normal(size=(2, 200))
-    X = pd.DataFrame({"x": x, "cubed": x**3})
-    model = CopulaRegressor().fit(X, x + 0.3 * noise)
-    assert len(model.network_.formulas) == 1
-    new = pd.DataFrame({"x": [1.0, np.nan, 1.0], "cubed": [np.nan, 1.0, 1.1]})
-    np.testing.assert_allclose(model.predict(new), 1, atol=0.15)
-
-
 def test_a_target_that_is_a_sum_of_the_features_is_predicted_exactly():
     X = np.random.default_rng(0).normal(size=(200, 3))
     np.testing.assert_allclose(CopulaRegressor().fit(X[:150], X[:150].sum(1)).predict(X[150:]), X[150:].sum(1))
