@@ -6,8 +6,9 @@ coalition is tried. With more variables, coalitions are sampled in complementary
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator
-from functools import lru_cache
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import networkx as nx
@@ -18,6 +19,7 @@ from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.network.evidence import read_value
 from pgmpy_npbn.network.prediction import in_blocks, read_rows
+from pgmpy_npbn.network.wide_explanation import regression_shares
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, labels
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
@@ -26,7 +28,8 @@ from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 _COALITIONS, _COALITIONS_IF_SAMPLED = 2048, 256
 _LEAST_DRAWS = 100  # an answer that holds this many numbers is a sample
 _ROWS_PER_CALL = 2048  # in a long frame each coalition is a call of its own, with only its columns
-_PREDICTIONS_AT_ONCE = 1 << 23
+# With more variables those coalitions take seconds, and were further from the true shares than `regression_shares`.
+_MOST_PLAYERS_IF_SAMPLED, _SIMULATED_ROWS = 16, 8192
 
 
 def explain(joint: Joint, data: Any, target: Hashable, level: Any) -> pd.DataFrame:
@@ -36,21 +39,48 @@ def explain(joint: Joint, data: Any, target: Hashable, level: Any) -> pd.DataFra
     by_level = level is not None or node.has_labels
     mean, predicted = (_predictions(joint, node, rows, by_level) for rows in (ONE_EMPTY_ROW, table))
     explained = _explained_column(node, level, predicted)
-    budget = _COALITIONS if joint.answer_size < _LEAST_DRAWS else _COALITIONS_IF_SAMPLED
-    patterns, kinds = np.unique(~np.isnan(table.values), axis=0, return_inverse=True)
-    shares = np.zeros(table.values.shape)
-    for kind, is_known in enumerate(patterns):
-        players = np.flatnonzero(is_known)
-        players = players[_may_matter(joint, target, [table.names[at] for at in players])]
-        if not len(players):
-            continue
-        (coalitions, solution), alike = _design(len(players), budget), np.flatnonzero(kinds == kind)
-        for rows in np.array_split(alike, len(alike) * len(coalitions) // _PREDICTIONS_AT_ONCE + 1):
+    game = _Game(joint, node, by_level, mean[0])
+    shares, gaps = np.zeros(table.values.shape), (predicted - mean)[np.arange(len(frame)), explained]
+    patterns, kinds = np.unique(np.column_stack([explained, ~np.isnan(table.values)]), axis=0, return_inverse=True)
+    for kind, (column, *is_known) in enumerate(patterns):
+        known, rows = np.flatnonzero(is_known), np.flatnonzero(kinds == kind)
+        if len(players := known[_may_matter(joint, target, [table.names[at] for at in known])]):
             own = Table([table.names[at] for at in players], table.values[np.ix_(rows, players)])
-            each = itertools.chain(_given_coalitions(joint, node, own, coalitions, by_level), [predicted[None, rows]])
-            worths = np.vstack([(found - mean)[:, np.arange(len(rows)), explained[rows]] for found in each])
-            shares[np.ix_(rows, players)] = (solution @ worths).T
+            shares[np.ix_(rows, players)] = game.shares(own, column, gaps[rows])
     return pd.DataFrame(shares, frame.index, labels(table.names))
+
+
+@dataclass
+class _Game:
+    """A coalition's worth is the `_predictions` from its values alone, less the ``mean``."""
+
+    joint: Joint
+    node: Node
+    by_level: bool
+    mean: FloatArray
+
+    def shares(self, table: Table, column: int, gaps: FloatArray) -> FloatArray:
+        """``[row, player]`` for this column of the predictions. The table has no missing values."""
+        n_players, is_sampled = len(table.names), self.joint.answer_size >= _LEAST_DRAWS
+        if is_sampled and n_players > _MOST_PLAYERS_IF_SAMPLED:
+            simulated, target = [self._simulated[name] for name in table.names], self._simulated[self.node.name]
+            target = (target == self.node.levels[column]) * 1.0 if self.by_level else target
+            is_nominal = [self.joint.nodes[name].is_nominal for name in table.names]
+            return regression_shares(np.column_stack(simulated), target - target.mean(), is_nominal, table.values, gaps)
+        coalitions, solution = _design(n_players, _COALITIONS_IF_SAMPLED if is_sampled else _COALITIONS)
+        shares = np.outer(gaps, solution[:, -1])
+        for start in range(0, len(coalitions), step := _ROWS_PER_CALL // len(gaps) + 1):
+            some = coalitions[start : start + step]
+            used = np.flatnonzero(some.any(axis=0))
+            values = np.where(some[:, None, used], table.values[:, used], np.nan).reshape(-1, len(used))
+            found = _predictions(self.joint, self.node, Table([table.names[at] for at in used], values), self.by_level)
+            worths = (found - self.mean)[:, column].reshape(len(some), -1)
+            shares += worths.T @ solution[:, start : start + len(some)].T
+        return shares
+
+    @cached_property
+    def _simulated(self) -> dict[Hashable, FloatArray]:
+        return self.joint.condition(self.joint.names, {}, {}).sample(_SIMULATED_ROWS, np.random.default_rng(0))
 
 
 def _explained_column(node: Node, level: Any, predicted: FloatArray) -> IntArray:
@@ -69,18 +99,6 @@ def _may_matter(joint: Joint, target: Hashable, known: list[Hashable]) -> BoolAr
     ancestors = itertools.chain.from_iterable(nx.bfs_layers(to_parents, [target, *known]))
     connected = nx.node_connected_component(to_parents.subgraph(ancestors).to_undirected(), target)
     return np.array([name in connected for name in known], bool)
-
-
-def _given_coalitions(
-    joint: Joint, node: Node, table: Table, coalitions: BoolArray, by_level: bool
-) -> Iterator[FloatArray]:
-    """`_predictions` from each coalition's values alone, as ``[coalition, row, column]``, some coalitions at a time."""
-    for start in range(0, len(coalitions), step := _ROWS_PER_CALL // len(table.values) + 1):
-        some = coalitions[start : start + step]
-        used = np.flatnonzero(some.any(axis=0))
-        values = np.where(some[:, None, used], table.values[:, used], np.nan).reshape(-1, len(used))
-        found = _predictions(joint, node, Table([table.names[at] for at in used], values), by_level)
-        yield found.reshape(len(some), len(table.values), -1)
 
 
 def _predictions(joint: Joint, node: Node, table: Table, by_level: bool) -> FloatArray:

@@ -83,6 +83,20 @@ def test_dates_and_cents_stay_what_they_are():
     assert (model.counterfactual(data, {"price": 0.125})["price"] == 0.125).all()
 
 
+def test_a_formula_follows_its_inputs():
+    size, luck = np.random.default_rng(0).normal(size=(2, 500))
+    data = pd.DataFrame({"width": np.exp(size / 3), "height": np.exp((size + luck) / 4)})
+    data["area"] = data["width"] * data["height"]
+    model = CopulaBayesianNetwork([("width", "height"), ("width", "area"), ("height", "area")])
+    model.fit(data, formulas={"area": "width * height"})
+    found = model.counterfactual(data, {"width": 1.5})
+    assert np.allclose(found["area"], 1.5 * found["height"])
+    pd.testing.assert_frame_equal(model.counterfactual(data, {"width": data["width"]}), data, check_exact=True)
+    gaps = data["area"][:5] - model.query(["area"]).summary()["mean"].item()
+    assert np.allclose(model.explain(data[:5], "area").sum(axis=1), gaps, atol=0.01)
+    assert model.to_discrete(3).check_model()
+
+
 def test_undecided_arcs_are_refused_or_held():
     margins = dict.fromkeys("abcd", stats.norm())
     model = CopulaBayesianNetwork.from_experts(margins, {("a", "b"): 0.6, ("b", "c"): 0.5, ("a", "d"): 0.5})

@@ -37,6 +37,19 @@ def test_the_shares_match_the_closed_form(n_nodes, tolerance):
     assert (model.explain(rows, target) - closed_form(model, rows, target)).abs().max(axis=None) < tolerance
 
 
+def test_a_wide_boosted_network_credits_lines_curves_and_labels():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(3000, 18))).add_prefix("x").assign(town=rng.choice(list("abc"), 3000))
+    parts = (data.drop(columns="town") * np.linspace(0, 1, 18)).assign(x0=data["x0"] ** 2 - 1)
+    parts["town"] = data["town"].map({"a": 0.0, "b": 1.5, "c": -1.5})
+    data["y"] = parts.sum(axis=1) + rng.normal(0, 0.5, 3000)
+    model = CopulaBayesianNetwork([(name, "y") for name in parts]).fit(data, dependence="boosted")
+    shares = model.explain(data[:100], "y")
+    assert np.linalg.norm(shares - parts[:100]) < 0.2 * np.linalg.norm(parts[:100])
+    gaps = model.predict(data[:100], ["y"])["y"] - model.query(["y"]).summary()["mean"].item()
+    assert np.allclose(shares.sum(axis=1), gaps)
+
+
 def test_a_long_frame_gets_the_shares_of_its_single_rows():
     model = normal_network(5)
     rows, target = model.simulate(3000, seed=0), max(model, key=model.degree)
