@@ -71,7 +71,7 @@ def test_the_filter_recovers_a_known_model_and_agrees_with_its_posterior():
     )
     values = talent + drift + rng.normal(size=(years, n)) * np.sqrt(form + noise / sizes)
     seasons, previous = [slice(n * y, n * y + n) for y in range(years)], (np.arange(years * n) - n).clip(-1)
-    careers = Careers(seasons, previous, np.ones(years * n), np.zeros(years * n, bool), feature.reshape(-1, 1))
+    careers = Careers(seasons, previous, np.ones(years * n), np.zeros(years * n, bool), feature.reshape(1, -1))
 
     fit = fit_levels(careers, Observations(values.ravel(), sizes.ravel(), np.zeros(years * n)), previous > -2)
 

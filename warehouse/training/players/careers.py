@@ -58,12 +58,12 @@ class Panel:
         later = np.column_stack([age_terms(self.ages), height, pick * youth, missed, self.playing_time, self._records])
         first = np.column_stack([np.ones(len(rows)), height, pick, (self.ages - 25) / 4]) * (previous < 0)[:, None]
         features = np.hstack([later * (previous >= 0)[:, None], _FIRST_ROWS * first, first * is_rookie[:, None]])
-        self.careers = Careers(slices, previous, 1.0 * (year - year[previous]), is_rookie, features)
+        self.careers = Careers(slices, previous, 1.0 * (year - year[previous]), is_rookie, features.T.copy())
 
     def careers_for(self, place: int) -> Careers:
         """With a term of one variable's own: a league has more stars than a bell curve, and they fall back less."""
         stardom = (self._records[:, place] - _STAR).clip(0)
-        return self.careers._replace(features=np.column_stack([self.careers.features, stardom]))
+        return self.careers._replace(features=np.vstack([self.careers.features, stardom]))
 
 
 def age_terms(ages: Floats) -> Floats:

@@ -35,6 +35,7 @@ class Careers(NamedTuple):
     """Since that row."""
     is_rookie: NDArray[np.bool_]
     features: Floats
+    """A row per feature, so that the long axis is the contiguous one."""
 
 
 class Observations(NamedTuple):
@@ -58,55 +59,60 @@ class Levels(NamedTuple):
 
 def fit_levels(careers: Careers, observed: Observations, scored: NDArray[np.bool_]) -> Levels:
     """Fit to the ``scored`` rows by Fisher scoring, and filter all."""
-    values, sizes, extra = observed
-    parameters, coefficients = _START, np.zeros(careers.features.shape[1])
-    precision = np.append(_PRIOR_SD, np.full(len(coefficients), _COEFFICIENT_SD)) ** -2
-    nudges = _NUDGE * np.eye(len(_START) + 1, len(_START), -1)
+    values, sizes, extra = map(np.ascontiguousarray, observed)
+    rows, features = np.flatnonzero(scored), careers.features
+    parameters, coefficients = _START, np.zeros(len(features))
+    precision = np.append(_PRIOR_SD, np.full(len(features), _COEFFICIENT_SD)) ** -2
+    nudges, own = _NUDGE * np.eye(len(_START) + 1, len(_START), -1), slice(len(_START))
     for _ in range(_STEPS):
-        tried = (parameters + nudges).T
-        variance, gain = _variances(careers, tried, observed)
-        mean = _means(careers, tried[0], gain, (careers.features @ coefficients)[:, None], values)[scored]
+        tried = (parameters + nudges).T[..., None]
+        scatter = np.exp(tried[3]) / sizes.clip(1e-12) + extra
+        variance, gain = _variances(careers, tried, scatter)
+        mean = _means(careers, tried[0], gain, coefficients @ features, values).take(rows, axis=1)
         # The means are linear in the coefficients, so the filtered features are their slopes.
-        slopes = _means(careers, tried[0, :1], gain[:, :1], careers.features, np.zeros_like(values))[scored]
-        total = variance[scored] + np.exp(tried[3]) / sizes[scored, None] + extra[scored, None]
-        error = (values[scored] - mean[:, 0]) / np.sqrt(total[:, 0])
+        slopes = _means(careers, tried[0, 0], gain[:1], features, np.zeros_like(values)).take(rows, axis=1)
+        total = (variance + scatter).take(rows, axis=1)
+        error = (values[rows] - mean[0]) / np.sqrt(total[0])
         weight = (_DEGREES_OF_FREEDOM + 1) / (_DEGREES_OF_FREEDOM + error**2)
 
-        of_mean = np.hstack([(mean[:, 1:] - mean[:, :1]) / _NUDGE, slopes]) * np.sqrt(weight / total[:, 0])[:, None]
-        of_variance = (total[:, 1:] / total[:, :1] - 1) / _NUDGE
-        gradient = (error * np.sqrt(weight)) @ of_mean - precision * np.append(parameters - _START, coefficients)
-        information = of_mean.T @ of_mean + np.diag(precision)
-        own = slice(len(_START))
-        gradient[own] += (weight * error**2 - 1) @ of_variance / 2
-        information[own, own] += of_variance.T @ of_variance / 2
+        of_mean, of_variance = np.vstack([(mean[1:] - mean[0]) / _NUDGE, slopes]), (total[1:] / total[0] - 1) / _NUDGE
+        of_mean *= np.sqrt(weight / total[0])
+        gradient = of_mean @ (error * np.sqrt(weight)) - precision * np.append(parameters - _START, coefficients)
+        information = of_mean @ of_mean.T + np.diag(precision)
+        gradient[own] += of_variance @ (weight * error**2 - 1) / 2
+        information[own, own] += of_variance @ of_variance.T / 2
         step = np.linalg.solve(information, gradient)
         parameters, coefficients = parameters + step[own].clip(-1, 1), coefficients + step[own.stop :]
 
-    variance, gain = _variances(careers, parameters[:, None], observed)
-    mean = _means(careers, parameters[:1], gain, (careers.features @ coefficients)[:, None], values)[:, 0]
-    return Levels(mean, variance[:, 0], np.exp(parameters[3]), mean + gain[:, 0] * (values - mean))
+    noise = np.exp(parameters[3])
+    variance, gain = _variances(careers, parameters[:, None, None], noise / sizes.clip(1e-12)[None] + extra)
+    [mean] = _means(careers, parameters[:1], gain, coefficients @ features, values)
+    return Levels(mean, variance[0], noise, mean + gain[0] * (values - mean))
 
 
-def _variances(careers: Careers, parameters: Floats, observed: Observations) -> tuple[Floats, Floats]:
-    """The level's variance before each row, and the row's gain. A column for each column of ``parameters``."""
-    persistence, (change, form, noise, rookie, veteran) = parameters[0], np.exp(parameters[1:])
-    before = careers.years[:, None] * change
-    first = careers.previous < 0
-    before[first] = np.where(careers.is_rookie[first, None], rookie, veteran)
-    gain, after = np.empty_like(before), np.zeros((len(before) + 1, len(change)))
+def _variances(careers: Careers, parameters: Floats, scatter: Floats) -> tuple[Floats, Floats]:
+    """The level's variance before each row, and the row's gain, for several sets of parameters side by side.
+
+    ``scatter`` is the variance of each value around the level.
+    """
+    persistence, (change, form, _, rookie, veteran) = parameters[0], np.exp(parameters[1:])
+    before = np.where(careers.previous >= 0, change * careers.years, np.where(careers.is_rookie, rookie, veteran))
+    around_talent, after = scatter + form, np.zeros((len(before), before.shape[1] + 1))
     for rows in careers.seasons:
-        before[rows] += persistence**2 * after[careers.previous[rows]]
-        size, extra = observed.sizes[rows, None], observed.extra[rows, None]
-        gain[rows] = size * before[rows] / (size * (before[rows] + form + extra) + noise)
-        after[rows] = (1 - gain[rows]) * before[rows]
-    return before + form, gain
+        before[:, rows] += persistence**2 * after.take(careers.previous[rows], axis=1)
+        after[:, rows] = 1 / (1 / before[:, rows] + 1 / around_talent[:, rows])
+    return before + form, after[:, :-1] / around_talent
 
 
 def _means(careers: Careers, persistence: Floats, gain: Floats, drift: Floats, values: Floats) -> Floats:
-    """The talent's mean before each row. Columns of ``gain`` or of ``drift`` are filtered side by side."""
-    width = max(gain.shape[1], drift.shape[1])
-    before, after = np.empty((len(gain), width)), np.zeros((len(gain) + 1, width))
+    """The talent's mean before each row. Several gains, or several drifts, are filtered side by side."""
+    before = np.broadcast_arrays(drift, gain)[0].copy()
+    kept, learned, after = (
+        persistence * (1 - gain),
+        persistence * gain * values,
+        np.zeros((len(before), len(values) + 1)),
+    )
     for rows in careers.seasons:
-        before[rows] = persistence * after[careers.previous[rows]] + drift[rows]
-        after[rows] = before[rows] + gain[rows] * (values[rows, None] - before[rows])
+        before[:, rows] += after.take(careers.previous[rows], axis=1)
+        after[:, rows] = kept[:, rows] * before[:, rows] + learned[:, rows]
     return before

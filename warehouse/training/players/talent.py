@@ -30,7 +30,7 @@ class Talent:
 
         # A range cannot know how much he will play, so it is scaled by the sample that he was likely to have.
         whole = scored.all(axis=1) & panel.is_over
-        features = panel.careers.features
+        features = panel.careers.features.T
         self._likely_sizes = np.exp(features @ _regress(features[whole], np.log(self._sizes[whole])))
         sizes = np.where(panel.is_over[:, None], self._likely_sizes, self._sizes.clip(1e-9))
         self._sd = np.sqrt(self._variance + self._noise / sizes + panel.extra)
