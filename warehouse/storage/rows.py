@@ -24,9 +24,12 @@ def insert_rows(connection: DuckDBPyConnection, table: str, rows: pd.DataFrame) 
     types = column_types(connection, table)
     if unknown := [name for name in rows if name not in types]:
         raise WarehouseError(f"The table {table} has no column {', '.join(unknown)}. A new variable needs a migration.")
+    if rows.empty:
+        return
     columns = ", ".join(f"TRY_CAST({identifier(name)} AS {types[name]}) AS {identifier(name)}" for name in rows)
     # DuckDB 1.3 does not know the string type of pandas 3.
-    connection.register("npbn_rows", rows.astype(dict.fromkeys(rows.select_dtypes("string"), object)))
+    texts = {name: column.astype(object) for name, column in rows.select_dtypes("string").items()}
+    connection.register("npbn_rows", rows.assign(**texts))
     connection.execute(f"INSERT INTO {table} BY NAME SELECT {columns} FROM npbn_rows")
     connection.unregister("npbn_rows")
 
