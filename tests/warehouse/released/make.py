@@ -11,6 +11,7 @@ from ingest.checks import check_index
 from tests.support.nba_seasons import generated_index, generated_season, response
 from warehouse.loading.starting import start_run
 from warehouse.settings import Settings
+from warehouse.storage.publishing import Draft, writer_lock
 
 # A category and a mixture, so that the stored models use more of the format than the built-in studies do.
 STUDIES = {
@@ -21,6 +22,7 @@ STUDIES = {
         "n_components": 2,
     }
 }
+PLAYERS = 230  # projections need 200 who qualify twice
 NIGHTS = [
     ("2018-19", 82, datetime(2019, 7, 1, tzinfo=UTC)),
     ("2019-20", 40, datetime(2020, 1, 10, tzinfo=UTC)),
@@ -30,16 +32,18 @@ NIGHTS = [
 
 def make(db):
     for name, games, day in NIGHTS:
-        season = generated_season(name, games=games)
+        season = generated_season(name, PLAYERS, games)
         with start_run(Settings(db), "demo") as run:
             run.study_settings = STUDIES
-            run.index = check_index(json.dumps(response(generated_index(150))).encode())
+            run.index = check_index(json.dumps(response(generated_index(PLAYERS))).encode())
             run.accept(season.raw("simulated"), day)
             run.accept_supplement(season.teams_raw("simulated"), day)
             if games == 82:
                 run.accept_supplement(season.playoffs_raw("simulated"), day)
             run.publish(trained_at=day)
         assert run.errors == [], run.errors
+    with writer_lock(db), Draft.of(db) as draft:  # the copy drops the space of the replaced rows
+        draft.publish()
 
 
 if __name__ == "__main__":
