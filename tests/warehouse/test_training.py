@@ -81,8 +81,8 @@ def test_a_players_expectation_is_fitted_without_his_team(trained):
     model = read_model(trained, "2019-20")
     bounds = {name: margin.limits for name, margin in model.margins.items()}
     kept = players[
-        ~players["team"].isin([f"T{n:02d}" for n in range(2, 30, 5)])
-    ]  # every fifth team is left out with his
+        ~players["team"].isin([f"T{n:02d}" for n in range(3, 30, 4)])
+    ]  # every fourth team is left out with his
     others = CopulaBayesianNetwork(model).fit(kept, ties="midrank", bounds=bounds)
     stored = trained.sql("FROM player_expectations WHERE team = 'T07' ORDER BY player_id").df()
     assert stored["actual"].tolist() == players["WIN"][team].tolist()

@@ -12,7 +12,7 @@ from pgmpy_npbn import CopulaBayesianNetwork
 from warehouse.studies.estimator import LEVEL, fit_options, team_groups
 from warehouse.training.training_sets import TrainingSet
 
-_FOLDS = 5
+_FOLDS = 4  # each costs a fit, and three teams in four are plenty for a few coefficients
 # A player's range reaches one of these many times as far as the model's own, or something in between.
 _STRETCHES = np.array([0.5, 0.75, 1, 1.4, 2, 2.8])
 _FARTHEST_SCORE = 4  # so that one freak does not set everyone's range
