@@ -13,8 +13,8 @@ from warehouse.studies.estimator import LEVEL, fit_options, team_groups
 from warehouse.training.training_sets import TrainingSet
 
 _FOLDS = 4  # each costs a fit, and three teams in four are plenty for a few coefficients
-# A player's range reaches one of these many times as far as the model's own, or something in between.
-_STRETCHES = np.array([0.5, 0.75, 1, 1.4, 2, 2.8])
+# A player's range reaches one of these many times as far as the model's own: from a half to nearly three.
+_STRETCHES = 2 ** (np.arange(-8, 13) / 8)
 _FARTHEST_SCORE = 4  # so that one freak does not set everyone's range
 
 
@@ -31,18 +31,15 @@ def expectations(model: CopulaBayesianNetwork, training: TrainingSet) -> pd.Data
 
     scores = ndtri(share)
     stretch = _stretches(scores, training.parts[-1].playing_time.reindex(players["player_id"]).to_numpy())
-    place = np.interp(stretch, _STRETCHES, range(len(_STRETCHES)))
-    if model.margins[target].levels is not None:  # between its levels there is no value
-        place = place.round()
-    weights = (1 - abs(place[:, None] - np.arange(len(_STRETCHES)))).clip(0)
-    low, high = ((weights * ends).sum(axis=1) for ends in np.hsplit(quantiles, 2))
+    nearest = abs(stretch[:, None] - _STRETCHES).argmin(axis=1)
+    low, high = (ends[range(len(ends)), nearest] for ends in np.hsplit(quantiles, 2))
     return players[["player_id", "player_name", "team"]].assign(
         actual=players[target],
         expected=mean,
         # The mean of a rare event lies beyond its 95% quantile.
         expected_low=np.minimum(low, mean),
         expected_high=np.maximum(high, mean),
-        percentile=100 * ndtr(scores / stretch),
+        percentile=100 * ndtr(scores / _STRETCHES[nearest]),
     )
 
 
@@ -79,7 +76,7 @@ def _stretches(scores: np.ndarray, playing_time: np.ndarray) -> np.ndarray:
     squares = np.minimum(scores[known] ** 2, _FARTHEST_SCORE**2)
     # The scores of a target with few levels vary by less than 1, which is no reason to narrow its ranges.
     variance = terms @ nnls(terms[known], squares / min(squares.mean(), 1))[0]
-    return np.sqrt(np.where(timed, variance, 1)).clip(_STRETCHES[0], _STRETCHES[-1])
+    return np.where(timed, np.sqrt(variance), 1)
 
 
 def _refit(
