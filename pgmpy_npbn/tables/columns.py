@@ -221,7 +221,7 @@ def _as_typed(floats: FloatArray, dtype: np.dtype[Any]) -> FloatArray:
 
 
 def _checked_levels(column: pd.Series, levels: Any) -> tuple[Any, ...]:
-    advice = "If it is an ID or free text, drop it. Otherwise merge its rare levels, or convert it to numbers."
+    advice = "If it is an ID or free text, drop it. Otherwise merge rare levels, or convert it to numbers or dates."
     if len(levels) > MAX_LEVELS:
         raise ValueError(f"Column {column.name!r} has {len(levels):,} levels, and the limit is {MAX_LEVELS}. {advice}")
     if (found := column.nunique()) > max(_FEW_LEVELS, column.count() / 2):
