@@ -24,9 +24,7 @@ def test_each_combination_of_two_categories_gets_its_own_share():
 
 
 def test_a_rare_level_keeps_most_of_its_effect():
-    data = randhie.load_pandas().data[
-        ["hlthp", "hlthf", "mdvis", "disea", "physlm", "lncoins"]
-    ]  # 1.5% are in poor health
+    data = randhie.load_pandas().data  # 1.5% are in poor health
     model = CopulaBayesianNetwork.from_data(data, NonparanormalHillClimb(n_bootstraps=0, seed=0))
     means = model.predict(pd.DataFrame({"hlthp": [0, 1]}), ["mdvis", "disea", "physlm"])
     kept = means.diff().iloc[1] / data.groupby("hlthp")[means.columns].mean().diff().iloc[1]
