@@ -136,7 +136,7 @@ def drift() -> pd.DataFrame:
     model = learned(sm.datasets.fair.load_pandas().data, n_components=1)
     first = rows = model.simulate(20_000, seed=0)
     for seed in range(1, 6):
-        rows = CopulaBayesianNetwork(model).fit(rows).simulate(20_000, seed=seed)
+        rows = model.refit(rows).simulate(20_000, seed=seed)
     again = model.simulate(20_000, seed=6)
     changes = {
         name: [

@@ -1,4 +1,4 @@
-"""How well one Gaussian, a mixture and pyvinecopulib's vine fit held-out rows of real tables, and how quickly."""
+"""How well one Gaussian, `from_data` and pyvinecopulib's vine fit held-out rows of real tables, and how quickly."""
 
 import os
 import time
@@ -12,9 +12,9 @@ from scipy.special import ndtri
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import real_tables
+from benchmarks.accuracy import measurements
 from benchmarks.table import print_table
-from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+from pgmpy_npbn import CopulaBayesianNetwork
 
 N_FOLDS = 3
 FAMILIES = ["indep", "gaussian", "student", "clayton", "gumbel", "frank", "joe", "tll"]
@@ -24,8 +24,8 @@ def main() -> None:
     if "NPBN_TEST_DATA" not in os.environ:
         print("The comparison with vines was left out: point NPBN_TEST_DATA at the reference data.\n")
         return
-    tables = real_tables.development_tables(Path(os.environ["NPBN_TEST_DATA"])) | real_tables.fresh_tables()
-    _fit_mixture(next(folds(tables["wine"]))[0])  # loads the compiled kernels
+    tables = measurements.development_tables(Path(os.environ["NPBN_TEST_DATA"])) | measurements.fresh_tables()
+    _fit_ours(next(folds(tables["wine"]))[0])  # loads the compiled kernels
     with threadpool_limits(1):
         results = pd.DataFrame([{"table": name, **compare(table)} for name, table in tables.items()])
     gaussian, vine, ours = (results[method] for method in ("one Gaussian", "vine", "auto"))
@@ -40,21 +40,21 @@ def compare(table: pd.DataFrame) -> dict[str, object]:
     rows, counts = [], []
     for train, test in folds(table):
         start = time.process_time()
-        mixture = _fit_mixture(train)
+        ours = _fit_ours(train)
         middle = time.process_time()
         vine = _fit_vine(train)
         end = time.process_time()
-        counts.append(str(mixture.n_components))
+        counts.append(ours.dependence)
         rows.append(
             {
-                "one Gaussian": copula_log_likelihood(mixture.copy().fit(ndtri(train)), test),
+                "one Gaussian": copula_log_likelihood(ours.copy().fit(ndtri(train)), test),
                 "vine": vine.loglik(np.asfortranarray(test)) / len(test),
-                "auto": copula_log_likelihood(mixture, test),
+                "auto": copula_log_likelihood(ours, test),
                 "vine, s": end - middle,
                 "auto, s": middle - start,
             }
         )
-    return {"size": "{:,} × {}".format(*table.shape), **pd.DataFrame(rows).mean(), "components": ", ".join(counts)}
+    return {"size": "{:,} × {}".format(*table.shape), **pd.DataFrame(rows).mean(), "kinds": ", ".join(counts)}
 
 
 def folds(table: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -71,12 +71,12 @@ def folds(table: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def copula_log_likelihood(model: CopulaBayesianNetwork, quantiles: np.ndarray) -> float:
     """The mean joint log density, less the margins'."""
     rows = pd.DataFrame(ndtri(quantiles)).add_prefix("x")
-    margins = sum(model.score_samples(rows.assign(**dict.fromkeys(rows.columns.drop(name), np.nan))) for name in rows)
+    margins = sum(margin.log_density(rows[name].to_numpy())[0] for name, margin in model.margins.items())
     return float((model.score_samples(rows) - margins).mean())
 
 
-def _fit_mixture(quantiles: np.ndarray) -> CopulaBayesianNetwork:
-    return CopulaBayesianNetwork.from_data(ndtri(quantiles), NonparanormalHillClimb(n_jobs=1, seed=0))
+def _fit_ours(quantiles: np.ndarray) -> CopulaBayesianNetwork:
+    return CopulaBayesianNetwork.from_data(ndtri(quantiles))
 
 
 def _fit_vine(quantiles: np.ndarray) -> pv.Vinecop:

@@ -10,7 +10,7 @@ from pgmpy_npbn.tables import FloatArray
 
 SQUARED, LOGISTIC, INTERVAL = range(3)
 # This share of the noise is this many times as wide, so that an outlier moves neither the mean nor the spread.
-WIDE_SHARE, WIDE_SCALE = 0.03, 3.0
+WIDE_SHARE, WIDE_SCALE = 0.005, 3.0
 
 _ROOT_2PI = math.sqrt(2 * math.pi)
 _NARROW = 0.25  # in sds. Over a shorter interval, the density is all but straight.

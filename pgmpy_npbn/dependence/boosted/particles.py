@@ -22,8 +22,8 @@ _LEAST_EFFECTIVE_SHARE = 1 / 6
 # One unknown is integrated on an even grid, where a dozen effective points are as good as thousands of random ones.
 _GRID_LOG2, _LEAST_EFFECTIVE_ON_GRID = 6, 6
 _MOST_DOUBLINGS = 5  # beyond 32 times the draws, tempering is the cheaper
-_MAX_STAGES, _MAX_MOVES = 40, 12
-_MOVES_ACCEPTED = 1.5  # per particle and stage
+_MAX_STAGES, _MAX_MOVES = 40, 20
+_ENOUGH_TRAVEL = 0.8  # in a stage: the squared steps of a particle, summed, over the variance of them all
 
 
 class Particles(NamedTuple):
@@ -142,17 +142,16 @@ class Sampler:
             log_evidence[own] += log_sum(log_weights) - np.log(size)
             powers[own] += step
             picks = own[:, None], resample(softmax(log_weights), size, rng)
-            current, current_logs, accepted = moved[:, *picks], logs[picks], 0.0
+            current, current_logs, travelled = moved[:, *picks], logs[picks], 0.0
             for _ in range(_MAX_MOVES):
                 proposed, log_ratios = _propose(current, rng)
                 proposed_logs = log_likelihoods(own, proposed)
                 log_ratios += powers[own, None] * (proposed_logs - current_logs)
                 is_taken = log_ratios > -rng.exponential(size=log_ratios.shape)
-                current, current_logs = (
-                    np.where(is_taken, proposed, current),
-                    np.where(is_taken, proposed_logs, current_logs),
-                )
-                if (accepted := accepted + is_taken.mean()) > _MOVES_ACCEPTED:
+                jumps = (is_taken * (proposed - current) ** 2).mean(axis=2) / (current.var(axis=2) + 1e-12)
+                current = np.where(is_taken, proposed, current)
+                current_logs = np.where(is_taken, proposed_logs, current_logs)
+                if (travelled := travelled + jumps.mean()) > _ENOUGH_TRAVEL:
                     break
             moved[:, own], logs[own] = current, current_logs
             if not len(own := own[powers[own] < 1 - 1e-9]):
@@ -189,12 +188,12 @@ def _next_step(logs: FloatArray, most: FloatArray) -> FloatArray:
 def _propose(noise: FloatArray, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
     """New noise, and the log ratios of its prior to the old. Steps follow the gaps between particles (ter Braak, 2006).
 
-    Each particle moves a random share of its variables. Whole gaps jump between modes, and shorter ones follow ridges.
+    Each particle moves one, some or all of its variables. Whole gaps jump between modes; short ones follow ridges.
     """
     n_variables, n_rows, size = noise.shape
-    moves = rng.random(noise.shape) < rng.random((n_rows, size)) ** 2
+    moves = rng.random(noise.shape) < rng.choice([0, 0.4, 1], (n_rows, size))
     moves |= np.arange(n_variables)[:, None, None] == rng.integers(n_variables, size=(n_rows, size))
-    lengths = np.minimum(2.4 / np.sqrt(2 * moves.sum(axis=0)), 1) * rng.choice([1, 1, 0.3, 0.05], (n_rows, size))
+    lengths = np.minimum(2.4 / np.sqrt(2 * moves.sum(axis=0)), 1) * rng.choice([1, 1, 0.5, 0.15], (n_rows, size))
     gaps = noise[:, :, rng.permutation(size)] - noise[:, :, rng.permutation(size)]
     proposed = noise + moves * lengths * (gaps + 1e-3 * rng.standard_normal(noise.shape))
     return proposed, (noise**2 - proposed**2).sum(axis=0) / 2

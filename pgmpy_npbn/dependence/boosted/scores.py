@@ -26,7 +26,7 @@ _RESIDUALS, _NOISES = (np.append(half, -half[-2::-1]) for half in (_RESIDUALS, _
 _SLOPE_WINDOW = 0.25  # in normal scores, on either side. Over less, a slope would follow the gaps between single rows.
 _MOST_OFFSET = 6.0  # in log odds. A correction can overrule the score's verdict, however sure that is.
 _LEAST_MASS = 1e-13
-_GRID_POINTS, _GRID_REACH = 256, 4.5
+_POINTS, _POINTS_FOR_ONE_ROW, _LEAST_GRID, _GRID_REACH = 256, 4096, 64, 4.5
 
 
 def residuals_at(noise: FloatArray) -> FloatArray:
@@ -180,16 +180,25 @@ class ShapedDistribution(ScoreDistribution):
         return np.asarray(ndtri((end - own * above).clip(1e-16, 1 - 1e-16)))
 
     def marginal(self, weights: FloatArray) -> Marginal:
+        """Exact for the levels of one particle. Otherwise each particle gives some values, on a grid if many."""
         node, size = self.node, self.locations.shape[1]
         if size == 1 and node.margin.levels is not None:
             below = ndtr(self.noise_at(node.highest_score(node.levels[:-1])))
             return WeightedValues.of_levels(node, np.diff(below, prepend=0, append=1).clip(0))
-        if size == 1:
-            noise = np.linspace(-_GRID_REACH, _GRID_REACH, _GRID_POINTS * (16 if len(weights) == 1 else 1))
-            values = self.draw(noise[None])
-            return WeightedValues(node, values, np.broadcast_to(softmax(-(noise**2) / 2), values.shape))
-        uniforms = (np.arange(size) * (math.sqrt(5) - 1) / 2 + 0.5 / size) % 1
-        return WeightedValues.of_draws(node, self.draw(ndtri(uniforms)[None]), weights)
+        each = -(-(_POINTS_FOR_ONE_ROW if len(weights) == 1 else _POINTS) // size)
+        uniforms = (np.arange(each) + (np.arange(size)[:, None] * (math.sqrt(5) - 1) / 2 + 0.5) % 1) / each
+        noise = ndtri(uniforms.clip(1e-9)) if each < _LEAST_GRID else (2 * uniforms - 1) * _GRID_REACH
+        shares = softmax(-(noise**2) / 2 * (each >= _LEAST_GRID))
+        weights = (weights if size > 1 else np.ones((len(weights), 1)))[:, :, None] * shares
+        parts = (
+            part.repeat(each, axis=-1) if size > 1 else part
+            for part in (self.locations, self.log_sds, self.plain, self.masses)
+        )
+        locations, log_sds, plain, masses = parts
+        values = ShapedDistribution(node, self.n_rows, locations, log_sds, self.edges, plain, masses).draw(
+            noise.reshape(1, -1)
+        )
+        return WeightedValues.of_draws(node, values, weights.reshape(values.shape))
 
     def _gains(self, cells: Cells) -> FloatArray:
         bins = self.edges[1:-1].searchsorted(self.node.warps[0].to_latent(cells.high) - 1e-12)[None, :, None]

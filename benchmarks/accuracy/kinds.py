@@ -1,4 +1,4 @@
-"""Whether mixtures keep still on Gaussian copulas and show what those cannot, and how often `check_fit` objects."""
+"""Whether `from_data` keeps a true Gaussian and shows what one cannot, and how often `check_fit` objects."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.accuracy.real_tables import stock_returns
+from benchmarks.accuracy.measurements import stock_returns
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, check_fit
 
@@ -22,19 +22,19 @@ DISGUISES: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
 
 
 def main() -> None:
-    print_table(f"Gaussian copulas, of {N_TABLES}, for which auto keeps one component", one_component_counts())
+    print_table(f"Gaussian copulas, of {N_TABLES}, for which auto keeps the Gaussian", gaussian_counts())
     print_table("Days on which all four indices fall below their 2% quantile", joint_crashes())
     print_table("The mean of y = x² + noise", parabola())
     print_table("Tables that fail check_fit, %", failure_rates())
 
 
-def one_component_counts() -> pd.DataFrame:
+def gaussian_counts() -> pd.DataFrame:
     rows = []
     for name, disguise in DISGUISES.items():
         row: dict[str, object] = {"columns": name}
         for n_rows, n_columns in SHAPES:
             tables = (disguise(_gaussian_table(n_rows, n_columns, seed)) for seed in range(N_TABLES))
-            row[f"{n_rows:,} × {n_columns}"] = sum(_learn(table).n_components == 1 for table in tables)
+            row[f"{n_rows:,} × {n_columns}"] = sum(_learn(table).dependence == "gaussian" for table in tables)
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -56,7 +56,7 @@ def joint_crashes() -> pd.DataFrame:
 def parabola() -> pd.DataFrame:
     x, noise = np.random.default_rng(0).normal(size=(2, 2000))
     data, at = pd.DataFrame({"x": x, "y": x**2 + 0.5 * noise}), pd.DataFrame({"x": [-2.0, -1.0, 0.0, 1.0, 2.0]})
-    given = CopulaBayesianNetwork([("x", "y")]).fit(data, n_components="auto")
+    given = CopulaBayesianNetwork([("x", "y")]).fit(data, dependence="auto")
     return at.assign(
         **{
             "truth": at["x"] ** 2,
@@ -73,8 +73,8 @@ def failure_rates() -> pd.DataFrame:
         failed = sum(not check_fit(*case(seed), n_simulations=39, seed=seed).passed for seed in range(n_tables))
         return f"{100 * failed / n_tables:.3g} (of {n_tables})"
 
-    def fitted(table: pd.DataFrame, n_components: int | str) -> tuple[CopulaBayesianNetwork, pd.DataFrame]:
-        return _learn(table, n_components=n_components), table
+    def fitted(table: pd.DataFrame, dependence: str) -> tuple[CopulaBayesianNetwork, pd.DataFrame]:
+        return _learn(table, dependence=dependence), table
 
     def heavy(seed: int) -> pd.DataFrame:
         return _gaussian_table(1000, 5, seed) / np.sqrt(np.random.default_rng([1, seed]).chisquare(4, (1000, 1)))
@@ -82,8 +82,8 @@ def failure_rates() -> pd.DataFrame:
     known = _learn(_gaussian_table(500, 5, 0).assign(x0=lambda table: table["x0"] > 0))
     rates = {
         "the network's own 300 rows": rate(lambda seed: (known, known.simulate(300, seed=seed)), 200),
-        "Gaussian copula, one Gaussian": rate(lambda seed: fitted(_gaussian_table(1000, 5, seed), 1), 40),
-        "Student's t copula, one Gaussian": rate(lambda seed: fitted(heavy(seed), 1), 20),
+        "Gaussian copula, one Gaussian": rate(lambda seed: fitted(_gaussian_table(1000, 5, seed), "gaussian"), 40),
+        "Student's t copula, one Gaussian": rate(lambda seed: fitted(heavy(seed), "gaussian"), 20),
         "Student's t copula, auto": rate(lambda seed: fitted(heavy(seed), "auto"), 20),
     }
     return pd.DataFrame(rates.items(), columns=["table and fit", "failed"])
