@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from pgmpy_npbn.dependence.fitting import Training, fit_joint
 from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.dependence.mixture.fitting import ROWS_PER_COMPONENT
 from pgmpy_npbn.formulas.joint import FormulaJoint
 from pgmpy_npbn.latent.resampling import Counts
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table, read_groups, read_weights
@@ -50,9 +51,9 @@ class HalfSamples:
         own = [None] * len(counts) if graphs is None else graphs
         for drawn, graph in zip(counts, own, strict=True):
             joint = self._refit(drawn > 0, graph, rng)
-            yield self._questions.answers(
-                replace(self._joint, inner=joint) if isinstance(self._joint, FormulaJoint) else joint
-            )
+            if isinstance(self._joint, FormulaJoint):
+                joint = replace(self._joint, inner=joint)
+            yield self._questions.answers(joint)
 
     def interval(self, draws: FloatArray, estimates: FloatArray, level: float, n_units: int) -> FloatArray:
         """The low and the high ends. Both the few halves and the few units cost degrees of freedom."""
@@ -66,13 +67,11 @@ class HalfSamples:
     def _refit(self, is_drawn: BoolArray, graph: BoolArray | None, rng: np.random.Generator) -> Joint:
         fitted, table = self._fitted, self._fitted.table
         weights = np.where(is_drawn, 1, _UNDRAWN_WEIGHT) * (1 if fitted.weights is None else fitted.weights)
-        rows = is_drawn if _stands_alone(table, is_drawn & (weights > 0)) else slice(None)
-        half = replace(table, values=table.values[rows])
-        groups = (
-            None
-            if fitted.groups is None or fitted.n_units < _MIN_GROUPS
-            else read_groups(fitted.groups[rows], len(half.values))
-        )
+        is_long = is_drawn.sum() >= ROWS_PER_COMPONENT * fitted.joint.n_components
+        rows = is_drawn if is_long and _stands_alone(table, is_drawn & (weights > 0)) else slice(None)
+        half, groups = replace(table, values=table.values[rows]), None
+        if fitted.groups is not None and fitted.n_units >= _MIN_GROUPS:
+            groups = read_groups(fitted.groups[rows], len(half.values))
         training = Training(half, read_weights(weights[rows], len(half.values)), groups)
         options = replace(fitted.options, parent_order={}, seed=int(rng.integers(2**32)))
         return fit_joint(training, self._graph(graph).pred, options).joint

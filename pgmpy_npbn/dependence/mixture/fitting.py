@@ -16,7 +16,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 MAX_SCORES, MAX_PRODUCTS = 300, 10_000
 _MAX_ROWS, _MAX_CELLS, _MAX_OPEN_CELLS = 20_000, 20_000_000, 200_000
 
-_ROWS_PER_COMPONENT = 3  # a mean and a spread need that many
+ROWS_PER_COMPONENT = 3  # a mean and a spread need that many
 _FIRST_SWEEPS = 30  # with fewer, strongly dependent ties keep traces of their start, which pass for a mixture
 _MOSTLY_UNEXPLAINED = 0.5  # of a score's variance; see `_to_rank_again`
 
@@ -73,9 +73,9 @@ def fit_mixture(
     rng = np.random.default_rng(0 if seed is None else seed)
     all_weights = np.ones(len(bounds.low)) if weights is None else weights
     rows, weights = sample_rows(all_weights, _affordable_rows(bounds, families), rng)
-    if n_components != "auto" and len(rows) < _ROWS_PER_COMPONENT * n_components:
+    if n_components != "auto" and len(rows) < ROWS_PER_COMPONENT * n_components:
         raise ValueError(
-            f"{n_components} components need at least {_ROWS_PER_COMPONENT * n_components} rows, and there are "
+            f"{n_components} components need at least {ROWS_PER_COMPONENT * n_components} rows, and there are "
             f'{len(rows)}. Use n_components="auto".'
         )
     bounds = widen_repeats(bounds.take(rows), weights)

@@ -317,3 +317,9 @@ def test_a_formulas_interval_is_the_textbook_one_of_its_mean(is_a_column):
     assert model.formulas
     table = intervals(model, given, {"any": {}}, baseline=None, search=search, n_resamples=30).set_index("variable")
     assert mean_widths(table.loc[["water"]]) == pytest.approx(2 * 1.645 * data["water"].sem(), rel=0.35)
+
+
+def test_a_mixture_gets_intervals_though_a_half_is_too_short_for_its_components():
+    data = river_data(30)
+    model = CopulaBayesianNetwork([("rain", "flow")]).fit(data, n_components=8)
+    assert mean_widths(intervals(model, data, {"wet": {"rain": 30}}, variables=["flow"], search=None)) > 0
