@@ -53,7 +53,8 @@ def team_groups(rows: pd.DataFrame) -> pd.Series:
 def fit_options(study: Study, rows: pd.DataFrame, kind_of: CopulaBayesianNetwork | None = None) -> dict[str, Any]:
     """Return the options of ``CopulaBayesianNetwork.fit``: for the study's kind of dependence, or that of a model."""
     numbers = rows[study.variables].select_dtypes("number")
-    dependence, n_components = study.dependence, study.n_components
+    dependence: str | None = study.dependence
+    n_components = study.n_components
     if kind_of is not None:
         dependence, n_components = kind_of.dependence, kind_of.n_components if kind_of.n_components > 1 else None
     return {

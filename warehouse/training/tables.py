@@ -32,7 +32,7 @@ def model_tables(training: TrainingSet) -> Tables:
     search = make_search(study).fit(data, groups=search_groups(study, rows))
     options = fit_options(study, rows)
     # The arcs' correlations are those of one Gaussian, whatever kind of model gives the answers.
-    one_gaussian = options | {"dependence": "gaussian", "n_components": None}
+    one_gaussian: dict[str, Any] = options | {"dependence": "gaussian", "n_components": None}
     learned = CopulaBayesianNetwork(search.causal_graph_).fit(data, **one_gaussian)
     model = answering_network(study, search, data).fit(data, **options)
     verdict, pairs = _copula_test(study, numbers)
