@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tests.support import nba_faults as faults
-from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
+from tests.support.nba_seasons import TOO_FEW_TO_MODEL, WHOLE_LEAGUE, generated_season
 from tests.support.nba_server import NbaServer, replay
 from tests.support.npbn import wait_until
 from tests.support.process_faults import far_from_home, killed_in_training, training_raises
@@ -175,6 +175,7 @@ def test_an_old_answer_is_not_final_however_late_it_is_fetched(service):
 
 
 def test_a_stored_season_that_comes_back_empty_fails_the_nightly_run_even_with_force(service):
+    service.nba.n_players = TOO_FEW_TO_MODEL
     service.now = datetime(1996, 12, 1, tzinfo=UTC)
     service.succeed("refresh")
     before = service.db.read_bytes()
@@ -266,7 +267,7 @@ def test_a_run_that_is_cut_off_among_the_teams_asks_no_further_and_the_next_cont
 
 def interrupt_backfill(service, stop=signal.SIGKILL):
     """1997-98 arrives, and the run is stopped while it waits for 1996-97."""
-    service.now = datetime(1998, 8, 1, tzinfo=UTC)
+    service.now = service.now.replace(year=1998)
     service.nba.fail(faults.hang, season="1996-97", times=1)
     command = service.start("refresh", timeout=300)
     wait_until(lambda: "1996-97" in service.nba.seasons_requested())
@@ -276,20 +277,22 @@ def interrupt_backfill(service, stop=signal.SIGKILL):
     service.nba.requests.clear()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_backfill_resumes(service, stop):
-    interrupt_backfill(service, stop)
-    assert "The last refresh was interrupted" in service.succeed("status").stdout
+def test_an_interrupted_backfill_resumes(service):
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        interrupt_backfill(service, stop)
+        assert "The last refresh was interrupted" in service.succeed("status").stdout
+        assert len(list(service.db.with_suffix(".duckdb.downloads").iterdir())) == 1
 
     service.succeed("refresh")
 
     assert service.nba.seasons_requested() == ["1996-97"]
     assert service.seasons() == ["1996-97", "1997-98"]
-    assert service.query("SELECT outcome FROM runs ORDER BY started_at") == [("interrupted",), ("ok",)]
+    assert service.query("SELECT outcome FROM runs ORDER BY started_at") == [("interrupted",)] * 3 + [("ok",)]
     assert service.litter() == []
 
 
 def test_a_corrupt_download_is_fetched_again(service):
+    service.nba.n_players = TOO_FEW_TO_MODEL
     interrupt_backfill(service)
     [file] = service.db.with_suffix(".duckdb.downloads").iterdir()
     file.write_bytes(file.read_bytes()[:10] + b"\xff" * 100)  # gzip's header, then a block of no known type
@@ -300,6 +303,7 @@ def test_a_corrupt_download_is_fetched_again(service):
 
 
 def test_a_named_season_is_fetched_even_if_an_interrupted_run_had_it(service):
+    service.nba.n_players = TOO_FEW_TO_MODEL
     interrupt_backfill(service)
     service.nba.fail(faults.status(500))
 
@@ -313,10 +317,10 @@ def test_a_named_season_is_fetched_even_if_an_interrupted_run_had_it(service):
 def test_one_servers_answer_never_stands_in_for_anothers(service):
     interrupt_backfill(service)
 
-    with NbaServer(n_players=160) as other:
+    with NbaServer(n_players=TOO_FEW_TO_MODEL) as other:
         service.succeed("refresh", base_url=other.url)
 
-    assert service.query("SELECT count(*) FROM player_seasons GROUP BY season") == [(160,), (160,)]
+    assert service.query("SELECT count(*) FROM player_seasons GROUP BY season") == [(TOO_FEW_TO_MODEL,)] * 2
     assert service.litter() == []
 
 
@@ -343,6 +347,7 @@ def test_half_a_season_is_a_fault_and_not_one_that_has_not_started(service):
 
 
 def test_the_monitor_notices_that_the_latest_season_never_came(service):
+    service.nba.n_players = TOO_FEW_TO_MODEL
     service.now = datetime(1998, 3, 2, tzinfo=UTC)
     service.nba.fail(faults.empty, season="1997-98")
     service.succeed("refresh")
@@ -365,6 +370,7 @@ def test_a_server_that_has_no_season_at_all_fails_the_run(service):
 
 
 def test_a_failed_player_index_costs_only_the_new_positions(stocked):
+    stocked.nba.n_players = TOO_FEW_TO_MODEL
     stocked.nba.fail(faults.status(500), table="index")
     season = stocked.nba.season("2020-21")
     season.advanced.loc[0, "PLAYER_ID"] = season.base.loc[0, "PLAYER_ID"] = 99_999
@@ -472,8 +478,10 @@ def test_a_run_without_the_users_file_keeps_its_studies_up_to_date(service, tmp_
     service.config.write_text("""
         [studies.paper]
         min_games = 60
+        scenarios = {}
         [studies.small]
         variables = ["WIN", "OFFRTG", "DEFRTG"]
+        scenarios = {}
     """)
     service.succeed("refresh", "--seasons", "2019-20")
     before = service.query("FROM models ORDER BY study")

@@ -4,13 +4,14 @@
 """
 
 import gzip
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import duckdb
 import pytest
 
 import warehouse
+from tests.support.nba_seasons import TOO_FEW_TO_MODEL
 from tests.support.npbn import query
 from tests.support.process_faults import disk_full, far_from_home
 from warehouse.storage import schema
@@ -33,8 +34,9 @@ def test_a_released_warehouse_and_its_models_still_work(service, release, tmp_pa
     points = service.query(f"{curves} WHERE percentile = 50")
     assert points
 
+    load_model = cache(warehouse.load_model)  # each call migrates a copy of the file
     for study, season, target, driver, value, stored in points:
-        answer = warehouse.load_model(season, study, service.db).query([target], evidence={driver: value})
+        answer = load_model(season, study, service.db).query([target], evidence={driver: value})
         assert answer.summary().loc[target, "mean"] == pytest.approx(stored, abs=0.01)
     assert "paper trained" in service.succeed("retrain", config="", prepare=partial(far_from_home, tmp_path)).stdout
 
@@ -256,6 +258,7 @@ def test_a_file_that_we_do_not_understand_is_left_alone(stocked, spoil, cause):
 
 
 def test_an_empty_database_that_a_client_created_is_taken_over(service):
+    service.nba.n_players = TOO_FEW_TO_MODEL
     service.db.parent.mkdir()
     duckdb.connect(service.db).close()
     service.succeed("refresh", "--seasons", "2019-20")
