@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
 
 from benchmarks.table import Row
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
@@ -31,7 +31,7 @@ STOPWATCH = """() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));
     });
-    observer.observe(document.body, { childList: true, characterData: true, subtree: true });
+    observer.observe(document.getElementById("headline"), { childList: true, characterData: true, subtree: true });
   });
 }"""
 
@@ -46,10 +46,14 @@ def measure() -> Iterator[Row]:
         db = folder / "npbn.duckdb"
         db.with_name("npbn.toml").touch()
         import_seasons(db, *(generated_season(name, n_players=500, seed=secrets.randbits(32)) for name in SEASONS))
-        for arguments, jobs in [([], _season_jobs(page, db)), (_save_wines(folder), _wine_jobs(page))]:
+        sources = [[], _save_wines(folder), _save_boosted(folder)]
+        for arguments, jobs in zip(
+            sources, [_season_jobs(page, db), _wine_jobs(page), _boosted_jobs(page)], strict=True
+        ):
             with running_explorer(db, *arguments) as address:
                 for job, query, act, repeats in jobs:
                     page.goto(address + query, wait_until="networkidle")
+                    page.wait_for_selector("#rows strong:not(:empty)")
                     seconds = _median_update(page, act, repeats)
                     yield Row(f"Explorer, to drawn: {job}", seconds, "limit", LIMIT_SECONDS, 1)
 
@@ -64,7 +68,7 @@ def _season_jobs(page: Page, db: Path) -> list[Job]:
     return [
         ("click a slider", "", _clicking(page, "#slider-OFFRTG"), REPEATS),
         ("enter a third range", "?MIN=20..30&AGE=..28", _entering_a_range(page, "#field-OFFRTG"), REPEATS),
-        ("load a player", "", _pressing_down(page, "#pick-row"), REPEATS),
+        ("load a player", "", _loading_rows(page), REPEATS),
         ("edit a player", f"?row={FIRST_ID}", _clicking(page, "#slider-USG"), REPEATS),
         ("switch the season", "?MIN=26", next_season, len(SEASONS) - 1),
         ("switch the season of the skills study", "?study=skills&USG=26", next_season, len(SEASONS) - 1),
@@ -80,6 +84,31 @@ def _wine_jobs(page: Page) -> list[Job]:
         (f"{label}, edit a row", "?row=0", _clicking(page, "#slider-flavanoids"), REPEATS),
         (f"{label}, change the target", "?cultivar=class_1", _pressing_down(page, "#pick-target"), 12),
     ]
+
+
+def _boosted_jobs(page: Page) -> list[Job]:
+    label = "15 variables, boosted"
+    return [
+        (f"{label}, click a slider", "?kind=benign", _clicking(page, "#slider-mean_area"), REPEATS),
+        (
+            f"{label}, enter a third range",
+            "?mean_texture=..20&mean_symmetry=0.17..",
+            _entering_a_range(page, "#field-mean_area"),
+            REPEATS,
+        ),
+        (f"{label}, load a row", "", _loading_rows(page), REPEATS),
+        (f"{label}, edit a row", "?row=0", _clicking(page, "#slider-mean_texture"), REPEATS),
+    ]
+
+
+def _save_boosted(folder: Path) -> list[object]:
+    """14 of scikit-learn's measurements of tumours, and their kind. Returns the arguments that open them."""
+    tumours = load_breast_cancer(as_frame=True)
+    data = tumours.data.iloc[:, :14].rename(columns=lambda name: name.replace(" ", "_"))
+    data["kind"] = tumours.target_names[tumours.target]
+    data.to_parquet(folder / "tumours.parquet")
+    CopulaBayesianNetwork.from_data(data, dependence="boosted").save(folder / "tumours.json")
+    return [folder / "tumours.json", "--data", folder / "tumours.parquet", "--target", "mean_concavity"]
 
 
 def _save_wines(folder: Path) -> list[object]:
@@ -102,6 +131,10 @@ def _entering_a_range(page: Page, field: str) -> Callable[[int], None]:
         page.keyboard.press("Enter")
 
     return enter
+
+
+def _loading_rows(page: Page) -> Callable[[int], None]:
+    return lambda number: page.locator("#rows:not(.is-behind) [data-row]").nth(number % 10).click()
 
 
 def _pressing_down(page: Page, picker: str) -> Callable[[int], None]:

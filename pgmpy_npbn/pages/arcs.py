@@ -85,7 +85,7 @@ def default_target(
             for name in (parent, child):
                 unexplained[name] *= 1 - np.nan_to_num(figure) ** 2
     for name, column in columns.items():
-        is_key = column.is_monotonic_increasing and column.nunique() > _MOST_TARGET_LABELS
+        is_key = column.dtype.kind == "f" and column.is_monotonic_increasing
         if is_key or len(getattr(column.dtype, "categories", ())) > _MOST_TARGET_LABELS:
             unexplained[name] += 1
     for name, rule in rules.items():

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Mapping
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
-from pgmpy_npbn.pages.variables import Variable
+from pgmpy_npbn.pages.variables import Outcome, Variable, is_yes
 from pgmpy_npbn.pages.view import ModelView
-from pgmpy_npbn.plots.text import shortened
+from pgmpy_npbn.plots.text import level_text, shortened
 
 ROW_HEIGHT = 22
 MOST_LISTED = 36  # as many rows as fit a sheet of paper
@@ -46,9 +46,30 @@ class Picture(NamedTuple):
 
 
 def linked_to(view: ModelView, target: Hashable, weakly: bool = False) -> list[Variable]:
-    """The variables that share an arc with the target: a weak one, or one that is not."""
-    arcs = [(arc.parent, arc.child) for arc in view.arcs.itertuples() if is_weak(arc) == weakly]
-    return [variable for name, variable in view.variables.items() if (name, target) in arcs or (target, name) in arcs]
+    """The variables that share an arc with the target or with what restates it: only weak ones, or any other."""
+    same = {target, *(variable.name for variable in view.restating(target))}
+    ends: dict[bool, set[Hashable]] = {False: set(), True: set()}
+    for arc in view.arcs.itertuples():
+        if arc.parent in same or arc.child in same:
+            ends[is_weak(arc)] |= {arc.parent, arc.child} - same
+    found = ends[True] - ends[False] if weakly else ends[False]
+    return [variable for name, variable in view.variables.items() if name in found]
+
+
+def upper_end(view: ModelView, outcome: Outcome, name: Hashable) -> Outcome | None:
+    """For a variable with two labels, the one that the signs of its arcs refer to."""
+    variable = view.variables[name]
+    if len(variable.levels or ()) != 2:
+        return None
+    return outcome if variable is outcome.variable else variable.outcome()
+
+
+def correlation(view: ModelView, outcome: Outcome, arc: Any) -> float:
+    """The arc's figure, with the sign that it has for the `upper_end` of each of its variables."""
+    if view.variables[arc.parent].is_nominal or view.variables[arc.child].is_nominal:
+        return abs(float(arc.rank_correlation))
+    ends = filter(None, (upper_end(view, outcome, name) for name in (arc.parent, arc.child)))
+    return float(arc.rank_correlation * math.prod(1 if end.level else -1 for end in ends))
 
 
 def is_weak(arc: Any) -> bool:
@@ -56,12 +77,12 @@ def is_weak(arc: Any) -> bool:
     return bool(abs(arc.rank_correlation) < _SLIGHT if math.isnan(arc.strength) else arc.strength < _STEADY)
 
 
-def layered_picture(view: ModelView, target: Hashable) -> Picture | None:
+def layered_picture(view: ModelView, outcome: Outcome) -> Picture | None:
     if len(view.variables) > _MOST_LAYERED_NODES or len(view.arcs) > _MOST_LAYERED_ARCS:
         return None
     from pgmpy_npbn.plots.layout import ARROW_LENGTH, layered_layout  # loads scipy's solver
 
-    lines = {name: _lines(_title(view, name)) for name in view.variables}
+    lines = {name: _lines(_title(view, outcome, name)) for name in view.variables}
     arcs = {(arc.parent, arc.child): arc for arc in view.arcs.itertuples()}
     layout = layered_layout(
         {name: (max(map(_text_width, text)) + 16, len(text) * _LINE_HEIGHT + 12) for name, text in lines.items()},
@@ -72,15 +93,15 @@ def layered_picture(view: ModelView, target: Hashable) -> Picture | None:
     links = []
     for ends, (start, *rest) in layout.curves.items():
         path = f"M{start[0]:.1f} {start[1]:.1f}C" + " ".join(f"{x:.1f} {y:.1f}" for x, y in rest)
-        links.append(_link(arcs[ends], target, path + f"v{ARROW_LENGTH}" * bool(arcs[ends].undecided), rest[-1]))
-    roles = _roles(view, target)
+        links.append(_link(view, outcome, arcs[ends], path + f"v{ARROW_LENGTH}" * bool(arcs[ends].undecided), rest[-1]))
+    roles = _roles(view, outcome.variable.name)
     nodes = [Node(lines[name], roles.get(name, ""), *box) for name, box in layout.nodes.items()]
     return Picture(nodes, _target_last(links), layout.width, layout.height)
 
 
-def listed_picture(view: ModelView, target: Hashable) -> Picture:
+def listed_picture(view: ModelView, outcome: Outcome) -> Picture:
     """The variables nearest the target, one under another. The arcs bow to the left, in a box that is 100 wide."""
-    near = set(_by_distance(view, target)[:MOST_LISTED])
+    near = set(_by_distance(view, outcome.variable.name)[:MOST_LISTED])
     order = TopologicalSorter({name: () for name in view.variables if name in near})
     arcs = [arc for arc in view.arcs.itertuples() if arc.parent in near and arc.child in near]
     for arc in arcs:
@@ -92,21 +113,26 @@ def listed_picture(view: ModelView, target: Hashable) -> Picture:
         # Arrows arrive above a name's middle and all else lies below it, so that an arrowhead belongs to arrows alone.
         start, end = y[arc.parent] + 4, y[arc.child] + (4 if arc.undecided else -4)
         bow = 100 - 130 * ((y[arc.child] - y[arc.parent]) / longest) ** 0.7
-        links.append(_link(arc, target, f"M100 {start}C{bow:.1f} {start} {bow:.1f} {end} 100 {end}", (100, end)))
-    roles = _roles(view, target)
-    nodes = [Node([shortened(_title(view, name), 28)], roles.get(name, ""), 0, y[name]) for name in y]
+        links.append(_link(view, outcome, arc, f"M100 {start}C{bow:.1f} {start} {bow:.1f} {end} 100 {end}", (100, end)))
+    roles = _roles(view, outcome.variable.name)
+    nodes = [Node([shortened(_title(view, outcome, name), 28)], roles.get(name, ""), 0, y[name]) for name in y]
     return Picture(nodes, _target_last(links), 100, len(y) * ROW_HEIGHT)
 
 
-def _title(view: ModelView, name: Hashable) -> str:
-    return "= " * view.is_computed(name) + view.variables[name].title
+def _title(view: ModelView, outcome: Outcome, name: Hashable) -> str:
+    end = upper_end(view, outcome, name)
+    label = f": {level_text(end.label)}" if end and not is_yes(end.label) else ""
+    return "= " * view.is_computed(name) + view.variables[name].title + label
 
 
-def _link(arc: Any, target: Hashable, path: str, tip: tuple[float, float]) -> Link:
-    correlation, weak = arc.rank_correlation, is_weak(arc)
-    classes = "link" + " near" * (target in (arc.parent, arc.child)) + " negative" * (round(correlation, 2) < 0)
-    width = 0.8 if weak else round(1 + 2.4 * abs(correlation), 1)
-    return Link(path, width, classes + " weak" * weak, None if arc.undecided else tip)
+def _link(view: ModelView, outcome: Outcome, arc: Any, path: str, tip: tuple[float, float]) -> Link:
+    figure, weak, is_near = (
+        correlation(view, outcome, arc),
+        is_weak(arc),
+        outcome.variable.name in (arc.parent, arc.child),
+    )
+    classes = "link" + " near" * is_near + " negative" * (round(figure, 2) < 0) + " weak" * weak
+    return Link(path, 0.8 if weak else round(1 + 2.4 * abs(figure), 1), classes, None if arc.undecided else tip)
 
 
 def _target_last(links: list[Link]) -> list[Link]:

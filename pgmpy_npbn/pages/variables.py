@@ -16,7 +16,6 @@ from pgmpy_npbn.plots.text import decimals_for, duration_text, level_text, time_
 from pgmpy_npbn.tables import ColumnType, FloatArray
 
 _MOST_OUTCOMES = 5
-_YES = ("yes", "y", "true")
 
 
 @dataclass(frozen=True)
@@ -228,8 +227,7 @@ class Variable:
             return int(np.flatnonzero(self._counts).max(initial=0))
         if len(self._counts) != 2:
             return int(self._counts.argmax())
-        is_yes = [str(level).casefold() in _YES or level == 1 for level in self.levels or ()]
-        return is_yes.index(True) if any(is_yes) else int(self._counts.argmin())
+        return next((at for at, level in enumerate(self.levels or ()) if is_yes(level)), int(self._counts.argmin()))
 
 
 class TimeVariable(Variable):
@@ -311,6 +309,10 @@ class Outcome:
 
     def mean_of(self, histogram: Histogram) -> float:
         return histogram.mean if self.level is None else 100 * float(histogram.probabilities[self.level])
+
+
+def is_yes(label: Hashable) -> bool:
+    return label == 1 or str(label).casefold() in ("yes", "y", "true")
 
 
 def _digits(value: float, decimals: int) -> str:

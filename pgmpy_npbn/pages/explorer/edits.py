@@ -96,8 +96,8 @@ def _is_pinned(margin: Margin, name: Hashable, expected: Posterior) -> bool:
     if margin.levels is not None:
         return False
     shares = [0.05, 0.95]
-    scores = margin.score(expected.quantiles(shares).to_numpy(float)[0])
-    return bool(0 < np.ptp(scores) < _LEAST_FREEDOM * np.ptp(ndtri(shares)))
+    low, high = expected.quantiles(shares).to_numpy(float)[0]
+    return bool(margin.highest_score(high) - margin.lowest_score(low) < _LEAST_FREEDOM * np.ptp(ndtri(shares)))
 
 
 def _is_out_of_place(view: ModelView, name: Hashable, own: Any, value: Any, expected: Posterior) -> bool:

@@ -159,6 +159,7 @@ def test_an_edit_says_what_moved_and_what_was_held(client):
     assert (
         visit(client, row="0", children="6").text("asides").startswith("Nothing else moves. Held as they are: height")
     )
+    assert "tells the model little or nothing" in visit(client, row="0", children="6").text("asides")
     moved, held = visit(client, row="0", rain="+5%").text("asides").split("Held")
     assert ("height" in moved, "soil" in held, "soil" in moved, "height" in held) == (True, True, False, False)
 

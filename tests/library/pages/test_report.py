@@ -93,6 +93,15 @@ def test_without_a_target_it_takes_a_column_that_the_others_explain(garden, plot
     assert (target("rain"), target("children")) == ("rain", "height")
 
 
+@pytest.mark.parametrize(("explain", "sign"), [("short", "−"), ("tall", "+")])
+def test_the_sign_of_a_link_is_that_of_the_label_that_is_named(plots, explain, sign):
+    data = plots[["rain"]].assign(size=np.where(plots["height"] > 50, "tall", "short"))
+    model = CopulaBayesianNetwork([("rain", "size")]).fit(data, dependence="gaussian")
+    html = render_report(ModelView.of(model, data[:19], "size", explain=explain))
+    assert f"rain → size = {explain} {sign}0." in Page(html).text("arcs")
+    assert ('near negative"' in html) == (sign == "−")
+
+
 def test_a_weak_arc_looks_weak(plots):
     arcs = [("rain", "height", {"strength": 1.0}), ("children", "height", {"strength": 0.3})]
     page = Page(render_report(ModelView.of(CopulaBayesianNetwork(arcs).fit(plots), plots[:19], "height")))
