@@ -91,7 +91,8 @@ def default_target(
     for name, rule in rules.items():
         if rule.is_computed and len(rule.inputs) == 1 and name == names[0]:  # such as a wage before its logarithm
             unexplained[name] = unexplained[rule.inputs[0]]
-    at_an_end = min(names[-1], names[0], key=unexplained.__getitem__)  # where tables tend to have their outcome
+    # Tables tend to have their outcome last, and otherwise first.
+    at_an_end = names[0 if 1 - unexplained[names[0]] > 2 * (1 - unexplained[names[-1]]) else -1]
     return at_an_end if unexplained[at_an_end] <= 1 - _WELL_EXPLAINED else min(names, key=unexplained.__getitem__)
 
 

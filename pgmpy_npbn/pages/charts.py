@@ -18,6 +18,7 @@ _MOST_TICKS = 5
 _TICK_LETTERS = 21
 _MOST_PROFILES = 6
 _PROFILE_BINS = 8
+_FLAT = 0.03  # of the data's range: less is the noise of the network's draws
 
 
 def position(value: float, among: Iterable[float]) -> str:
@@ -64,7 +65,7 @@ class Profile(NamedTuple):
     counts: list[int]
     means: list[float]
     estimates: list[float]
-    """The network's means at ``x``. A category has none."""
+    """The network's means at ``x``. None for a category, or where the network has no link to follow."""
 
     def labels(self, most: int) -> list[tuple[str, int, float]]:
         """A category's labels with their counts and means: a scale in its order, and others from the highest down."""
@@ -81,7 +82,7 @@ def profiles(view: ModelView, findings: Findings) -> list[Profile]:
 
 def profile_scale(found: Iterable[Profile]) -> list[float]:
     """The top and the bottom of one axis for all the curves."""
-    values = [value for profile in found if profile.estimates for value in profile.means + profile.estimates]
+    values = [value for one in found if one.variable.levels is None for value in one.means + one.estimates]
     return [max(values, default=1), min(values, default=0)]
 
 
@@ -93,7 +94,7 @@ def _profile(view: ModelView, outcome: Outcome, driver: Variable) -> Profile:
         np.ceil(rows["x"].rank(pct=True) * _PROFILE_BINS) if is_sliced else rows["x"]
     )
     x = slices["x"].quantile(0.5, interpolation="lower").to_numpy()  # a value that occurs, for a discrete variable
+    means = (slices["y"].sum() / slices["w"].sum()).tolist()
     estimates = view.estimates(outcome, driver.name, x).tolist() if driver.levels is None else []
-    return Profile(
-        driver, x.tolist(), slices.size().tolist(), (slices["y"].sum() / slices["w"].sum()).tolist(), estimates
-    )
+    is_flat = estimates and not np.ptp(estimates) > _FLAT * np.ptp(means)
+    return Profile(driver, x.tolist(), slices.size().tolist(), means, [] if is_flat else estimates)

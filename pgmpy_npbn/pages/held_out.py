@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Collection, Hashable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,6 +38,7 @@ class HeldOut:
     ) -> None:
         self._model, self._data, self._weights = model, data, weights
         self.is_refitted = has_seen_rows
+        self.is_flattered = False  # a table can be too small to spare any rows
         self._shuffled = np.random.default_rng(0).permutation(len(data))
         has_groups = groups is not None and groups.max() >= _FOLDS - 1
         self._folds = np.asarray(groups if has_groups else self._shuffled) % (_FOLDS if has_seen_rows else 1)
@@ -80,21 +82,14 @@ class HeldOut:
 
     def _fit_without(self, fold: int) -> Network:
         usable = (self._folds != fold) & (self._weights > 0)
-        kept = np.sort(self._shuffled[usable[self._shuffled]][:_MOST_FITTED_ROWS])
-        rows = pd.concat([self._data.iloc[kept], *self._lost_values(kept)], ignore_index=True)
-        weights = np.append(self._weights[kept], [self._weights.mean()] * (len(rows) - len(kept)))
-        try:
-            return self._model.refit(rows, weights if np.ptp(self._weights) else None)
-        except ValueError:  # too few rows to spare any
-            self.is_refitted = False
-            return self._model
-
-    def _lost_values(self, kept: IntArray) -> list[pd.DataFrame]:
-        """A row that holds nothing else for each label that the kept rows lack, so that every fit knows them all."""
-        lost = []
-        for name, margin in self._model.margins.items():
-            column = self._data[[name]]
-            values = column.iloc[:, 0]
-            if margin.column_type.levels is not None or values.iloc[kept].nunique() < 2:
-                lost.append(column[values.notna() & ~values.isin(values.iloc[kept].unique())].drop_duplicates())
-        return [rows for rows in lost if len(rows)]
+        is_kept = np.zeros(len(usable), bool)
+        is_kept[self._shuffled[usable[self._shuffled]][:_MOST_FITTED_ROWS]] = True
+        kept, weights = self._data[is_kept], self._weights[is_kept]
+        categories = [name for name, margin in self._model.margins.items() if margin.column_type.levels is not None]
+        if all(kept[name].nunique() == self._data[name].nunique() for name in categories):
+            with suppress(ValueError):
+                return self._model.refit(kept, weights if np.ptp(weights) else None)
+        with suppress(ValueError):  # slower, but it knows the labels of rows that have no weight
+            return self._model.refit(self._data, self._weights * is_kept)
+        self.is_flattered = True
+        return self._model

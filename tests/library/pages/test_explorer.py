@@ -147,7 +147,7 @@ def test_an_edit_moves_what_follows_by_the_arcs_slopes():
         margins, {arc: 6 / np.pi * np.arcsin(r / 2) for arc, r in slopes.items()}
     )
     data = pd.concat([pd.DataFrame({"up": [0.3], "a": 1.0, "b": 11.5, "c": 19.0}), model.simulate(99, seed=0) * 0.9])
-    page = visit(client_of(model, data[["up", "a", "b", "c"]]), row="0", a="-50%")
+    page = visit(client_of(model, data[["up", "a", "b", "c"]], "c"), row="0", a="-50%")
     assert figures(page.text("reading-a"))[:2] == [0.5, 1.0]
     assert figures(page.text("reading-b"))[:2] == pytest.approx([11.1, 11.5], abs=0.011)
     assert figures(page.text("reading-up"))[0] == 0.3
@@ -187,7 +187,7 @@ def test_a_figure_that_held_ones_nearly_fix_cannot_be_changed_alone():
     data = pd.DataFrame({"ratio": ratio, "usage": usage, "assists": 20 + 3 * (ratio + usage + 0.1 * rounding)})
     data["wins"] = 50 + 10 * (ratio + luck)
     arcs = [("ratio", "assists"), ("usage", "assists"), ("assists", "wins"), ("usage", "wins")]
-    client = client_of(CopulaBayesianNetwork(arcs).fit(data), data)
+    client = client_of(CopulaBayesianNetwork(arcs).fit(data), data, "wins")
     page = visit(client, row="0", assists="+3%")
     assert page.text("estimate") == "No estimate to rely on"
     assert re.search("nearly fixed by (ratio and usage|usage and ratio)", page.text("remarks"))
@@ -213,7 +213,7 @@ def test_rows_are_ranked_by_a_fit_that_did_not_see_them():
 
 def test_a_label_of_one_row_does_not_stop_the_ranking(plots):
     data = plots[["soil", "height"]].assign(soil=["peat", *plots["soil"][1:]])
-    client = client_of(CopulaBayesianNetwork([("soil", "height")]).fit(data, n_components=1), data)
+    client = client_of(CopulaBayesianNetwork([("soil", "height")]).fit(data, n_components=1), data, "height")
     assert "did not see" in part(client, "rows").text()
     assert "before the edit" in visit(client, row="0", soil="clay").text("estimate")
 

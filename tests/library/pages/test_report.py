@@ -1,6 +1,5 @@
 import re
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,15 +81,16 @@ def test_a_category_can_be_the_target(garden, plots, target, explain, words):
     assert Page(render_report(view)).text("findings").startswith(f"Among these rows, {words} is more common")
 
 
-def test_without_a_target_it_takes_a_column_that_the_others_explain(garden, plots):
-    def target(*last):
-        renamed = plots.rename(columns={"target": "crop"})
-        model = CopulaBayesianNetwork(nx.relabel_nodes(nx.DiGraph(garden), {"target": "crop"})).fit(
-            renamed, n_components=1
-        )
-        return ModelView.of(model, renamed[[*renamed.columns.drop(list(last)), *last]]).target
-
-    assert (target("rain"), target("children")) == ("rain", "height")
+def test_without_a_target_it_takes_a_column_that_the_others_explain(plots):
+    model = CopulaBayesianNetwork([("rain", "height"), ("height", "flowers")])
+    model.add_nodes_from(["children", "care"])
+    model.fit(plots, dependence="gaussian")
+    for columns, target in [
+        (["children", "care", "height", "flowers", "rain"], "rain"),
+        (["rain", "care", "height", "flowers", "children"], "rain"),
+        (["care", "rain", "height", "flowers", "children"], "height"),
+    ]:
+        assert ModelView.of(model, plots[columns]).target == target
 
 
 @pytest.mark.parametrize(("explain", "sign"), [("short", "−"), ("tall", "+")])
@@ -100,6 +100,14 @@ def test_the_sign_of_a_link_is_that_of_the_label_that_is_named(plots, explain, s
     html = render_report(ModelView.of(model, data[:19], "size", explain=explain))
     assert f"rain → size = {explain} {sign}0." in Page(html).text("arcs")
     assert ('near negative"' in html) == (sign == "−")
+
+
+def test_a_link_that_the_model_lacks_gets_no_flat_line(plots):
+    model = CopulaBayesianNetwork([("rain", "height")])
+    model.add_node("target")
+    view = ModelView.of(model.fit(plots), plots, "height")
+    view.check_fit = lambda: None
+    assert re.findall(r"(\w+) \(the model finds no link", Page(render_report(view)).text("profiles")) == ["target"]
 
 
 def test_a_weak_arc_looks_weak(plots):
