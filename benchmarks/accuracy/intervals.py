@@ -129,7 +129,7 @@ def mixture_coverage(n_samples: int, seed: int = 0) -> pd.Series:
     return pd.Series(hits / n_samples, [f"y at x = {point:g}" for point in points])
 
 
-def boosted_coverage(n_samples: int, seed: int = 0) -> pd.Series:
+def boosted_coverage(n_samples: int, seed: int = 20) -> pd.Series:
     """The same for `from_data` on curved networks of 14 variables: each root's effect on each number that follows it.
 
     Seeing a root is setting it, so the truth comes from the generating equations. The cost is counted in refits.
@@ -157,15 +157,30 @@ def boosted_coverage(n_samples: int, seed: int = 0) -> pd.Series:
     return pd.Series({"effects": len(hits), "held, %": 100 * np.mean(hits), "cost in fits": np.median(costs)})
 
 
+def short_table_coverage(n_nodes: int, n_samples: int = 25) -> float:
+    """The share of new values in their 90% ranges, after a Gaussian network is learned from 40 rows."""
+    held = []
+    for seed in range(n_samples):
+        truth = CopulaBayesianNetwork.get_random(n_nodes, edge_prob=min(1, 3 / n_nodes), scale=0.7, seed=seed)
+        data, search = truth.simulate(240, seed=seed), NonparanormalHillClimb(n_bootstraps=0, seed=0)
+        model = CopulaBayesianNetwork.from_data(data[:40], search, dependence="gaussian", formulas=None)
+        for name in data.columns[:3]:
+            low, high = model.predict_quantiles(data[40:], [0.05, 0.95], [name]).to_numpy().T
+            held.append(data[name][40:].between(low, high).mean())
+    return float(np.mean(held))
+
+
 def main(n_samples: int = 40) -> None:
     mixed = pd.DataFrame({kind: mixed_coverage(kind, n_samples) for kind in SAMPLES}).T
     print_table(
         f"90% intervals that hold the truth in {n_samples} mixed tables, %", (100 * mixed).reset_index(names="")
     )
-    curved = mixture_coverage(n_samples // 2).to_frame().T
-    print_table(f"The same for a mixture, in {n_samples // 2} tables", 100 * curved)
-    boosted = boosted_coverage(n_samples // 4).to_frame().T
-    print_table(f"The same for a boosted network, in {n_samples // 4} tables", boosted)
+    curved = mixture_coverage(n_samples).to_frame().T
+    print_table(f"The same for a mixture, in {n_samples} tables", 100 * curved)
+    boosted = boosted_coverage(n_samples * 3 // 10).to_frame().T
+    print_table(f"The same for a boosted network, in {n_samples * 3 // 10} tables", boosted)
+    short = pd.DataFrame([{f"{size} variables": 100 * short_table_coverage(size) for size in (3, 8, 14)}])
+    print_table("90% ranges that hold a new value after a fit to 40 rows, %", short)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class _CopulaEstimator(BaseEstimator):
             raise ValueError(f"No column has {MIN_ROWS} or more values that vary, so there is nothing to learn.")
         frame = _without_copies(frame.loc[:, varies], values[:, varies], np.random.default_rng(seed))
         search = NonparanormalHillClimb(n_bootstraps=0, seed=seed) if self.search is None else clone(self.search)
-        options = {"dependence": self.dependence, "n_components": self.n_components, "seed": seed}
+        options: dict[str, Any] = {"dependence": self.dependence, "n_components": self.n_components, "seed": seed}
         self.network_ = CopulaBayesianNetwork.from_data(frame, search, **options)
 
     def _evidence(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -25,7 +25,8 @@ class SequentialDraws:
     """
 
     def __init__(self, means: FloatArray, covariances: FloatArray, components: IntArray) -> None:
-        self._means, self._factors, self._innovations = means, np.linalg.cholesky(covariances), np.empty(means.shape)
+        self._means, self._innovations = means, np.empty(means.shape)
+        self._factors = np.asarray(np.linalg.cholesky(covariances), dtype=np.float64)
         self._components = components if len(covariances) > 1 else np.zeros(1, dtype=np.int64)
         self._at = 0
 
