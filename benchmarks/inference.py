@@ -14,6 +14,7 @@ from scipy import stats
 from benchmarks.peers import FOLDER, banshee_python
 from benchmarks.table import Row, median_seconds
 from pgmpy_npbn import CopulaBayesianNetwork
+from tests.support.curved_networks import CurvedNetwork
 
 PARENTS = {
     "climate": [],
@@ -36,8 +37,27 @@ def measure() -> Iterator[Row]:
     *evidence, target = truth
     for name, n_levels in zip(evidence, itertools.cycle([2, 3, 5]), strict=False):
         data[name] = pd.qcut(data[name], n_levels, labels=False)
-    model = truth.copy().fit(data)
+    model = truth.copy().fit(data, dependence="gaussian")
     yield _predict("predict, 20,000 rows with 10 tied columns", model, data, target, 30)
+    yield from _boosted(CurvedNetwork(int(rng.integers(2**32)), n_nodes=14, n_arcs=22))
+
+
+def _boosted(truth: CurvedNetwork) -> Iterator[Row]:
+    """PyBanshee takes numbers only, so categories are codes. Its answers differ, since it sees no curves."""
+    data = truth.simulate(1500)
+    data = data.assign(**{name: data[name].factorize(sort=True)[0] for name in truth.levels})
+    model = CopulaBayesianNetwork.from_data(data, dependence="boosted")
+    numbers = [name for name in truth.order if name not in truth.levels]
+    evidence = data[[numbers[3], numbers[-2]]].quantile([0.75])
+    ours = median_seconds(lambda: model.query(evidence=evidence.iloc[0].to_dict()).summary(), 20)
+    yield Row(
+        "One query and its summary, boosted, 14 variables",
+        ours,
+        "PyBanshee",
+        banshee_seconds(model, data, evidence, 50),
+        0.1,
+    )
+    yield _predict("predict, 20,000 rows, boosted, 14 variables", model, data, numbers[3], 20)
 
 
 def _cities(rng: np.random.Generator) -> pd.DataFrame:
@@ -80,6 +100,6 @@ def banshee_seconds(model: CopulaBayesianNetwork, cities: pd.DataFrame, rows: pd
     output = subprocess.check_output(command, input=json.dumps(job), text=True, cwd=FOLDER.parent)
     result = json.loads(output)
     # The times compare only if both did the same job, up to PyBanshee's sampling noise. It misreads tied evidence.
-    if all(model.margins[name].levels is None for name in rows):
+    if model.dependence != "boosted" and all(model.margins[name].levels is None for name in rows):
         np.testing.assert_allclose(np.mean(result["means"], axis=0), model.predict(rows).mean(), rtol=0.15)
     return result["seconds"]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # The Gaussian is exact and instant, so another kind must gain this much log-likelihood per row, beyond chance.
 _LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0
+_MIXTURES_SHARE = 0.9  # of a boosted network's gain is enough, since a mixture's folds understate its final fit
 _MOST_VARIABLES_TO_TRY = 300  # beyond, a boosted network's answers take seconds, and it has to be asked for
 _LEAST_ROWS_TO_TRY = 30
 _ROWS_COMPARED, _LEAST_ROWS_COMPARED, _OPERATIONS_COMPARED = 20_000, 200, 2e8
@@ -79,7 +80,7 @@ def fit_joint(
     # A Gaussian misreads a category as a cause, so there it has no benefit of the doubt.
     is_better = gain > (0.0 if has_true_categories else max(_LEAST_GAIN, _STANDARD_ERRORS * error))
     if "mixture" in kinds and ("boosted" not in kinds or _are_measurements(copula)):
-        copula = _with_mixture(copula, rows, training, options, gain if is_better else 0.0)
+        copula = _with_mixture(copula, rows, training, options, _MIXTURES_SHARE * gain if is_better else 0.0)
     if boosted is not None and is_better and copula.kind == "gaussian":
         return _as_fitted(boosted, training, options)
     record = FitRecord(options.fixed_to(copula), rows.method, rows.converged, hash_rows(table, training.weights))

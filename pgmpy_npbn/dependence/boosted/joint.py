@@ -108,8 +108,11 @@ class BoostedJoint(Joint):
             own, low, high = node.margin.log_density(column)
             exact = (low == high).all(axis=1)  # a point of the score, or a number that is none of the levels
             total[exact] += own[exact]
-            if node.warps:
-                total[exact] += low[exact, 0] ** 2 / 2 + LOG_ROOT_2PI
+            if node.warps:  # the copula's density is the score's over the normal's
+                x = column[exact]
+                total[exact] += (
+                    np.where(node.margin.extrapolates(x), low[exact, 0], node.margin.score(x)) ** 2 / 2 + LOG_ROOT_2PI
+                )
         return total
 
     def implausible(self, table: Table, evidence: Observations) -> BoolArray:
