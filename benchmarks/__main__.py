@@ -1,4 +1,4 @@
-"""Print the speed table: ``python -m benchmarks [service] [search] [inference] [answers] [explorer]``."""
+"""Print the speed table: ``python -m benchmarks [service] [search] [learning] [inference] [answers] [explorer]``."""
 
 import importlib
 import os
@@ -7,7 +7,7 @@ import sys
 from benchmarks.table import duration, figure
 
 # A child's peak memory starts at its parent's, so the service goes before this process has grown.
-SUITES = ["service", "search", "inference", "answers", "explorer"]
+SUITES = ["service", "search", "learning", "inference", "answers", "explorer"]
 
 
 def main(names: list[str]) -> None:

@@ -10,7 +10,7 @@ from benchmarks.table import duration, print_table
 from pgmpy_npbn import CopulaBayesianNetwork
 
 SIZES = [(500, 8), (50_000, 8), (5_000, 40)]
-KINDS = ["continuous", "tied", "categories", "a third missing", "mixture"]
+KINDS = ["continuous", "tied", "categories", "a third missing", "mixture", "boosted"]
 
 
 def draw_table(kind: str, n_rows: int, n_columns: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -19,7 +19,7 @@ def draw_table(kind: str, n_rows: int, n_columns: int, rng: np.random.Generator)
     for name in table.columns[1::2]:
         if kind == "tied":
             table[name] = pd.qcut(table[name], rng.choice([2, 5]), labels=False)
-        if kind == "categories":
+        if kind in ("categories", "boosted"):
             noisy = table[name].rank(pct=True) + rng.normal(0, 0.2, n_rows)
             table[name] = pd.qcut(noisy, 4, labels=list("cadb")).astype(str)
     return table.mask(rng.random(table.shape) < 1 / 3) if kind == "a third missing" else table
@@ -32,7 +32,9 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def time_calls(kind: str, table: pd.DataFrame) -> dict[str, float]:
-    n_components = 4 if kind == "mixture" else 1
+    options = (
+        {"n_components": 4} if kind == "mixture" else {"dependence": "boosted" if kind == "boosted" else "gaussian"}
+    )
     start = time.process_time()
     learned = CopulaBayesianNetwork.from_data(table)
     times = {"from_data": time.process_time() - start}
@@ -42,7 +44,7 @@ def time_calls(kind: str, table: pd.DataFrame) -> dict[str, float]:
     evidence = {name: table[name].dropna().iloc[0] for name in others[:3]}
     holes = table.mask(np.random.default_rng(0).random(table.shape) < 0.1)
     calls = {
-        "fit": lambda: model.fit(table, n_components=n_components),
+        "fit": lambda: model.fit(table, **options),
         "query": lambda: model.query(evidence=evidence).summary(),
         "query with do": lambda: model.query(do={others[0]: evidence[others[0]]}).summary(),
         "influence": lambda: model.influence(target),

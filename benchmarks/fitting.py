@@ -1,4 +1,4 @@
-"""How long `fit` takes on each kind of table, small and large."""
+"""How long the Gaussian takes to fit on each kind of table, small and large."""
 
 import time
 
@@ -39,7 +39,7 @@ def seconds_to_fit(data: pd.DataFrame) -> float:
     times: list[float] = []
     while len(times) < 20 and sum(times) < 0.5:
         start = time.process_time()
-        model.fit(data)
+        model.fit(data, dependence="gaussian")
         times.append(time.process_time() - start)
     return min(times)
 
