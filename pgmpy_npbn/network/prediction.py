@@ -164,7 +164,8 @@ def with_values(column: pd.Series, kind: ColumnType, holes: BoolArray, values: F
         return with_values(plain, kind, holes, values).astype(column.dtype)
     found = pd.Series(kind.decode(values))
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.cat.add_categories([level for level in found.unique() if level not in column.cat.categories])
+        known = column.cat.categories
+        column = column.cat.add_categories([level for level in found.dropna().unique() if level not in known])
     elif (kind.levels is not None or kind.is_time) and column.isna().all():  # an empty column is read as floats
         return found.set_axis(np.flatnonzero(holes)).reindex(range(len(column))).set_axis(column.index)
     elif column.dtype.kind == "M" and zone_of(found.dtype) and not zone_of(column.dtype):

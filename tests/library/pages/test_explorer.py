@@ -334,6 +334,15 @@ def test_a_computed_value_follows_its_input_and_one_that_does_not_apply_says_so(
     assert part(client, "why", target="cigarettes", row=other).text() == ""
 
 
+def test_a_label_goes_when_an_edit_ends_what_it_applies_to(births):
+    data = births[1][["smokes", "weight"]].assign(brand=pd.Categorical(["a", "b", "c"] * 100))
+    data["brand"] = data["brand"].where(data["smokes"])
+    model = CopulaBayesianNetwork([("smokes", "weight"), ("smokes", "brand")])
+    model.fit(data, formulas={"brand": "brand if smokes else missing"}, dependence="gaussian")
+    page = visit(client_of(model, data, "weight"), row=int(data["smokes"].argmax()), smokes="False")
+    assert page.text("reading-brand") == "Does not apply here."
+
+
 def test_without_data_there_are_no_real_rows(garden):
     page = visit(client_of(garden), soil="clay")
     assert "estimated by the model" in page.text("estimate")
