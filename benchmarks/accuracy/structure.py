@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -19,6 +20,7 @@ from benchmarks.search import run_bnlearn
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
 from pgmpy_npbn.tables.ranks import normal_scores
+from tests.support.curved_networks import CurvedNetwork
 
 
 def on_known_networks(rng: np.random.Generator) -> pd.DataFrame:
@@ -69,6 +71,17 @@ def on_tied_tables(rng: np.random.Generator) -> pd.DataFrame:
     return _with_total(pd.DataFrame(rows))
 
 
+def on_curved_networks(rng: np.random.Generator) -> pd.DataFrame:
+    rows = []
+    for n_rows, seed in itertools.product((400, 1_500, 5_000), rng.integers(2**31, size=24)):
+        network = CurvedNetwork(seed)
+        data, row = network.simulate(n_rows, seed), {"rows": f"{n_rows:,}", "true arcs": len(network.graph.edges)}
+        for name, blocks in ("default", "auto"), ("without blocks", False):
+            row[f"{name}: extra"], row[f"{name}: missing"] = network.wrong_pairs(_best_graph(data, blocks=blocks))
+        rows.append(row)
+    return pd.DataFrame(rows).groupby("rows", sort=False).sum().reset_index()
+
+
 def on_noise(rng: np.random.Generator) -> pd.DataFrame:
     rows = []
     for n_rows, n_columns in itertools.product((20, 100, 500, 2_000), np.linspace(10, 100, 25).round().astype(int)):
@@ -92,7 +105,7 @@ def on_real_tables(reference: Path, rng: np.random.Generator) -> pd.DataFrame:
         for train, test in KFold(5, shuffle=True, random_state=int(rng.integers(2**31))).split(data):
             seen, unseen = data.iloc[train], data.iloc[test]
             ours, saturated = (
-                CopulaBayesianNetwork(graph).fit(seen).score_samples(unseen)
+                CopulaBayesianNetwork(graph).fit(seen, dependence="gaussian").score_samples(unseen)
                 for graph in (_best_graph(seen), list(itertools.combinations(data, 2)))
             )
             losses += (ours - saturated).tolist()
@@ -143,8 +156,8 @@ def flop_graph(data: pd.DataFrame) -> PDAG:
     return PDAG(directed, undirected)
 
 
-def _best_graph(data: pd.DataFrame) -> DAG:
-    return NonparanormalHillClimb(n_bootstraps=0, show_progress=False).fit(data).causal_graph_
+def _best_graph(data: pd.DataFrame, **options: Any) -> DAG:
+    return NonparanormalHillClimb(n_bootstraps=0, show_progress=False, **options).fit(data).causal_graph_
 
 
 def _search_each_way(data: pd.DataFrame) -> list[tuple[str, DAG]]:
@@ -158,7 +171,8 @@ def _search_each_way(data: pd.DataFrame) -> list[tuple[str, DAG]]:
 
 def _worst_correlation(graph: DAG, data: pd.DataFrame) -> float:
     """The largest difference between the network's rank correlations and the data's."""
-    return (CopulaBayesianNetwork(graph).fit(data).rank_correlations() - data.corr("spearman")).abs().max(axis=None)
+    model = CopulaBayesianNetwork(graph).fit(data, dependence="gaussian")
+    return (model.rank_correlations() - data.corr("spearman")).abs().max(axis=None)
 
 
 def _sachs(reference: Path) -> pd.DataFrame:
@@ -178,6 +192,7 @@ def main(names: tuple[str, ...] = ()) -> None:
         "known": ("Known networks, summed over 250, 1,000 and 5,000 rows", lambda: on_known_networks(rng)),
         "arcs": ("Beside climbs over arcs, on 1,000 rows", lambda: beside_climbs_over_arcs(rng)),
         "tied": ("SHD with three columns in four tied, summed over 500 and 2,000 rows", lambda: on_tied_tables(rng)),
+        "curved": ("Wrong pairs in 24 networks with curves and categories", lambda: on_curved_networks(rng)),
         "noise": ("Arcs in noise of 10 to 100 columns", lambda: on_noise(rng)),
     }
     if reference:
