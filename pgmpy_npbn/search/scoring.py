@@ -175,13 +175,12 @@ def _set_row(slot: int, row: int, n_given: int, score: int, covariance: FloatArr
         for other in range(len(later)):
             after[other] = before[other] - own[other] * later[other]
 
-    new = inverse[row]
-    for earlier in range(n_given):
-        weight, new[earlier] = projections[earlier, score] * scale, 0.0
-        for column in range(earlier + 1):
-            new[column] -= weight * inverse[earlier, column]
     for column in range(n_given):
-        work.precisions[slot, row, column] = work.precisions[slot, row - 1, column] + new[column] ** 2
+        total = 0.0
+        for earlier in range(column, n_given):
+            total -= projections[earlier, score] * inverse[earlier, column]
+        inverse[row, column] = total * scale
+        work.precisions[slot, row, column] = work.precisions[slot, row - 1, column] + (total * scale) ** 2
     inverse[row, row], work.precisions[slot, row, row] = scale, scale**2
 
 
