@@ -16,7 +16,7 @@ from pgmpy_npbn.model import CopulaBayesianNetwork
 from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
 from pgmpy_npbn.tables import ColumnType, FloatArray, as_frame, labels, read_table
 from pgmpy_npbn.tables.columns import MAX_LEVELS
-from pgmpy_npbn.tables.ranks import MIN_ROWS, monotone_copies
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 
 class _CopulaEstimator(BaseEstimator):
@@ -56,7 +56,7 @@ class _CopulaEstimator(BaseEstimator):
         varies = (np.fmin.reduce(values) < np.fmax.reduce(values)) & ((~np.isnan(values)).sum(axis=0) >= MIN_ROWS)
         if not varies.any():
             raise ValueError(f"No column has {MIN_ROWS} or more values that vary, so there is nothing to learn.")
-        frame = _without_copies(frame.loc[:, varies], values[:, varies], np.random.default_rng(seed))
+        frame = frame.loc[:, varies]
         search = NonparanormalHillClimb(n_bootstraps=0, seed=seed) if self.search is None else clone(self.search)
         options: dict[str, Any] = {"dependence": self.dependence, "n_components": self.n_components, "seed": seed}
         self.network_ = CopulaBayesianNetwork.from_data(frame, search, **options)
@@ -350,20 +350,4 @@ def _without_rare_labels(frame: pd.DataFrame) -> pd.DataFrame:
             except ValueError:
                 counts = column.value_counts().head(MAX_LEVELS)
                 frame[name] = column.where(column.isin(counts.index[counts > 1]))
-    return frame
-
-
-def _without_copies(frame: pd.DataFrame, values: FloatArray, rng: np.random.Generator) -> pd.DataFrame:
-    """Make each monotone copy of a column a near copy, which a network can hold, by exchanging two close values."""
-    while copies := {second: first for first, second in monotone_copies(values)}:
-        frame = frame.copy(deep=False)
-        for second, first in copies.items():
-            rows = np.flatnonzero(~np.isnan(values[:, [first, second]]).any(axis=1))
-            rows = rows[values[rows, second].argsort(kind="stable")]
-            pairs = np.column_stack([rows[: -(len(rows) // 50 + 1)], rows[len(rows) // 50 + 1 :]])
-            pair = rng.choice(pairs[np.diff(values[pairs, second])[:, 0] > 0])
-            order = np.arange(len(values))
-            order[pair] = pair[::-1]
-            values[:, second] = values[order, second]
-            frame.isetitem(second, frame.iloc[:, second].array.take(order))
     return frame

@@ -120,11 +120,13 @@ def _margin(
 def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formula:
     """The formula, with how closely its column follows it. One that the column does not follow is refused."""
     column, computed = known.values[formula.name], known.computed(formula)
+    if not formula.parents and np.isnan(computed).all():
+        return replace(formula, is_column=True)
     rows = np.flatnonzero(~np.isnan(column) & (sum(known.unknown(formula).values()) == 0))
     seen, gaps = column[rows], np.nan_to_num(np.abs(computed[rows] - column[rows]), nan=np.inf)
     is_stepwise = formula.type.levels is not None or formula.term.operation in ("cut", "Subscript")
     sd = 0.0 if is_stepwise or not len(rows) else seen.std()
-    fits = gaps <= max(min(Precision.of(seen).unit, sd / 2), _TOLERATED_SDS * sd) + 1e-9 * np.abs(seen)
+    fits = gaps <= max(min(Precision.of(seen, formula.type).unit, sd / 2), _TOLERATED_SDS * sd) + 1e-9 * np.abs(seen)
     if np.count_nonzero(~fits) > _TOLERATED_ROWS * len(rows):
         first = rows[fits.argmin()]
         found, wanted = (spell_value(own[first], formula.type) for own in (column, computed))

@@ -121,15 +121,20 @@ class EvenGenerator(np.random.Generator):
 
     def __init__(self, size: int, seed: int) -> None:
         super().__init__(np.random.PCG64(seed))
-        self._size, self._seed, self._is_used = size, seed, False
+        self._size, self._seed, self._n_used = size, seed, 0
 
     def standard_normal(self, size: Any = None, *args: Any, **options: Any) -> Any:
-        shape = () if size is None else np.shape(np.broadcast_to(0, size))
-        if self._is_used or args or options or len(shape) != 2 or shape[1] != self._size or not shape[0]:
+        shape = () if size is None else np.broadcast_to(0, size).shape
+        if args or options or shape not in ((self._size, 1), (*shape[:1], self._size)):
             return super().standard_normal(size, *args, **options)
-        self._is_used, even = True, min(shape[0], _EVEN_DIMENSIONS)
-        rest = super().standard_normal((shape[0] - even, self._size))
-        return np.vstack([ndtri(even_shares(even, self._size, self._seed)), rest])
+        count = int(np.prod(shape)) // self._size
+        start, self._n_used = self._n_used, self._n_used + count
+        even = (
+            ndtri(even_shares(min(self._n_used, _EVEN_DIMENSIONS), self._size, self._seed)[start:])
+            if start < _EVEN_DIMENSIONS and count
+            else np.empty((0, self._size))
+        )
+        return np.vstack([even, super().standard_normal((count - len(even), self._size))]).reshape(shape)
 
 
 @lru_cache(maxsize=4)

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_npbn.tables import FloatArray
+from pgmpy_npbn.tables import ColumnType, FloatArray
 
-_ROWS_LOOKED_AT = 1024
-_MOST_DECIMALS = 8
-_SIX_DIGITS = 5e-6  # what printing, or a float32 on the way, may have cost
+SIX_DIGITS = 5e-6  # what printing, or a float32 on the way, may have cost
+
+_ROWS_LOOKED_AT = 64
+_SCALES = 10.0 ** np.arange(9)[:, None]
 _FEW_COUNTS = 20
 
 
@@ -19,24 +20,33 @@ class Precision(NamedTuple):
     exact: bool = False
 
     @classmethod
-    def of(cls, column: FloatArray) -> "Precision":
-        values = column[:: len(column) // _ROWS_LOOKED_AT + 1]
-        values = values[~np.isnan(values)]
-        scales = 10.0 ** np.arange(_MOST_DECIMALS + 1)[:, None]
+    def of(cls, column: FloatArray, kind: ColumnType) -> "Precision":
+        if kind.whole or kind.levels is not None:
+            return cls(
+                0, not np.fmax.reduce(column, initial=np.nan) - np.fmin.reduce(column, initial=np.nan) > _FEW_COUNTS
+            )
+        if kind.subdivisions or kind.is_time:
+            return cls(None if kind.is_time else round(np.log10(kind.subdivisions)))
+        # The type knows neither of more than six decimals, nor of cents that have passed through a float32.
+        values = np.unique(column[: 16 * _ROWS_LOOKED_AT])
+        values = values[~np.isnan(values)][:: len(values) // _ROWS_LOOKED_AT + 1]
         with np.errstate(all="ignore"):
-            rounded = np.rint(values * scales) / scales
-            fits = np.abs(rounded - values) <= 1e-13 * np.abs(values)
-            fits |= (rounded.astype(np.float32) == values) & (np.abs(values) * scales < 1e6)
-        if not (found := np.flatnonzero(fits.all(axis=1))).size or (
-            np.abs(values).max(initial=0) * scales[found[0], 0] > 1e11 and found[0]
-        ):
-            return cls(None)
-        return cls(int(found[0]), found[0] == 0 and np.ptp(values if len(values) else [0]) <= _FEW_COUNTS)
+            rounded, sizes = np.rint(values * _SCALES) / _SCALES, np.abs(values) * _SCALES
+            fits = (np.abs(rounded - values) <= 1e-13 * np.abs(values)) & (sizes < 1e11)
+            fits |= (rounded.astype(np.float32) == values) & (sizes < 1e6)
+        found = np.flatnonzero(fits[1:].all(axis=1))
+        return cls(int(found[0]) + 1 if found.size else None)
 
     @property
     def unit(self) -> float:
         return 0.0 if self.decimals is None else 10.0**-self.decimals
 
+    def rounding(self, text: str) -> str:
+        """A formula, rounded as the column is."""
+        if self.decimals is None:
+            return text
+        return f"round({text}, {self.decimals})" if self.decimals else f"round({text})"
+
     def errors(self, values: FloatArray) -> FloatArray:
         """How far each value may be from the number that it stands for."""
-        return (0.0 if self.exact else self.unit / 2) + np.abs(values) * (1e-12 if self.decimals == 0 else _SIX_DIGITS)
+        return (0.0 if self.exact else self.unit / 2) + np.abs(values) * (1e-12 if self.decimals == 0 else SIX_DIGITS)

@@ -12,7 +12,9 @@ MIN_ROWS = 5
 
 _CELLS_SORTED_AT_ONCE = 1 << 16
 _ROWS_SCREENED_FOR_COPIES = 128
-_ROWS_THAT_PROVE_A_COPY = 20
+# Rows outside the commonest value. Columns can rise together for decades, but they seldom tie together by chance.
+_TIED_ROWS_THAT_PROVE_A_COPY, _ROWS_THAT_PROVE_A_COPY = 12, 60
+_ROWS_THAT_PROVE_A_LINE = 10
 
 
 def winsorized(scores: FloatArray, n: int) -> FloatArray:
@@ -39,16 +41,17 @@ def normal_scores(values: FloatArray, winsorize: bool = False) -> FloatArray:
 def refuse_unlearnable(table: Table) -> None:
     """Refuse columns whose dependence cannot be learned: too short, constant, or copies of each other."""
     _refuse_uninformative(table)
-    for first, second in monotone_copies(table.values):
+    for first, second in _monotone_copies(table.values):
         raise ValueError(
             f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
-            "they put the rows in the same or the opposite order. Drop one of them."
+            "they put the rows in the same or the opposite order. Drop one of them, or let from_data make it a formula."
         )
 
 
 def is_proven_copy(counts: IntArray) -> bool:
     """Whether columns that group and order the rows alike, with these counts per value, do so by more than chance."""
-    return bool(counts.sum() - counts.max() >= _ROWS_THAT_PROVE_A_COPY)
+    needed = _TIED_ROWS_THAT_PROVE_A_COPY if len(counts) <= counts.sum() / 2 else _ROWS_THAT_PROVE_A_COPY
+    return bool(counts.sum() - counts.max(initial=0) >= needed)
 
 
 def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:
@@ -99,8 +102,8 @@ def _refuse_uninformative(table: Table) -> None:
             raise ValueError(f"Column {name!r} is constant (always {value}), so it depends on nothing. Drop it.")
 
 
-def monotone_copies(values: FloatArray) -> Iterator[tuple[int, int]]:
-    """The pairs of columns that put the rows in the same or the opposite order."""
+def _monotone_copies(values: FloatArray) -> Iterator[tuple[int, int]]:
+    """The pairs of columns that put the rows in the same or the opposite order, by more than chance."""
     # Copies rise and fall together from row to row. A few rows clear nearly every pair at the cost of one product.
     steps = np.sign(np.diff(values[:: max(1, len(values) // _ROWS_SCREENED_FOR_COPIES)], axis=0))
     known = np.isfinite(steps)
@@ -110,12 +113,15 @@ def monotone_copies(values: FloatArray) -> Iterator[tuple[int, int]]:
     for first, second in np.argwhere(np.triu(suspects, 1)):
         pair = values[:, [first, second]]
         pair = pair[~np.isnan(pair).any(axis=1)]
-        # In a part of the rows, two columns that are mostly one value can agree by chance.
-        telling_rows = len(pair) + 1 - np.unique(pair[:, 0], return_counts=True)[1].max(initial=1)
-        if (len(pair) == len(values) or telling_rows >= _ROWS_THAT_PROVE_A_COPY) and _ranks_agree(pair):
+        counts = np.unique(pair[:, 0], return_counts=True)[1]
+        if len(counts) > 1 and _ranks_agree(pair) and (is_proven_copy(counts) or _is_line(pair, counts)):
             yield int(first), int(second)
 
 
 def _ranks_agree(pair: FloatArray) -> bool:
     first, second = (mid_ranks(pair) - (len(pair) + 1) / 2).T
     return bool(first.any()) and (np.array_equal(first, second) or np.array_equal(first, -second))
+
+
+def _is_line(pair: FloatArray, counts: IntArray) -> bool:
+    return len(counts) >= _ROWS_THAT_PROVE_A_LINE and bool(abs(np.corrcoef(pair.T)[0, 1]) > 1 - 1e-14)

@@ -27,6 +27,7 @@ _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8  # of correcting the margins for missing valu
 _SETTLED_IN_STANDARD_ERRORS = 0.2
 _LEAST_DRAWS, _MOST_DRAWS = 5_000, 50_000  # completed rows: enough to place a margin within about 0.01 of a score
 _SWEEPS_WITHOUT_A_START = 10
+_NOISE_OF_CHANCE_COPIES = 1e-3  # about what two swapped neighbours among 30 rows would leave
 
 
 class TrainingRows:
@@ -172,14 +173,22 @@ class TrainingRows:
 
 
 def _arcs(correlation: FloatArray, arrange: Arrangement) -> tuple[IntArray, FloatArray]:
+    correlation = _apart(correlation)
     parents = arrange(correlation)
     return parents, partial_correlations(correlation, parents)
+
+
+def _apart(correlation: FloatArray) -> FloatArray:
+    """Short columns can have the same ranks by chance, and are then taken to be nearly alike."""
+    if np.count_nonzero(np.abs(correlation) > 1 - 1e-9) <= len(correlation):
+        return correlation
+    return (1 - _NOISE_OF_CHANCE_COPIES) * correlation + _NOISE_OF_CHANCE_COPIES * np.eye(len(correlation))
 
 
 def _rough_gaussian(scores: ScoreTable) -> Gaussians:
     """A start for EM. Zeros for missing scores cost it a few steps, and save a whole EM without the graph."""
     if scores.is_complete:
-        return Gaussians.gaussian(scores.correlation)
+        return Gaussians.gaussian(_apart(scores.correlation))
     filled = np.nan_to_num(scores.scores)
     return Gaussians.gaussian(standardized(filled.T @ filled + np.eye(scores.n_scores)))
 

@@ -1,6 +1,6 @@
 """From the relations in a table to one formula per derived column."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 import networkx as nx
 import numpy as np
@@ -26,13 +26,20 @@ def find_formulas(table: Table, objection: Objection = lambda *_: 0.0) -> dict[H
         return {}
     columns = Columns(table)
     chosen = _Choice(columns, objection)
-    chosen.add([Rule(at, (), columns.spell(at, columns.lows[at]))] for at in np.flatnonzero(~columns.varies).tolist())
-    chosen.add(arithmetic.functions(columns))
-    chosen.add(dependencies(columns, chosen.is_derived))
-    chosen.add(arithmetic.sums(columns, list(chosen.rules)))
-    chosen.add(arithmetic.products(columns, list(chosen.rules)))
-    chosen.add(gates(columns, chosen.is_derived))
+    with np.errstate(all="ignore"):
+        chosen.add(_constants(columns))
+        chosen.add(arithmetic.functions(columns))
+        chosen.add(arithmetic.products(columns, {*chosen.rules}))  # before a factor can pass for a cut of its product
+        chosen.add(dependencies(columns, chosen.is_derived))
+        chosen.add(arithmetic.sums(columns, {*chosen.rules}))
+        chosen.add(gates(columns, chosen.is_derived))
     return {table.names[at]: chosen.rules[at].text for at in sorted(chosen.rules)}
+
+
+def _constants(columns: Columns) -> Iterator[Relation]:
+    """And the columns that are all but empty, of which nothing can be learned."""
+    for at in np.flatnonzero(~columns.varies).tolist():
+        yield [Rule(at, (), columns.spell(at, columns.lows[at] if columns.lows[at] == columns.highs[at] else np.nan))]
 
 
 class _Choice:

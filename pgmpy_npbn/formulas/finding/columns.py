@@ -1,5 +1,6 @@
 """A table as the finders see it, and what they report."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from pgmpy_npbn.formulas.language import spell_name, spell_value
 from pgmpy_npbn.formulas.precision import Precision
-from pgmpy_npbn.tables import BoolArray, FloatArray, Table
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
+from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 _SAMPLE_ROWS = 4096
 
@@ -39,11 +41,13 @@ class Columns:
         self.sample = np.asfortranarray(table.values[rows])
         self.lows, self.highs = (extreme.reduce(table.values, initial=np.nan) for extreme in (np.fmin, np.fmax))
         self.varies = self.lows < self.highs
+        for at in np.flatnonzero(np.count_nonzero(~np.isnan(self.sample), axis=0) < MIN_ROWS):
+            self.varies[at] &= np.count_nonzero(~np.isnan(table.values[:, at])) >= MIN_ROWS
         self.has_labels = np.array([kind.levels is not None for kind in table.types], dtype=bool)
         self._precisions: dict[int, Precision] = {}
 
     @cached_property
-    def n_distinct(self) -> np.ndarray:
+    def n_distinct(self) -> IntArray:
         """In the sample."""
         return np.asarray((np.diff(np.sort(self.sample, axis=0), axis=0) > 0).sum(axis=0) + 1)
 
@@ -53,8 +57,14 @@ class Columns:
 
     def precision(self, at: int) -> Precision:
         if at not in self._precisions:
-            self._precisions[at] = Precision.of(self.sample[:, at])
+            self._precisions[at] = Precision.of(self.sample[:, at], self.types[at])
         return self._precisions[at]
+
+    def errors(self, columns: Sequence[int], values: FloatArray) -> FloatArray:
+        """`Precision.errors` of ``values[column, row]``."""
+        return np.reshape(
+            [self.precision(at).errors(own) for at, own in zip(columns, values, strict=True)], values.shape
+        )
 
     def complete(self, *columns: int, sample: bool = False) -> FloatArray:
         """``[column, row]``, of the rows that have all these columns."""
@@ -74,6 +84,8 @@ def shortest_between(low: float, high: float) -> float:
     """A number with few digits that is above ``low`` and at most ``high``."""
     if low < 0 <= high:
         return 0.0
+    if low == 0:  # whatever is above zero
+        return float(f"1e{np.floor(np.log10(high)):.0f}")
     middle = (low + high) / 2
     candidates = (float(f"{own:.{digits}e}") for digits in range(17) for own in (middle, high))
     return next((own for own in candidates if low < own <= high), high)

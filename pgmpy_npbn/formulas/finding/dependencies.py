@@ -77,21 +77,30 @@ def _rule(columns: Columns, parent: int, child: int) -> Rule | None:
     is_repeated = (is_copy and len(keys) <= len(x) / 2) or repeats.sum() - repeats.max() >= _TELLING_ROWS
 
     if columns.has_labels[parent]:
-        pairs = (
-            f"{columns.spell(parent, key)}: {columns.spell(child, own)}" for key, own in zip(keys, results, strict=True)
-        )
-        return Rule(child, (parent,), f"{{{', '.join(pairs)}}}[{name}]") if is_repeated else None
-    is_curve = is_monotone and not columns.has_labels[child] and (is_copy or len(levels) > MAX_LEVELS)
-    if is_curve and len(levels) > 2:
+        pairs = zip(keys, results, strict=True)
+        listing = ", ".join(f"{columns.spell(parent, key)}: {columns.spell(child, own)}" for key, own in pairs)
+        return Rule(child, (parent,), f"{{{listing}}}[{name}]") if is_repeated else None
+    if len(keys) <= _MOST_NUMERIC_KEYS and is_repeated:
+        return Rule(child, (parent,), _cut_text(columns, parent, child, keys, results))
+    if is_monotone and not columns.has_labels[child] and (is_copy or len(levels) > MAX_LEVELS):
         return Rule(child, (parent,), _curve_text(columns, parent, child, keys, results))
     is_cut = len(changes) == len(levels) - 1 and (is_monotone or columns.has_labels[child])
-    if (len(keys) <= _MOST_NUMERIC_KEYS and is_repeated) or (
-        is_cut and ((is_repeated and is_copy) or _has_edges(keys, counts, changes))
-    ):
-        edges = ", ".join(spell_value(shortest_between(keys[at], keys[at + 1])) for at in changes)
-        listing = ", ".join(columns.spell(child, own) for own in results[[*changes, -1]])
-        return Rule(child, (parent,), f"cut({name}, [{edges}], [{listing}])")
+    if is_cut and ((is_repeated and is_copy) or _has_edges(keys, counts, changes)):
+        return Rule(child, (parent,), _cut_text(columns, parent, child, keys, results))
     return None
+
+
+def _cut_text(columns: Columns, parent: int, child: int, x: FloatArray, y: FloatArray) -> str:
+    changes, name = np.flatnonzero(np.diff(y)), columns.names[parent]
+    edges, results = [spell_value(shortest_between(x[at], x[at + 1])) for at in changes], y[[*changes, -1]]
+    match [] if columns.has_labels[child] else results.tolist():
+        case [0, 1]:
+            return f"{name} > 0" if x[changes[0]] == 0 else f"{name} >= {edges[0]}"
+        case [1, 0]:
+            return f"{name} <= 0" if x[changes[0]] == 0 else f"{name} < {edges[0]}"
+        case [0, 1, 0]:
+            return f"{edges[0]} <= {name} < {edges[1]}"
+    return f"cut({name}, [{', '.join(edges)}], [{', '.join(columns.spell(child, own) for own in results)}])"
 
 
 def _has_edges(keys: FloatArray, counts: IntArray, changes: IntArray) -> bool:
@@ -118,5 +127,4 @@ def _curve_text(columns: Columns, parent: int, child: int, x: FloatArray, y: Flo
         (candidates,) = np.nonzero((excess[:-1] == worst) & (worst > 0))
         knots = np.union1d(knots, candidates[np.unique(knots.searchsorted(candidates), return_index=True)[1]])
     points, results = (", ".join(map(spell_value, own[knots])) for own in (x, y))
-    text = f"interp({columns.names[parent]}, [{points}], [{results}])"
-    return text if precision.decimals is None else f"round({text}, {precision.decimals})"
+    return precision.rounding(f"interp({columns.names[parent]}, [{points}], [{results}])")

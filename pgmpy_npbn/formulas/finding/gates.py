@@ -1,4 +1,4 @@
-"""Columns that apply only to some rows, and are missing or fixed in the others."""
+"""Columns that apply only to some rows, and are missing or zero in the others."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from pgmpy_npbn.formulas.language import spell_value
 from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _LEAST_ROWS = 20  # on each side of a gate
-# Where a column applies it may still be missing, or at its fixed value, now and then. More, and it is an association.
+# Where a column applies it may still be missing, or zero, now and then. More, and it is an association.
 _MOST_GAPS, _MOST_FILLS = 0.2, 0.05
 _FEW_VALUES = 12  # of a column whose single values can open a gate
 _LEAST_OVERLAP = 30  # rows in which two yes/no columns of a group would both say yes by chance
@@ -18,11 +18,11 @@ _LEAST_OVERLAP = 30  # rows in which two yes/no columns of a group would both sa
 def gates(columns: Columns, is_derived: BoolArray) -> Iterator[Relation]:
     """Of the columns that are not derived."""
     sample = columns.sample
-    is_lowest = (sample == columns.lows) & ~columns.has_labels & (columns.n_distinct > _FEW_VALUES)
-    for is_blank, most in ((np.isnan(sample), _MOST_GAPS), (is_lowest, _MOST_FILLS)):
+    is_zero = (sample == 0) & (columns.lows == 0) & ~columns.has_labels & (columns.n_distinct > _FEW_VALUES)
+    for is_blank, most in ((np.isnan(sample), _MOST_GAPS), (is_zero, _MOST_FILLS)):
         counts = is_blank.sum(axis=0)
         for child in np.flatnonzero(~is_derived & (np.minimum(counts, len(sample) - counts) >= _LEAST_ROWS)).tolist():
-            fill = np.nan if most == _MOST_GAPS else columns.lows[child]
+            fill = np.nan if most == _MOST_GAPS else 0.0
             found = [
                 own
                 for parent in _suspects(columns, is_blank[:, child], child, most)
