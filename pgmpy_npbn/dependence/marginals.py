@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.gaussians import NormalMixtures
 from pgmpy_npbn.margins import quadrature
 from pgmpy_npbn.margins.integrals import mixture_moments, normal_means
 from pgmpy_npbn.tables import FloatArray, IntArray
+
+_TAIL_SCORES = np.linspace(-6.5, 6.5, 8192)  # close enough together for the steps of a count
 
 
 @dataclass(slots=True)
@@ -49,6 +52,12 @@ class Marginal(ABC):
     def most_probable(self) -> FloatArray:
         """``[row]``: a discrete variable's likeliest level."""
         return np.asarray(self.node.levels[self.probabilities().argmax(axis=1)])
+
+    def tail_mean(self, probability: float, lower: bool) -> float:
+        """In the first row, the mean of the quantiles above this probability, or of those below it."""
+        shares = (probability if lower else 1 - probability) * ndtr(_TAIL_SCORES)
+        quantiles = self.take(np.s_[:1]).quantiles((shares if lower else 1 - shares).clip(max=1 - 1e-15))
+        return float(np.average(quantiles[0], weights=np.exp(-0.5 * _TAIL_SCORES**2)))
 
     def percentiles(self, values: FloatArray) -> FloatArray:
         """``[row]``: the probability of less than the row's own value, plus half that of an equal one."""

@@ -12,8 +12,8 @@ from pgmpy_npbn.dependence.marginals import Marginal, WeightedValues
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.dependence.observations import observe_levels, observe_range, observe_value
 from pgmpy_npbn.formulas.drawing import Parts, is_listed, normal_grid, weighted_values
-from pgmpy_npbn.formulas.knowledge import Constraint, Knowledge
-from pgmpy_npbn.formulas.particles import Drawer, EvenGenerator, Particles, by_influence
+from pgmpy_npbn.formulas.knowledge import Knowledge
+from pgmpy_npbn.formulas.particles import Drawer, EvenGenerator, Particles, last_sources, stored
 from pgmpy_npbn.formulas.solving import Intervals, possible_parts
 from pgmpy_npbn.margins import ParametricMargin
 from pgmpy_npbn.tables import FloatArray
@@ -83,7 +83,7 @@ class FormulaConditional(Conditional):
     def marginal(self, name: Hashable) -> Marginal:
         node, known = self._nodes[name], self._known
         conditions = [own for gate in self._rules.blanking_gates(name) for own in gate.conditions]
-        if not np.isnan(value := self._fixed_value(name)):
+        if not np.isnan(value := float(known.value(name)[0])):
             return WeightedValues.certain(node, value)
         if known.is_closed(conditions)[0]:
             return Parts.of(node, 1, [])
@@ -152,12 +152,6 @@ class FormulaConditional(Conditional):
     def _is_plain(self, name: Hashable) -> bool:
         return not self._unsolved and name not in self._rules.formulas
 
-    def _fixed_value(self, name: Hashable) -> float:
-        value = float(self._known.values[name][0]) if name in self._known.values else np.nan
-        if np.isnan(value) and name in self._rules.formulas:
-            return float(self._known.computed(self._rules.formulas[name])[0])
-        return value
-
     def _unknown_sources(self, name: Hashable) -> list[Hashable]:
         formula = self._rules.formulas.get(name)
         return [name] if formula is None else [own for own, rows in self._known.unknown(formula).items() if rows[0]]
@@ -167,7 +161,7 @@ class FormulaConditional(Conditional):
         names = self._variables if self._unsolved else self._rules.upstream(names, through_gates=True)
         if (key := frozenset(names)) not in self._draws:
             if self._unsolved:
-                self._draws[key] = self._pool(names, _ENOUGH * self._effort, None)
+                self._draws[key] = self._pool(names, _ENOUGH * self._effort * self._drawer.effort**0.5, None)
             else:
                 is_stated = all(
                     isinstance(self._nodes[name].margin, ParametricMargin) for name in self._rules.sources(names)
@@ -185,7 +179,7 @@ class FormulaConditional(Conditional):
     ) -> Draws:
         for name in values.keys() & self._rules.variables:
             if np.isnan(self._known.values[name][0]):
-                values[name] = stored(self._nodes[name], values[name])
+                values[name] = stored(self._nodes[name].margin, values[name])
         possible = self._rules.apply(values, len(weights), names, self._known.values)
         return Draws({name: values[name] for name in names}, weights * possible)
 
@@ -193,13 +187,18 @@ class FormulaConditional(Conditional):
         """Weighted draws that meet the evidence, in batches until there are ``enough`` effective ones."""
         pivots = self._pivots()
         sources = self._rules.sources([*names, *self._unsolved], through_gates=True)
-        drawn = [name for name in dict.fromkeys([*sources, *self._evidence]) if name not in pivots]
+        # A kind that answers by draws is quickest where the pivot is all that is unknown.
+        others = self._evidence if self._drawer.effort == 1 else self._drawer.inner.names
+        drawn = [name for name in dict.fromkeys([*sources, *others]) if name not in pivots]
         evidence = {name: own for name, own in self._evidence.items() if name not in pivots}
         given, drawer = (
             self._drawer.inner.condition(drawn, evidence, self._drawer.do),
             self._drawer.without(self._evidence),
         )
-        size, batches = max(int(_WEIGHTED_DRAWS * self._effort), min(int(enough), 8 * _WEIGHTED_DRAWS)), []
+        size, batches = (
+            max(int(_WEIGHTED_DRAWS * self._effort * self._drawer.effort), min(int(enough), 8 * _WEIGHTED_DRAWS)),
+            [],
+        )
         for seed in range(max(_MOST_BATCHES, 4 * int(enough) // size)):
             known = self._known.take(np.zeros(size, dtype=np.int64))
             known.values |= given.sample(size, rng or EvenGenerator(size, seed)) if drawn else {}
@@ -225,17 +224,9 @@ class FormulaConditional(Conditional):
         return pool
 
     def _pivots(self) -> list[Hashable]:
-        """For each unsolved constraint, the source that is drawn last."""
         if not all(own.bounds.all_exact for own in self._drawer.do.values()):
             return []  # after setting a tied value, each draw would be a question of its own
-        order, pivots = by_influence(self._known, self._unsolved), list[Hashable]()
-        for waiting in sorted(map(self._waiting, self._known.constraints), key=len):
-            if len(waiting) > 1 or not waiting <= self._evidence.keys():
-                pivots += [name for name in order if name in waiting and name not in pivots][-1:]
-        return pivots
-
-    def _waiting(self, constraint: Constraint) -> set[Hashable]:
-        return {name for name, rows in self._known.waiting(constraint).items() if rows[0]}
+        return list(last_sources(self._known, self._unsolved))
 
     def _is_overdetermined(self, pivots: list[Hashable]) -> bool:
         """Whether draws can only come near the evidence: it has exact values that no pivot of their own can meet."""
@@ -244,11 +235,6 @@ class FormulaConditional(Conditional):
             name for name in seen if len(self._unknown_sources(name)) > 1 and self._nodes[name].margin.levels is None
         ]
         return len(exact) > 1 or (bool(exact) and not pivots)
-
-
-def stored(node: Node, values: FloatArray) -> FloatArray:
-    """Drawn values with the data's decimals, which is what a formula must hold for."""
-    return np.asarray(node.margin.column_type.rounded(values))
 
 
 def _as_observation(node: Node, allowed: Intervals) -> Observation | None:

@@ -89,7 +89,7 @@ def weighted_values(node: Node, values: FloatArray, weights: FloatArray) -> Marg
         weights = weights * is_finite
     if not (has_answer := weights.any(axis=1)).all():
         rows = np.flatnonzero(has_answer)
-        return Parts(
+        return Parts.of(
             node, len(values), [(rows, weighted_values(node, values[rows], weights[rows]))] if len(rows) else []
         )
     if not (is_used := weights > 0).all():  # they join a value that counts, and so bend no quantile

@@ -8,11 +8,10 @@ import numpy as np
 
 from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.options import FitOptions, FitRecord, hash_rows
-from pgmpy_npbn.formulas.conditional import stored
 from pgmpy_npbn.formulas.joint import FormulaJoint
 from pgmpy_npbn.formulas.knowledge import Knowledge
 from pgmpy_npbn.formulas.language import spell_value
-from pgmpy_npbn.formulas.particles import EvenGenerator
+from pgmpy_npbn.formulas.particles import EvenGenerator, stored
 from pgmpy_npbn.formulas.precision import Precision
 from pgmpy_npbn.formulas.rules import Formula, Gate, Rules
 from pgmpy_npbn.margins import Margin, fit_margin
@@ -98,7 +97,7 @@ def _with_margins(names: list[Hashable], inner: Joint, rules: Rules, margins: di
     if lacking := [name for name in rules.formulas if name not in margins]:
         sources, size = rules.sources(lacking, through_gates=True), _DRAWS_FOR_A_MARGIN
         values = inner.condition(sources, {}, {}).sample(size, EvenGenerator(size, 0)) if sources else {}
-        values = {name: stored(inner.nodes[name], own) for name, own in values.items()}
+        values = {name: stored(inner.nodes[name].margin, own) for name, own in values.items()}
         rules.apply(values, size, lacking, {})
         for name in lacking:
             formula = rules.formulas[name]
@@ -136,10 +135,11 @@ def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formul
         )
     least, most = np.fmin.reduce(column, initial=np.nan), np.fmax.reduce(column, initial=np.nan)
     is_binary = least < most and not ((least < column) & (column < most)).any()
+    is_closed = is_binary or (formula.term.operation == "round" and Precision.of(column, formula.type).exact)
     low, high = options.bounds.get(formula.name, (None, None))
     limits = (
-        low if low is not None else least if least == 0 or is_binary else -np.inf,
-        high if high is not None else most if is_binary else np.inf,
+        low if low is not None else least if least == 0 or is_closed else -np.inf,
+        high if high is not None else most if is_closed else np.inf,
     )
     return replace(
         formula, is_column=True, slack=float(gaps[fits].max(initial=0)), limits=(float(limits[0]), float(limits[1]))

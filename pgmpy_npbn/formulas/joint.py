@@ -11,11 +11,12 @@ import numpy as np
 from pgmpy_npbn.dependence.joint import Conditional, Joint, Observations, RowConditionals
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.dependence.observations import observe_value
-from pgmpy_npbn.formulas.conditional import FormulaConditional, stored
+from pgmpy_npbn.formulas.completion import complete, counterfactual
+from pgmpy_npbn.formulas.conditional import FormulaConditional
 from pgmpy_npbn.formulas.correlations import partial_rank_correlations, rank_correlations
 from pgmpy_npbn.formulas.knowledge import Knowledge
 from pgmpy_npbn.formulas.particles import Drawer
-from pgmpy_npbn.formulas.rows import FormulaRows, complete
+from pgmpy_npbn.formulas.rows import FormulaRows
 from pgmpy_npbn.formulas.rules import Rules
 from pgmpy_npbn.margins import Margin
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table
@@ -77,33 +78,16 @@ class FormulaJoint(Joint):
         return FormulaRows(self.nodes, *self._question(table, evidence, do), targets)
 
     def complete(self, table: Table, rng: np.random.Generator) -> FloatArray:
-        return complete(self.nodes, *self._question(table, {}, {}), table.names, rng)
+        return complete(*self._question(table, {}, {}), table.names, rng)
 
     def counterfactual(
         self, values: FloatArray, do: Mapping[Hashable, FloatArray], rng: np.random.Generator
     ) -> FloatArray:
-        """A formula is computed anew wherever a parent has moved. What has come to apply is drawn."""
-        do, actual = self._settings(do), Table(self.names, values)
-        full = self.complete(actual, rng) if np.isnan(values).any() else values
-        before = dict(zip(self.names, full.T, strict=True))
-        sources = np.column_stack([before[name] for name in self.inner.names])
-        moved = self.inner.counterfactual(sources, {name: x for name, x in do.items() if name in self.inner.nodes}, rng)
-        after = before | dict(zip(self.inner.names, moved.T, strict=True))
-        for name in self.rules.sources(self.rules.variables):
-            after[name] = np.where(after[name] == before[name], before[name], stored(self.nodes[name], after[name]))
-        after |= do
-        is_hidden = dict(zip(self.names, np.isnan(values).T & ~np.isnan(full).T, strict=True))
-        for name, step in self.rules.steps.items():
-            if name in do:
-                continue
-            if name in self.rules.gates:
-                after[name] = self._regated(name, before, after, rng)
-            else:
-                stays = [
-                    (after[own] == before[own]) | np.isnan(after[own]) & np.isnan(before[own]) for own in step.parents
-                ]
-                after[name] = np.where(np.all(stays, axis=0), before[name], self.rules.formulas[name](after))
-        return np.column_stack([do.get(name, np.where(is_hidden[name], np.nan, after[name])) for name in self.names])
+        do, is_missing = self._settings(do), np.isnan(values)
+        full = self.complete(Table(self.names, values), rng) if is_missing.any() else values
+        after = counterfactual(self.inner, self.rules, dict(zip(self.names, full.T, strict=True)), do, rng)
+        is_hidden = is_missing & ~np.isnan(full) & [name not in do for name in self.names]
+        return np.where(is_hidden, np.nan, np.column_stack([after[name] for name in self.names]))
 
     def log_densities(self, values: FloatArray) -> FloatArray:
         """Of the sources: a formula's value adds nothing to theirs."""
@@ -188,21 +172,6 @@ class FormulaJoint(Joint):
                 del found[name]
                 found.setdefault(source, solved)
         return found
-
-    def _regated(
-        self,
-        name: Hashable,
-        before: dict[Hashable, FloatArray],
-        after: dict[Hashable, FloatArray],
-        rng: np.random.Generator,
-    ) -> FloatArray:
-        gate = self.rules.gates[name]
-        was_open, is_open = (np.all([own(state) == 1 for own in gate.conditions], axis=0) for state in (before, after))
-        values = np.where(was_open & ~is_open | ~is_open & (before[name] == gate.fill), gate.fill, after[name])
-        if np.isnan(gate.fill) and (opened := is_open & ~was_open).any():
-            rows = Table(self.inner.names, np.column_stack([after[own][opened] for own in self.inner.names]))
-            values[opened] = self.inner.complete(rows, rng)[:, self.inner.names.index(name)]
-        return values
 
 
 def sources_joint(joint: Joint) -> Joint:

@@ -86,6 +86,12 @@ class Knowledge:
             column[:] = self.values.get(name, np.nan)
         return Table(names, values)
 
+    def value(self, name: Hashable) -> FloatArray:
+        """The variable as it was seen or follows from the rest, and NaN elsewhere."""
+        seen = self.values.get(name, np.full(self.size, np.nan))
+        formula = self.rules.formulas.get(name)
+        return seen if formula is None else np.where(np.isnan(seen), self.computed(formula), seen)
+
     def computed(self, formula: Formula) -> FloatArray:
         """The formula's value by its parents, which is NaN where they are unknown."""
         return np.broadcast_to(_compute(formula, self.rules.between(formula), self.values), self.size)

@@ -15,11 +15,13 @@ from scipy.stats import qmc
 from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.formulas.drawing import draw, is_listed, level_probabilities, normal_grid
-from pgmpy_npbn.formulas.knowledge import Knowledge, Masks
-from pgmpy_npbn.tables import FloatArray, Table
+from pgmpy_npbn.formulas.knowledge import Knowledge, Masks, union
+from pgmpy_npbn.margins import Margin
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
 _NEAREST_SHARE = 1 / 64  # of the draws, which stand in where none meets the evidence
 _EVEN_DIMENSIONS = 8  # beyond these, even points are no better than random ones
+_LEAST_DRAWS = 100  # an answer that holds this many numbers is a sample
 _NARROWED_COST = 8  # a quantile within an interval takes a search
 
 
@@ -28,6 +30,10 @@ class Particles(NamedTuple):
 
     known: Knowledge
     weights: FloatArray
+
+    def take(self, rows: IntArray) -> "Particles":
+        size = self.weights.shape[1]
+        return Particles(self.known.take((rows[:, None] * size + np.arange(size)).ravel()), self.weights[rows])
 
     def meeting_constraints(self) -> "Particles":
         """Without the draws that miss the evidence. In a row in which all do, the nearest count instead."""
@@ -46,6 +52,17 @@ class Drawer(NamedTuple):
     inner: Joint
     evidence: Observations
     do: Observations
+
+    @property
+    def effort(self) -> float:
+        """The share of the usual draws to take. A kind that answers by draws of its own is slower, and less exact."""
+        return 1.0 if self.inner.answer_size < _LEAST_DRAWS else 1 / 8
+
+    @property
+    def is_quick(self) -> bool:
+        """False under a set of levels or a tied ``do``, for which the dependence may ask a question per row."""
+        has_sets = any(own.levels for own in self.evidence.values())
+        return not has_sets and all(own.bounds.all_exact for own in self.do.values())
 
     def marginal(self, known: Knowledge, name: Hashable) -> Marginal:
         """A variable's distribution given the known sources."""
@@ -77,6 +94,26 @@ class Drawer(NamedTuple):
             values = np.where(masses[:, None] > 0, values, np.clip(values, allowed.low[:, :1], allowed.high[:, :1]))
         return values, np.tile(weights, (known.size, 1))
 
+    def several_sources(self, known: Knowledge, needed: Masks, size: int, rng: np.random.Generator) -> Particles:
+        """``size`` draws per row of the sources that it needs."""
+        last = last_sources(known, needed)
+        first = union([{name: rows & ~last.get(name, np.False_) for name, rows in needed.items()}])
+        drawn = known.take(np.arange(known.size).repeat(size))
+        if first and not self.evidence and not self.do:  # all in one go
+            table = drawn.table(also=first)
+            filled = self.inner.complete(table, rng)
+            for name, own in zip(first, filled.T, strict=False):
+                own = stored(known.margins[name], own)
+                drawn.values[name] = np.where(first[name].repeat(size), own, drawn.values[name])
+            first = {}
+        particles = Particles(drawn, np.ones((known.size, size)))
+        for stage in (first, last):
+            # One draw from each of ``size`` equal parts of a distribution, in random order.
+            parts = rng.permuted(np.broadcast_to(np.arange(size), (len(stage), known.size, size)), axis=2)
+            shares = (parts + rng.uniform(1e-9, 1, parts.shape)).reshape(len(stage), drawn.size) / size
+            particles = self.in_turn(particles, {name: rows.repeat(size) for name, rows in stage.items()}, shares)
+        return particles.meeting_constraints()
+
     def in_turn(self, particles: Particles, needed: Masks, shares: FloatArray) -> Particles:
         """Draw each source in the particles that need it, at ``shares[source, particle]`` of its distribution."""
         known, weights = particles.known, particles.weights.ravel().copy()
@@ -91,8 +128,24 @@ class Drawer(NamedTuple):
         return Particles(known, weights.reshape(particles.weights.shape))
 
 
-def by_influence(known: Knowledge, sources: Collection[Hashable]) -> list[Hashable]:
-    """The sources in the order for drawing. The last is continuous, if any is, and moves the constraints most."""
+def stored(margin: Margin, values: FloatArray) -> FloatArray:
+    """Drawn values with the data's decimals, which is what a formula must hold for."""
+    return np.asarray(margin.column_type.rounded(values))
+
+
+def last_sources(known: Knowledge, sources: Collection[Hashable]) -> Masks:
+    """Of these sources, the rows in which each is drawn last: one for each constraint, where there is one to spare."""
+    order, found = _by_influence(known, sources), dict[Hashable, BoolArray]()
+    for waiting in sorted(map(known.waiting, known.constraints), key=len):
+        is_served = np.zeros(known.size, dtype=bool)
+        for name in (name for name in reversed(order) if name in waiting):
+            rows = waiting[name] & ~is_served & ~found.get(name, np.False_)
+            found[name], is_served = rows | found.get(name, False), is_served | rows
+    return union([found])
+
+
+def _by_influence(known: Knowledge, sources: Collection[Hashable]) -> list[Hashable]:
+    """The sources in an order whose last is continuous, if any is, and moves the constraints most."""
     margins = {name: known.margins[name] for name in known.rules.sources(known.rules.variables)}
     typical = {name: own.value([0.0]) if own.n_scores == 1 else np.zeros(1) for name, own in margins.items()}
 
@@ -106,11 +159,6 @@ def by_influence(known: Knowledge, sources: Collection[Hashable]) -> list[Hashab
         return margin.levels is None and not margin.column_type.whole, moved
 
     return sorted(sources, key=influence)
-
-
-def even_shares(n_dimensions: int, size: int, seed: int = 0) -> FloatArray:
-    """``[dimension, point]``: uniform points that are spread more evenly than chance would, and always the same."""
-    return _sobol_points(n_dimensions, (size - 1).bit_length(), seed)[:, :size]
 
 
 class EvenGenerator(np.random.Generator):
@@ -130,7 +178,7 @@ class EvenGenerator(np.random.Generator):
         count = int(np.prod(shape)) // self._size
         start, self._n_used = self._n_used, self._n_used + count
         even = (
-            ndtri(even_shares(min(self._n_used, _EVEN_DIMENSIONS), self._size, self._seed)[start:])
+            ndtri(_sobol_points(min(self._n_used, _EVEN_DIMENSIONS), self._size, self._seed)[start:])
             if start < _EVEN_DIMENSIONS and count
             else np.empty((0, self._size))
         )
@@ -138,6 +186,6 @@ class EvenGenerator(np.random.Generator):
 
 
 @lru_cache(maxsize=4)
-def _sobol_points(n_dimensions: int, log2_size: int, seed: int) -> FloatArray:
-    points = qmc.Sobol(n_dimensions, rng=seed).random_base2(log2_size)
+def _sobol_points(n_dimensions: int, size: int, seed: int) -> FloatArray:
+    points = qmc.Sobol(n_dimensions, rng=seed).random_base2((size - 1).bit_length())[:size]
     return np.ascontiguousarray(points.T + 2.0**-31)  # never 0

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.margins.base import Margin, as_bounds
 from pgmpy_npbn.margins.integrals import Curve
+from pgmpy_npbn.margins.scipy_variables import RandomVariable, as_frozen
 from pgmpy_npbn.tables import BoolArray, ColumnType, FloatArray
 
 _SCORE_LIMIT = 8.0  # about where a probability near 1 stops being representable
@@ -18,28 +19,34 @@ _TABULATED_SCORES = np.linspace(-10, 10, 2001)
 
 
 class ParametricMargin(Margin):
-    """A margin given as a frozen scipy distribution, continuous or discrete."""
+    """A margin given as a scipy distribution, frozen or of the newer kind, continuous or discrete."""
 
     def __init__(self, distribution: Any) -> None:
-        if not isinstance(getattr(distribution, "dist", None), stats.rv_continuous | stats.rv_discrete):
-            raise TypeError(f"expected a frozen scipy distribution such as stats.norm(0, 1), got {distribution!r}")
+        distribution = as_frozen(distribution)
+        family, self._is_newer = getattr(distribution, "dist", None), isinstance(distribution, RandomVariable)
+        if not self._is_newer and not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+            raise TypeError(
+                "expected a frozen scipy distribution such as stats.norm(0, 1), or probabilities such as "
+                f"{{'no': 0.9, 'yes': 0.1}}, got {distribution!r}"
+            )
+        name = type(distribution.variable).__name__ if family is None else family.name
         median = distribution.median()
         if np.ndim(median) or not np.isfinite(median):
-            raise ValueError(f"its parameters do not give one valid {distribution.dist.name} distribution")
+            raise ValueError(f"its parameters do not give one valid {name} distribution")
         self.distribution = distribution
-        self._is_discrete = isinstance(distribution.dist, stats.rv_discrete)
+        self._is_discrete = distribution.is_discrete if self._is_newer else isinstance(family, stats.rv_discrete)
         try:
             self.value([_SCORE_LIMIT])
         except RuntimeError as error:  # as for zipf and yulesimon
-            raise ValueError(
-                f"scipy cannot compute the far quantiles of {distribution.dist.name}; choose a bounded one"
-            ) from error
+            raise ValueError(f"scipy cannot compute the far quantiles of {name}; choose a bounded one") from error
         # A table of values may hold fractions. Other discrete distributions take whole steps from their median.
-        if self._is_discrete and median % 1 == 0 and not np.any(getattr(distribution.dist, "xk", 0) % 1):
+        if self._is_discrete and median % 1 == 0 and not np.any(getattr(family, "xk", 0) % 1):
             self.column_type = ColumnType(dtype=np.dtype(np.int64), whole=True)
 
     def __repr__(self) -> str:
         given = self.distribution
+        if self._is_newer:
+            return f"<ParametricMargin {' '.join(str(given.variable).split())}>"
         arguments = [*map(str, given.args), *(f"{name}={value}" for name, value in given.kwds.items())]
         return f"<ParametricMargin {given.dist.name}({', '.join(arguments)})>"
 
@@ -74,6 +81,8 @@ class ParametricMargin(Margin):
 
     def value(self, scores: ArrayLike) -> FloatArray:
         scores = np.asarray(scores)
+        if self._is_newer and not self._is_discrete and scores.size > len(_TABULATED_SCORES):
+            return np.interp(scores, *self.curve)  # scipy would search for each quantile
         if self._is_discrete:  # further out, scipy's discrete quantiles are NaN or jump to the end
             scores = np.where(np.isinf(scores), scores, scores.clip(-_SCORE_LIMIT, _SCORE_LIMIT))
         values, upper = np.empty(scores.shape), scores > 0

@@ -14,6 +14,7 @@ from pgmpy_npbn.margins.empirical import EmpiricalMargin
 from pgmpy_npbn.margins.nominal import NominalMargin
 from pgmpy_npbn.margins.parametric import ParametricMargin
 from pgmpy_npbn.margins.ranks import RankedValues
+from pgmpy_npbn.margins.scipy_variables import mixed_parts, mixture_of
 from pgmpy_npbn.margins.steps import Steps
 from pgmpy_npbn.tables import ColumnType
 from pgmpy_npbn.tables.columns import NUMERIC_KINDS
@@ -77,7 +78,12 @@ class _Scipy(msgspec.Struct, tag="scipy"):
     kwds: dict[str, _Number]
 
 
-SavedMargin = _Ranks | _Steps | _Nominal | _Constant | _Scipy
+class _Mixture(msgspec.Struct, tag="mixture"):
+    parts: Annotated[list[_Scipy], msgspec.Meta(min_length=1, max_length=100)]
+    weights: list[float]
+
+
+SavedMargin = _Ranks | _Steps | _Nominal | _Constant | _Scipy | _Mixture
 
 
 def encode_margin(name: Hashable, margin: Margin) -> SavedMargin:
@@ -92,12 +98,15 @@ def encode_margin(name: Hashable, margin: Margin) -> SavedMargin:
     if isinstance(margin, ConstantMargin):
         return _Constant(_encode_column(name, margin.column_type), margin.constant)
     if isinstance(margin, ParametricMargin):
-        given = margin.distribution
-        family = getattr(stats, str(given.dist.name), None)
-        if isinstance(family, type(given.dist)) and type(given.dist) not in _BASES:
-            kwds = {key: _encode_number(value) for key, value in given.kwds.items()}
-            return _Scipy(given.dist.name, [_encode_number(value) for value in given.args], kwds)
-    raise ValueError(f"Cannot save the margin of {name!r}: it is not one of scipy.stats' own. Use pickle.")
+        if mixed := mixed_parts(margin.distribution):
+            return _Mixture([_encode_frozen(part) for part in mixed[0]], mixed[1])
+        family = getattr(margin.distribution, "dist", None)
+        if family and isinstance(getattr(stats, str(family.name), None), type(family)) and type(family) not in _BASES:
+            return _encode_frozen(margin.distribution)
+    raise ValueError(
+        f"Cannot save the margin of {name!r}: it is not one of scipy.stats' own, or a Mixture of Normal and "
+        "Uniform parts. Use pickle."
+    )
 
 
 def decode_margin(saved: SavedMargin | None) -> Margin:
@@ -116,11 +125,22 @@ def decode_margin(saved: SavedMargin | None) -> Margin:
             require(column.levels is None or saved.value in range(len(column.levels)), "a constant is no level")
             return ConstantMargin(saved.value, column)
         case _Scipy():
-            family: Any = getattr(stats, saved.name, None)
-            require(isinstance(family, _BASES), f"scipy.stats has no distribution {saved.name!r}")
-            kwds = {key: float(value) for key, value in saved.kwds.items()}
-            return ParametricMargin(family(*map(float, saved.args), **kwds))
+            return ParametricMargin(_decode_frozen(saved))
+        case _Mixture():
+            require(all(part.name in ("norm", "uniform") for part in saved.parts), "a mixture has an unknown part")
+            return ParametricMargin(mixture_of([_decode_frozen(part) for part in saved.parts], saved.weights))
     raise ValueError("a margin is missing")
+
+
+def _encode_frozen(given: Any) -> _Scipy:
+    kwds = {key: _encode_number(value) for key, value in given.kwds.items()}
+    return _Scipy(given.dist.name, [_encode_number(value) for value in given.args], kwds)
+
+
+def _decode_frozen(saved: _Scipy) -> Any:
+    family: Any = getattr(stats, saved.name, None)
+    require(isinstance(family, _BASES), f"scipy.stats has no distribution {saved.name!r}")
+    return family(*map(float, saved.args), **{key: float(value) for key, value in saved.kwds.items()})
 
 
 def _decode_ranks(saved: _Ranks) -> Margin:

@@ -206,7 +206,9 @@ class Network(QueryableNetwork):
 
         Parameters
         ----------
-        margins : dict of node to frozen scipy distribution
+        margins : dict of node to distribution
+            Each is one of scipy's, such as ``stats.gamma(2)`` or ``stats.Normal(mu=3)``, or has the probability of
+            each label or value, as in ``{"low": 0.7, "high": 0.3}``. Labels are in rising order.
         rank_correlations : dict of (parent, child) to float
             The arcs. Each figure is conditional on the child's parents that come earlier in the dict.
         unconditional : list of (parent, child)

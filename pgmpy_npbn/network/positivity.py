@@ -9,6 +9,7 @@ import numpy as np
 
 from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
+from pgmpy_npbn.formulas.joint import sources_joint
 from pgmpy_npbn.tables import BoolArray, FloatArray, Table
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
@@ -22,7 +23,7 @@ def unlike_its_causes(
 ) -> BoolArray:
     """Per value of ``name``, whether it has next to no chance in most of the rows that the question is about."""
     parents = joint.parent_names[name]
-    if not parents or not len(values):
+    if not parents or not len(values) or name not in sources_joint(joint).nodes:
         return np.zeros(len(values), bool)
     others = {other: setting for other, setting in do.items() if other != name}
     drawn = joint.condition(parents, evidence, others).sample(_ROWS_OF_CAUSES, np.random.default_rng(0))

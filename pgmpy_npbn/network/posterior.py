@@ -107,7 +107,10 @@ class Posterior:
         elif categories:
             summary[list(SUMMARY_QUANTILES)] = self._with_labels(figures[:, 2:])
         if categories:
-            likeliest = [categories[name].idxmax() if name in categories else None for name in self.variables]
+            likeliest = [
+                categories[name].idxmax() if name in categories and categories[name].any() else None
+                for name in self.variables
+            ]
             summary["most_probable"] = np.array(likeliest, dtype=object)
             summary["probability"] = [categories[name].max() if name in categories else np.nan for name in self._nodes]
         return summary
@@ -128,6 +131,29 @@ class Posterior:
             if not node.is_nominal:
                 row[:] = self._marginal(name).quantiles(probabilities)
         return pd.DataFrame(self._with_labels(figures), labels(self.variables), probabilities, copy=False)
+
+    def tail_means(self, quantiles: ArrayLike, lower: bool = False) -> pd.DataFrame:
+        """Return each variable's mean beyond each of its ``quantiles``: the expected shortfall, or tail value at risk.
+
+        That is the mean above the quantile, or with ``lower=True`` the mean below it. Categories have NaN.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> example_network().query(["flow"], {"rain": 40}).tail_means([0.9, 0.99]).round()
+               0.90   0.99
+        flow  300.0  412.0
+        """
+        probabilities = read_probabilities(quantiles).ravel()
+        if (probabilities == (0 if lower else 1)).any():
+            raise ValueError(f"Nothing lies {'below the quantile 0' if lower else 'above the quantile 1'}.")
+        figures = [
+            np.full(len(probabilities), np.nan)
+            if node.has_labels
+            else node.shown(np.array([self._marginal(name).tail_mean(own, lower) for own in probabilities]))
+            for name, node in self._nodes.items()
+        ]
+        return pd.DataFrame(map(list, figures), labels(self.variables), probabilities)
 
     def probability(self, variable: Hashable | Evidence, low: Any = None, high: Any = None) -> float:
         """Return the probability that ``low <= variable <= high``, where an end that is left out is open.

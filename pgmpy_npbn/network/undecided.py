@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 
 from pgmpy_npbn.dependence.joint import Joint
+from pgmpy_npbn.formulas.joint import FormulaJoint
 from pgmpy_npbn.search.extension import extension
 
 Arc = tuple[Hashable, Hashable]
@@ -20,7 +21,7 @@ def undecided_arcs(graph: nx.DiGraph) -> list[Arc]:
 
 def deciding_arcs(graph: nx.DiGraph, do: Collection[Hashable], answered: Collection[Hashable]) -> list[Arc]:
     """The undecided arcs at a variable that is set which may start a path to one of the ``answered``."""
-    undecided = undecided_arcs(graph)
+    undecided, do = undecided_arcs(graph), _originals(graph, do)
     if not any(parent in do or child in do for parent, child in undecided):
         return []
     possible = nx.DiGraph([*graph.edges, *((child, parent) for parent, child in undecided)])
@@ -46,7 +47,7 @@ def followers(graph: nx.DiGraph, do: Collection[Hashable]) -> tuple[list[Hashabl
     """The variables that follow from ``do`` along decided arcs, and those next to them that may or may not follow."""
     open_arcs = undecided_arcs(graph)
     decided = nx.restricted_view(graph, [], open_arcs)
-    reached = {*do}.union(*(nx.descendants(decided, name) for name in do))
+    reached = {*do}.union(*({name, *nx.descendants(decided, name)} for name in _originals(graph, do)))
     beside = {name for arc in open_arcs if reached.intersection(arc) for name in arc} - reached
     return [name for name in graph if name in reached and name not in do], [name for name in graph if name in beside]
 
@@ -75,6 +76,12 @@ def equivalent_joints(graph: nx.DiGraph, joint: Joint, arcs: list[Arc]) -> Itera
                 dag.add_edges_from((names[parent], names[child]) for parent, child in directed)
                 if _colliders(dag) <= colliders:
                     yield joint.reoriented(dag)
+
+
+def _originals(graph: nx.DiGraph, do: Collection[Hashable]) -> list[Hashable]:
+    """Setting a column that is a copy sets its original."""
+    joint = getattr(graph, "joint", None) if do else None
+    return [joint.set_by(name) for name in do] if isinstance(joint, FormulaJoint) else list(do)
 
 
 def _colliders(dag: nx.DiGraph) -> set[tuple[frozenset[Hashable], Hashable]]:

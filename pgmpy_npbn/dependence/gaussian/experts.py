@@ -12,7 +12,8 @@ from scipy import stats
 from pgmpy_npbn.dependence.gaussian.copula import GaussianCopula, require_gaussian
 from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.gaussians.correlations import attainable_correlations, pad_parents, to_pearson, to_rank
-from pgmpy_npbn.margins import Margin, ParametricMargin
+from pgmpy_npbn.margins import Margin
+from pgmpy_npbn.margins.stated import stated_margin
 from pgmpy_npbn.tables import require_known
 
 Arc = tuple[Any, Any]
@@ -80,7 +81,7 @@ def random_parameters(graph: nx.DiGraph, loc: float, scale: float, rng: np.rando
 
 def _read_margin(name: Hashable, given: Any, n_scores: int) -> Margin:
     try:
-        margin = given if isinstance(given, Margin) else ParametricMargin(given)
+        margin = stated_margin(given)
         if margin.n_scores != n_scores:
             raise ValueError("an unordered category can only be fitted to data, or replace one with as many levels")
         return margin

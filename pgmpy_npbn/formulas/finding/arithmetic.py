@@ -109,7 +109,8 @@ def _ranked(columns: Columns, rule: Rule, fit: Fit, size: float, is_total: bool 
         precision.exact and len(rule.parents) > 1 and not fit.is_equal
     ):
         return
-    if precision.decimals is not None and not (fit.is_equal and precision.decimals == 0):
+    are_whole = all(columns.precision(at).decimals == 0 for at in (rule.child, *rule.parents))
+    if not (fit.is_equal and are_whole and "/" not in rule.text and not (fit.slopes % 1).any()):
         rule = rule._replace(text=precision.rounding(rule.text))
     fineness = round(np.log(precision.unit / size)) if precision.unit else -np.inf
     yield (not fit.is_exact, fineness, not is_total, -rule.child, len(rule.text)), rule
