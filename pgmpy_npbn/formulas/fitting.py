@@ -101,7 +101,7 @@ def _with_margins(names: list[Hashable], inner: Joint, rules: Rules, margins: di
         rules.apply(values, size, lacking, {})
         for name in lacking:
             formula = rules.formulas[name]
-            if not formula.is_column:
+            if not formula.is_column and not formula.term.can_be_missing:
                 _require_defined(formula, values, {own: inner.nodes[own].margin.column_type for own in sources})
             margins[name] = _margin(name, values[name], formula.type, None, FitOptions())
     return FormulaJoint(names, inner, rules, margins)

@@ -205,7 +205,7 @@ class Compiler:
 
     @staticmethod
     def _look_up(key: Term, keys: list[float], results: list[float]) -> Term:
-        order = np.argsort(keys)
+        order = np.argsort(keys)[: max(np.count_nonzero(~np.isnan(keys)), 1)]  # without labels that the rows lack
         return Term("Subscript", (key, constant(np.take(keys, order)), constant(np.take(results, order))))
 
 

@@ -149,7 +149,8 @@ class Rules:
                 found, fits = np.where(is_open, values[name], step.fill), np.ones(size, dtype=bool)
             else:
                 found = np.broadcast_to(step(values), size)
-                fits = np.isfinite(found) & (found >= step.limits[0]) & (found <= step.limits[1]) | (not step.parents)
+                fits = np.isfinite(found) & (found >= step.limits[0]) & (found <= step.limits[1])
+                fits = fits | (np.isnan(found) & step.term.can_be_missing)
                 for parent in () if fits.all() else step.parents:
                     fits |= np.isnan(values[parent])
             given = seen.get(name, np.nan)

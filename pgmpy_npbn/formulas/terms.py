@@ -25,6 +25,13 @@ class Term(NamedTuple):
             return self.arguments[0]
         return OPERATIONS[self.operation](*(term.evaluate(values) for term in self.arguments))
 
+    @property
+    def can_be_missing(self) -> bool:
+        """Whether it says "missing" somewhere, so that NaN is an answer and no fault."""
+        if self.operation in ("variable", "constant"):
+            return self.operation == "constant" and bool(np.isnan(self.arguments[0]).any())
+        return any(term.can_be_missing for term in self.arguments)
+
 
 def constant(value: Any) -> Term:
     return Term("constant", (np.asarray(value, dtype=np.float64),))

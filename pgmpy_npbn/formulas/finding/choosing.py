@@ -14,7 +14,7 @@ from pgmpy_npbn.tables import BoolArray, Table
 from pgmpy_npbn.tables.ranks import MIN_ROWS
 
 # Where a source is missing, its look-up or cut still tells something, which the fit would lose.
-_MOST_ROWS_LOST = 0.25
+_MOST_ROWS_LOST = 0.5
 
 Objection = Callable[[int, tuple[int, ...]], float]
 """For a column and its parents: 0 if it may be their formula, and more the less it should. Infinity rules it out."""
@@ -59,23 +59,13 @@ class _Choice:
                 self._graph.add_edges_from((parent, rule.child) for parent in rule.parents if parent != rule.child)
 
     def _cost(self, rule: Rule) -> float:
-        child, parents, text = rule
-        if (
-            child in self.rules
-            or len(text) > MAX_CHARACTERS
-            or nx.descendants(self._graph, child).intersection(parents)
-        ):
+        child, parents, text, is_solvable = rule
+        closes_a_cycle = nx.descendants(self._graph, child).intersection(parents)
+        if child in self.rules or closes_a_cycle or len(text) > MAX_CHARACTERS:
             return np.inf
         if child in parents:
             return 0.0
-        columns = self._columns
-        is_seen = ~np.isnan(columns.sample[:, child])
-        lost = np.isnan(columns.sample[:, parents][is_seen]).any(axis=1).mean() if parents and is_seen.any() else 0.0
-        if lost > _MOST_ROWS_LOST and not self._is_copy(rule):
-            return np.inf
-        return self._objection(child, parents)
-
-    def _is_copy(self, rule: Rule) -> bool:
-        """Whether the column gives its one parent back."""
-        counts = [len(np.unique(own)) for own in self._columns.complete(rule.child, *rule.parents, sample=True)]
-        return len(counts) == 2 and counts[0] >= 0.9 * counts[1]
+        sample = self._columns.sample
+        n_missing = np.isnan(sample[:, parents][~np.isnan(sample[:, child])]).sum(axis=1)
+        is_lossy = np.count_nonzero(n_missing > is_solvable) > _MOST_ROWS_LOST * len(n_missing)
+        return np.inf if is_lossy else self._objection(child, parents)

@@ -20,6 +20,8 @@ class Rule(NamedTuple):
     child: int
     parents: tuple[int, ...]
     text: str
+    is_solvable: bool = True
+    """Whether the child, with all its parents but one, gives that one."""
 
 
 Relation = list[Rule]

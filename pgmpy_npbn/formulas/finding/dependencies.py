@@ -68,26 +68,34 @@ def _rule(columns: Columns, parent: int, child: int) -> Rule | None:
     results = y[first]
     if len(keys) < 2 or (results[codes] != y).any() or len(levels := np.unique(results)) < 2:
         return None
-    if len(keys) < columns.n_distinct[parent] and columns.has_labels[parent]:
-        return None  # some label has no result
     repeats = np.bincount(levels.searchsorted(results), counts - 1)
-    changes, name = np.flatnonzero(np.diff(results)), columns.names[parent]
+    changes = np.flatnonzero(np.diff(results))
     is_monotone = abs(np.sign(np.diff(results)[changes]).sum()) == len(changes)
     is_copy = len(levels) == len(keys) and is_proven_copy(counts)
     is_repeated = (is_copy and len(keys) <= len(x) / 2) or repeats.sum() - repeats.max() >= _TELLING_ROWS
 
-    if columns.has_labels[parent]:
-        pairs = zip(keys, results, strict=True)
-        listing = ", ".join(f"{columns.spell(parent, key)}: {columns.spell(child, own)}" for key, own in pairs)
-        return Rule(child, (parent,), f"{{{listing}}}[{name}]") if is_repeated else None
-    if len(keys) <= _MOST_NUMERIC_KEYS and is_repeated:
-        return Rule(child, (parent,), _cut_text(columns, parent, child, keys, results))
-    if is_monotone and not columns.has_labels[child] and (is_copy or len(levels) > MAX_LEVELS):
+    is_curve = is_monotone and not columns.has_labels[[parent, child]].any() and (is_copy or len(levels) > MAX_LEVELS)
+    is_listed = is_repeated and (columns.has_labels[parent] or len(keys) <= _MOST_NUMERIC_KEYS)
+    if is_curve and not is_listed:
         return Rule(child, (parent,), _curve_text(columns, parent, child, keys, results))
+    if len(levels) < columns.n_distinct[child] and not is_curve:
+        return None  # some of its values occur only where the parent is missing
+    if columns.has_labels[parent]:
+        return (
+            Rule(child, (parent,), _look_up_text(columns, parent, child, keys, results), is_copy) if is_listed else None
+        )
     is_cut = len(changes) == len(levels) - 1 and (is_monotone or columns.has_labels[child])
-    if is_cut and ((is_repeated and is_copy) or _has_edges(keys, counts, changes)):
-        return Rule(child, (parent,), _cut_text(columns, parent, child, keys, results))
+    if is_listed or (is_cut and ((is_repeated and is_copy) or _has_edges(keys, counts, changes))):
+        return Rule(child, (parent,), _cut_text(columns, parent, child, keys, results), is_copy)
     return None
+
+
+def _look_up_text(columns: Columns, parent: int, child: int, x: FloatArray, y: FloatArray) -> str:
+    """A label that never came with a value has none."""
+    labels = columns.values[:, parent]
+    pairs = dict.fromkeys(np.unique(labels[~np.isnan(labels)]), np.nan) | dict(zip(x, y, strict=True))
+    listing = ", ".join(f"{columns.spell(parent, key)}: {columns.spell(child, own)}" for key, own in pairs.items())
+    return f"{{{listing}}}[{columns.names[parent]}]"
 
 
 def _cut_text(columns: Columns, parent: int, child: int, x: FloatArray, y: FloatArray) -> str:
