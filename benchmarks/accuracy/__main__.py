@@ -17,6 +17,7 @@ PARTS = [
     "players",
     "effects",
     "counterfactuals",
+    "formulas",
 ]
 
 

@@ -17,7 +17,7 @@ from pgmpy_npbn.tables import IntArray
 
 # Draws per row: as many as the budget for all the rows gives, within the two ends.
 _QUANTILES = (1 << 19, 128, 8192)  # of one source
-_PARTICLES = (1 << 15, 64, 2048)  # of several
+_PARTICLES = (1 << 15, 32, 2048)  # of several
 _CONDITIONED_ON = (1 << 13, 8, 256)  # the draws over which another variable's distribution is averaged
 _FEW_ROWS, _EFFORT_PER_ROW = 32, 0.25  # a curve's points, say, which are each worth a query
 

@@ -1,0 +1,97 @@
+"""A network that was learned from a table with a rule of each kind."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pgmpy_npbn import CopulaBayesianNetwork, CopulaRegressor, NonparanormalHillClimb, check_fit, scenario_intervals
+from tests.support.ruled_tables import RULES, ruled_table
+
+TABLE, NEW = ruled_table(400), ruled_table(120, seed=1)
+
+
+@pytest.fixture(scope="module", params=["gaussian", "boosted"])
+def model(request):
+    search = NonparanormalHillClimb(n_bootstraps=0, seed=0)
+    found = CopulaBayesianNetwork.from_data(TABLE, search, dependence=request.param)
+    found.add_edges_from((*arc, {"undecided": False}) for arc in list(found.edges))
+    assert found.dependence == request.param
+    return found
+
+
+def broken_in(rows):
+    return [name for name, rule in RULES.items() if not rule(rows).all()]
+
+
+def test_rules_hold_in_simulations_imputations_and_counterfactuals(model):
+    rows = CopulaBayesianNetwork.from_json(model.to_json()).simulate(1_000, seed=0)
+    assert (broken_in(rows), rows.dtypes.tolist()) == ([], TABLE.dtypes.tolist())
+    assert broken_in(model.simulate(100, evidence={"country": "DE", "band": "old", "spending": 1_200}, seed=0)) == []
+    assert broken_in(model.impute(NEW.mask(np.random.default_rng(0).random(NEW.shape) < 0.2), draw=True, seed=0)) == []
+    imagined = model.counterfactual(NEW, {"age": 40, "loan": "yes", "log_wage": np.log(20)})
+    assert (broken_in(imagined), set(imagined.band), set(imagined.wage)) == ([], {"middle"}, {20})
+
+
+def test_evidence_on_a_copy_or_a_cut_is_evidence_on_its_source(model):
+    for derived, source in [({"log_wage": np.log(15)}, {"wage": 15}), ({"band": "middle"}, {"age": (35, 49)})]:
+        pd.testing.assert_frame_equal(model.query("rent", derived).summary(), model.query("rent", source).summary())
+    assert model.query("city", {"country": "FR"}).probabilities("city")[["Lyon", "Paris"]].sum() == pytest.approx(1)
+
+
+def test_each_column_follows_from_the_others_in_a_frame(model):
+    for name in ["wage", "log_wage", "school", "rent", "spending", "city", "country", "band", "year"]:
+        assert model.predict(NEW, [name])[name].tolist() == pytest.approx(NEW[name].tolist())
+    ages = model.predict_quantiles(NEW[["band", "wage"]], [0.01, 0.99], ["age"])[NEW.band == "middle"]
+    assert 35 <= ages.min(axis=None) < ages.max(axis=None) <= 49
+
+
+def test_a_row_that_breaks_a_rule_is_answered_from_its_sources_and_flagged(model):
+    rows = TABLE[:3].assign(spending=TABLE.spending[:3] + [0, 50, 0], country=[*TABLE.country[:2], "IT"])
+    rows.loc[2, ["city", "code"]] = ["Lyon", 69]
+    assert model.extrapolates(rows).tolist() == [False, True, True]
+    pd.testing.assert_frame_equal(model.predict(rows[:2], ["hours"]), model.predict(TABLE[:2], ["hours"]))
+
+
+def test_a_column_that_does_not_apply_has_no_answer(model):
+    with pytest.raises(ValueError, match="'amount' does not apply"):
+        model.query("amount", {"loan": "no"})
+    assert model.query(["amount", "rent"], {"loan": "no"}).summary()["mean"].isna().tolist() == [True, False]
+    assert model.query("amount").summary()["mean"].item() == pytest.approx(TABLE.amount.mean(), rel=0.06)
+    assert model.query("loan", {"amount": 9_000}).probabilities("loan")["yes"] == 1
+    assert model.predict(NEW, ["amount"]).amount.isna().equals(NEW.loan == "no")
+    assert model.impute(NEW).amount.isna().equals(NEW.loan == "no")
+
+
+def test_setting_a_copy_sets_its_source_and_setting_a_total_is_refused(model):
+    assert set(model.simulate(5, do={"code": 69}, seed=0).city) == {"Lyon"}
+    with pytest.raises(ValueError, match=r"Set \['rent', 'food'\] instead"):
+        model.query("wage", do={"spending": 1_000})
+
+
+@pytest.fixture(scope="module")
+def stated():
+    arcs = [("rent", "food"), ("rent", "spending"), ("food", "spending"), ("rent", "wage")]
+    return CopulaBayesianNetwork(arcs).fit(TABLE, formulas={"spending": "rent + food", "share": "rent / spending"})
+
+
+def test_fit_takes_formulas_with_or_without_a_column_and_keeps_them(stated):
+    assert stated.refit(NEW).formulas == stated.copy().fit(NEW).formulas == stated.formulas
+    assert stated.query("share").summary()["mean"].item() == pytest.approx((TABLE.rent / TABLE.spending).mean(), 0.01)
+    with pytest.raises(ValueError, match="'spending' does not follow its formula in 400 of 400"):
+        stated.copy().fit(TABLE, formulas={"spending": "rent - food"})
+    with pytest.raises(ValueError, match="'log_wage' is a formula, so its children must be formulas"):
+        CopulaBayesianNetwork([("wage", "log_wage"), ("log_wage", "rent")]).fit(
+            TABLE, formulas={"log_wage": "log(wage)"}
+        )
+
+
+def test_the_tools_around_a_network_take_formulas(stated):
+    assert check_fit(stated, TABLE).misses.empty
+    intervals = scenario_intervals(stated, TABLE, {"dear": {"rent": 900}}, ["spending"], n_bootstraps=20, seed=0)
+    mean = stated.query("spending", {"rent": 900}).summary()["mean"].item()
+    assert intervals["low"].iloc[0] < mean < intervals["high"].iloc[0]
+
+
+def test_an_estimator_predicts_a_copy_exactly():
+    regressor = CopulaRegressor(dependence="gaussian").fit(TABLE[["log_wage", "age"]], TABLE.wage)
+    np.testing.assert_allclose(regressor.predict(NEW[["log_wage", "age"]]), NEW.wage)
