@@ -13,20 +13,29 @@ from pgmpy_npbn.tables import FloatArray, Table
 
 _PARTICLES_TO_CHOOSE_FROM = 32
 _REDRAWS = 8
+_LAST_RESORT = 1e-6
 
 
-def complete(drawer: Drawer, known: Knowledge, names: list[Hashable], rng: np.random.Generator) -> FloatArray:
-    """``[row, name]``: each known value, and a draw for each other."""
-    rules = known.rules
+def complete(drawer: Drawer, known: Knowledge, rows_given: Table, rng: np.random.Generator) -> FloatArray:
+    """``[row, column]``: each known value, and a draw for each other."""
+    rules, names = known.rules, rows_given.names
     if needed := known.open_sources():
         rows = np.flatnonzero(sum(needed.values()))
         needed = {name: own[rows] for name, own in needed.items()}
         drawn, weights = drawer.several_sources(known.take(rows), needed, _PARTICLES_TO_CHOOSE_FROM, rng)
+        for name in needed:  # a draw that the column can record meets the evidence to the last digit
+            is_recorded = stored(known.margins[name], drawn.values[name]) == drawn.values[name]
+            weights = weights * np.where(is_recorded, 1, _LAST_RESORT).reshape(weights.shape)
+        weights /= weights.sum(axis=1, keepdims=True)
         picks = (weights.cumsum(axis=1)[:, :-1] < rng.random((len(rows), 1))).sum(axis=1)
         for name in needed:
             known.values[name] = known.values[name].copy()
             known.values[name][rows] = drawn.values[name].reshape(weights.shape)[np.arange(len(rows)), picks]
 
+    columns = dict(zip(names, rows_given.values.T, strict=True))
+    for name in rules.sources(rules.variables):
+        own = columns.get(name, np.nan)
+        known.values[name] = np.where(np.isnan(own), stored(known.margins[name], known.values[name]), own)
     table = known.table(also=rules.sources(names, through_gates=True))
     found, rows = np.empty((known.size, len(names))), np.arange(known.size)
     for _ in range(_REDRAWS):

@@ -177,11 +177,13 @@ class FormulaConditional(Conditional):
     def _with_formulas(
         self, values: dict[Hashable, FloatArray], names: Collection[Hashable], weights: FloatArray
     ) -> Draws:
-        for name in values.keys() & self._rules.variables:
-            if np.isnan(self._known.values[name][0]):
-                values[name] = stored(self._nodes[name].margin, values[name])
+        values = self._stored(values)
         possible = self._rules.apply(values, len(weights), names, self._known.values)
         return Draws({name: values[name] for name in names}, weights * possible)
+
+    def _stored(self, values: dict[Hashable, FloatArray]) -> dict[Hashable, FloatArray]:
+        drawn = (name for name in values.keys() & self._rules.variables if np.isnan(self._known.values[name][0]))
+        return values | {name: stored(self._nodes[name].margin, values[name]) for name in drawn}
 
     def _pool(self, names: Collection[Hashable], enough: float, rng: np.random.Generator | None) -> Draws:
         """Weighted draws that meet the evidence, in batches until there are ``enough`` effective ones."""
@@ -201,7 +203,7 @@ class FormulaConditional(Conditional):
         )
         for seed in range(max(_MOST_BATCHES, 4 * int(enough) // size)):
             known = self._known.take(np.zeros(size, dtype=np.int64))
-            known.values |= given.sample(size, rng or EvenGenerator(size, seed)) if drawn else {}
+            known.values |= self._stored(given.sample(size, rng or EvenGenerator(size, seed))) if drawn else {}
             shares = (rng or np.random.default_rng(seed)).random((len(pivots), size)) + 2.0**-54
             particles = drawer.in_turn(
                 Particles(known, np.ones((1, size))), dict.fromkeys(pivots, np.ones(size, bool)), shares

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from pgmpy_npbn.dependence.marginals import Combined, Marginal, WeightedValues
 from pgmpy_npbn.dependence.nodes import Node
-from pgmpy_npbn.formulas.solving import MAX_LISTED_LEVELS, Intervals, possible_parts, single_values
+from pgmpy_npbn.formulas.solving import MAX_LISTED_LEVELS, Intervals, atoms, possible_parts, single_values
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _REACH = 9.0  # in normal scores
@@ -53,12 +53,8 @@ def draw(marginal: Marginal, allowed: Intervals | None, shares: FloatArray) -> t
     start = marginal.below(low, inclusive=False)
     masses = np.where(np.isnan(allowed.low), 0, np.maximum(marginal.below(high, True) - start, _LEAST_PROBABILITY))
     points = np.where(low == high, low, np.nan) if is_whole else single_values(node.margin, allowed)
-    if not is_whole and (is_point := ~np.isnan(points)).any():
-        masses = np.where(
-            is_point,
-            np.fmax(masses, _densities(marginal, np.nan_to_num(points)) * (allowed.high - allowed.low)),
-            masses,
-        )
+    if node.margin.levels is None and not np.isnan(points).all():
+        masses = _point_masses(marginal, points, 1.0 if is_whole else allowed.high - allowed.low, masses)
     pieces, within = _pick(masses, shares)
     low, high, start, mass, values = (np.take_along_axis(own, pieces, 1) for own in (low, high, start, masses, points))
     if np.isnan(values).any():
@@ -168,10 +164,12 @@ def _pick(masses: FloatArray, shares: FloatArray) -> tuple[IntArray, FloatArray]
     return pieces, (1 - (end - shares) / np.maximum(own, _LEAST_PROBABILITY)).clip(0, 1)
 
 
-def _densities(marginal: Marginal, points: FloatArray) -> FloatArray:
-    margin = marginal.node.margin
-    scores = margin.score(points)
+def _point_masses(marginal: Marginal, points: FloatArray, widths: Any, masses: FloatArray) -> FloatArray:
+    """The ``masses``, with density times width at each point that is too narrow to measure and is no atom."""
+    margin, x = marginal.node.margin, np.nan_to_num(points)
+    scores = margin.score(x)
     start, end = (np.interp(scores + side, *margin.curve) for side in _DENSITY_WINDOW)
-    is_possible = (margin.limits[0] <= points) & (points <= margin.limits[1]) & (start < end)
-    mass = marginal.below(end, inclusive=False) - marginal.below(start, inclusive=True)
-    return np.asarray(np.divide(mass, end - start, out=np.zeros(points.shape), where=is_possible))
+    is_smooth = ~np.isnan(points) & ~np.isin(points, atoms(margin)) & (end - start > widths)
+    is_smooth &= (margin.limits[0] <= x) & (x <= margin.limits[1])
+    around = marginal.below(end, inclusive=False) - marginal.below(start, inclusive=True)
+    return np.asarray(np.divide(around * widths, end - start, out=masses.copy(), where=is_smooth))

@@ -78,7 +78,7 @@ class FormulaJoint(Joint):
         return FormulaRows(self.nodes, *self._question(table, evidence, do), targets)
 
     def complete(self, table: Table, rng: np.random.Generator) -> FloatArray:
-        return complete(*self._question(table, {}, {}), table.names, rng)
+        return complete(*self._question(table, {}, {}), table, rng)
 
     def counterfactual(
         self, values: FloatArray, do: Mapping[Hashable, FloatArray], rng: np.random.Generator

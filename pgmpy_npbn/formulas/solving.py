@@ -95,10 +95,15 @@ def single_values(margin: Margin, found: Intervals) -> FloatArray:
         for decimals in (-np.floor(np.log10(width)), -np.ceil(np.log10(width))):  # the shorter number wins
             rounded = np.rint(middle * 10**decimals) / 10**decimals
             values = np.where((low <= rounded) & (rounded <= high), rounded, values)
-    if isinstance(margin, EmpiricalMargin) and (atoms := margin.steps.values[margin.steps.is_atom]).size:
-        nearest = atoms.take(atoms.searchsorted(low), mode="clip")
+    if (listed := atoms(margin)).size:
+        nearest = listed.take(listed.searchsorted(low), mode="clip")
         values = np.where((low <= nearest) & (nearest <= high), nearest, values)
     return np.where(is_point, values, np.nan)
+
+
+def atoms(margin: Margin) -> FloatArray:
+    """The values at which a column's rows pile up."""
+    return margin.steps.values[margin.steps.is_atom] if isinstance(margin, EmpiricalMargin) else np.empty(0)
 
 
 def spread(margin: Margin) -> float:

@@ -46,7 +46,7 @@ def test_each_column_follows_from_the_others_in_a_frame(model):
 
 
 def test_a_row_that_breaks_a_rule_is_answered_from_its_sources_and_flagged(model):
-    rows = TABLE[:3].assign(spending=TABLE.spending[:3] + [0, 50, 0], country=[*TABLE.country[:2], "IT"])
+    rows = TABLE[:3].assign(spending=TABLE.spending[:3].add([0, 50, 0]), country=[*TABLE.country[:2], "IT"])
     rows.loc[2, ["city", "code"]] = ["Lyon", 69]
     assert model.extrapolates(rows).tolist() == [False, True, True]
     pd.testing.assert_frame_equal(model.predict(rows[:2], ["hours"]), model.predict(TABLE[:2], ["hours"]))
@@ -70,7 +70,7 @@ def test_setting_a_copy_sets_its_source_and_setting_a_total_is_refused(model):
 
 @pytest.fixture(scope="module")
 def stated():
-    arcs = [("rent", "food"), ("rent", "spending"), ("food", "spending"), ("rent", "wage")]
+    arcs = [("rent", "food"), ("rent", "spending"), ("food", "spending"), ("rent", "wage"), ("food", "wage")]
     return CopulaBayesianNetwork(arcs).fit(TABLE, formulas={"spending": "rent + food", "share": "rent / spending"})
 
 
@@ -78,7 +78,7 @@ def test_fit_takes_formulas_with_or_without_a_column_and_keeps_them(stated):
     assert stated.refit(NEW).formulas == stated.copy().fit(NEW).formulas == stated.formulas
     assert stated.query("share").summary()["mean"].item() == pytest.approx((TABLE.rent / TABLE.spending).mean(), 0.01)
     with pytest.raises(ValueError, match="'spending' does not follow its formula in 400 of 400"):
-        stated.copy().fit(TABLE, formulas={"spending": "rent - food"})
+        stated.copy().fit(TABLE, formulas=stated.formulas | {"spending": "rent - food"})
     with pytest.raises(ValueError, match="'log_wage' is a formula, so its children must be formulas"):
         CopulaBayesianNetwork([("wage", "log_wage"), ("log_wage", "rent")]).fit(
             TABLE, formulas={"log_wage": "log(wage)"}
