@@ -1,8 +1,9 @@
 """One question to a network with formulas."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -187,34 +188,10 @@ class FormulaConditional(Conditional):
 
     def _pool(self, names: Collection[Hashable], enough: float, rng: np.random.Generator | None) -> Draws:
         """Weighted draws that meet the evidence, in batches until there are ``enough`` effective ones."""
-        pivots = self._pivots()
-        sources = self._rules.sources([*names, *self._unsolved], through_gates=True)
-        # A kind that answers by draws is quickest where the pivot is all that is unknown.
-        others = self._evidence if self._drawer.effort == 1 else self._drawer.inner.names
-        drawn = [name for name in dict.fromkeys([*sources, *others]) if name not in pivots]
-        evidence = {name: own for name, own in self._evidence.items() if name not in pivots}
-        given, drawer = (
-            self._drawer.inner.condition(drawn, evidence, self._drawer.do),
-            self._drawer.without(self._evidence),
-        )
-        size, batches = (
-            max(int(_WEIGHTED_DRAWS * self._effort * self._drawer.effort), min(int(enough), 8 * _WEIGHTED_DRAWS)),
-            [],
-        )
-        for seed in range(max(_MOST_BATCHES, 4 * int(enough) // size)):
-            known = self._known.take(np.zeros(size, dtype=np.int64))
-            known.values |= self._stored(given.sample(size, rng or EvenGenerator(size, seed))) if drawn else {}
-            shares = (rng or np.random.default_rng(seed)).random((len(pivots), size)) + 2.0**-54
-            particles = drawer.in_turn(
-                Particles(known, np.ones((1, size))), dict.fromkeys(pivots, np.ones(size, bool)), shares
-            )
-            weights = particles.weights[0] * (known.misfit() == 0)
-            if not weights.any() and self._is_overdetermined(pivots):
-                weights = particles.meeting_constraints().weights[0]
-            kept = np.flatnonzero(weights)
-            batches.append(
-                self._with_formulas({name: known.values[name][kept] for name in sources}, names, weights[kept])
-            )
+        usual = _WEIGHTED_DRAWS * self._drawer.effort
+        size, batches = int(np.clip(enough, usual * self._effort, 4 * usual)), []
+        for batch in islice(self._batches(names, size, rng), max(_MOST_BATCHES, 4 * int(enough) // size)):
+            batches.append(batch)
             if (pool := Draws.joined(batches)).effective_size >= enough:
                 break
         if pool.effective_size < min(_TOO_FEW * self._effort, enough):
@@ -224,6 +201,26 @@ class FormulaConditional(Conditional):
                 f"it fits about {pool.effective_size:.0f} of {size * len(batches):,} draws. Give a wider range."
             )
         return pool
+
+    def _batches(self, names: Collection[Hashable], size: int, rng: np.random.Generator | None) -> Iterator[Draws]:
+        """All but the pivots come from the dependence's own sample. Each pivot is then drawn to meet a constraint."""
+        (inner, _, do), pivots = self._drawer, self._pivots()
+        sources = self._rules.sources([*names, *self._unsolved], through_gates=True)
+        # A kind that answers by draws is quickest where the pivot is all that is unknown.
+        others = self._evidence if self._drawer.effort == 1 else inner.names
+        drawn = [name for name in dict.fromkeys([*sources, *others]) if name not in pivots]
+        given = inner.condition(drawn, {name: own for name, own in self._evidence.items() if name not in pivots}, do)
+        drawer, needed = self._drawer.without(self._evidence), dict.fromkeys(pivots, np.ones(size, dtype=bool))
+        for seed in count():
+            known = self._known.take(np.zeros(size, dtype=np.int64))
+            known.values |= self._stored(given.sample(size, rng or EvenGenerator(size, seed))) if drawn else {}
+            shares = (rng or np.random.default_rng(seed)).uniform(1e-12, 1, (len(pivots), size))
+            particles = drawer.in_turn(Particles(known, np.ones((1, size))), needed, shares)
+            weights = particles.weights[0] * (known.misfit() == 0)
+            if not weights.any() and self._is_overdetermined(pivots):
+                weights = particles.meeting_constraints().weights[0]
+            kept = np.flatnonzero(weights)
+            yield self._with_formulas({name: known.values[name][kept] for name in sources}, names, weights[kept])
 
     def _pivots(self) -> list[Hashable]:
         if not all(own.bounds.all_exact for own in self._drawer.do.values()):

@@ -87,9 +87,11 @@ def test_fit_takes_formulas_with_or_without_a_column_and_keeps_them(stated):
 
 def test_the_tools_around_a_network_take_formulas(stated):
     assert check_fit(stated, TABLE).misses.empty
-    intervals = scenario_intervals(stated, TABLE, {"dear": {"rent": 900}}, ["spending"], n_bootstraps=20, seed=0)
+    intervals = scenario_intervals(
+        stated, TABLE, {"dear": {"rent": 900}}, search=None, variables=["spending"], n_resamples=8, seed=0
+    )
     mean = stated.query("spending", {"rent": 900}).summary()["mean"].item()
-    assert intervals["low"].iloc[0] < mean < intervals["high"].iloc[0]
+    assert intervals["mean_low"].iloc[0] < mean < intervals["mean_high"].iloc[0]
 
 
 def test_an_estimator_predicts_a_copy_exactly():
