@@ -12,7 +12,7 @@ from pgmpy_npbn.effects.result import Effect, report
 from pgmpy_npbn.effects.study import Study
 from pgmpy_npbn.tables import as_frame, read_groups, read_table, read_weights, require_known, require_level
 
-MAX_HELD_FIXED = 240  # with the added terms and the treatment, as many as the booster takes
+MAX_HELD_FIXED = 240  # leaves the booster room for the treatment and some added terms
 
 
 def estimate_effect(

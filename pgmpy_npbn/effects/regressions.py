@@ -7,11 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from pgmpy_npbn.boosting import Feature, Response, assign_folds, fit_regression
+from pgmpy_npbn.boosting.fitting import MAX_INPUTS
 from pgmpy_npbn.effects.terms import helpful_terms
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 # In a small table the answer would vary with the split into folds, so predictions are averaged over several splits.
 _MOST_SPLITS, _ROWS_IN_ALL_SPLITS = 5, 8_000
+_MOST_TERMS = 30  # each costs as much time as a column
 
 
 class CrossFitter(NamedTuple):
@@ -36,7 +38,8 @@ class CrossFitter(NamedTuple):
             return self
         errors = [*map(self._additive_errors, treatments), self._with([treatment])._additive_errors(outcome)]
         terms = helpful_terms(self.features, np.array(errors) * self.weights, self.groups)
-        return self._with([Feature.of(term) for term in terms])
+        room = min(_MOST_TERMS, MAX_INPUTS - 1 - len(self.features))  # the treatment is an input too
+        return self._with([Feature.of(term) for term in terms[:room]])
 
     def means(self, values: FloatArray) -> FloatArray:
         """``[row]``. For a yes/no variable, that is the chance of a yes."""
