@@ -39,7 +39,8 @@ def pooled_errors(is_curved: bool, seed: int) -> np.ndarray:
 def main() -> None:
     printed = subprocess.check_output([dowhy_python(), "-m", "benchmarks.dowhy_counterfactuals"])
     both = counterfactual_errors(ours).join(pd.read_csv(io.BytesIO(printed), index_col=0), rsuffix=", DoWhy")
-    print_table("Counterfactuals", both.reset_index())
+    both.loc["all"] = both.mean()
+    print_table("Counterfactuals. Target: at most DoWhy's error", both.reset_index())
     errors = [[pooled_errors(is_curved, seed) for seed in range(N_TABLES)] for is_curved in (False, True)]
     covered = pd.DataFrame((np.abs(errors) < 1).mean(axis=1), ["x", "x²"], ["intercept", "x or x²", "w"])
-    print_table("Coverage of pooled imputations", covered.reset_index(names="y follows"))
+    print_table("Coverage of pooled imputations. Target: 0.87 to 0.95", covered.reset_index(names="y follows"))

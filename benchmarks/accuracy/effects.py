@@ -14,6 +14,8 @@ from tests.support.studies import DESIGNS, Simulated
 
 STUDIES_PER_DESIGN = 35
 N_ROWS = 1500
+FIRST_SEED = 5000  # the estimator was developed on other seeds
+TEXTBOOK_TARGETS = [(1794, 1302), (1794, 1676), (3.4, 0.97)]  # the known effect, and the widest margin of error
 
 
 def textbook_studies() -> pd.DataFrame:
@@ -24,12 +26,15 @@ def textbook_studies() -> pd.DataFrame:
     baseline = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
     surveyed = pd.concat([nsw[nsw["treat"] == 1], cps])
     effects = {
-        "NSW experiment": (1794, estimate_effect(nsw, "treat", "re78", adjust=before)),
-        "NSW with CPS controls": (1794, estimate_effect(surveyed, "treat", "re78", adjust=before, among="treated")),
-        "NHEFS": (3.4, estimate_effect(nhefs, "qsmk", "wt82_71", adjust=baseline)),
+        "NSW experiment": estimate_effect(nsw, "treat", "re78", adjust=before),
+        "NSW with CPS controls": estimate_effect(surveyed, "treat", "re78", adjust=before, among="treated"),
+        "NHEFS": estimate_effect(nhefs, "qsmk", "wt82_71", adjust=baseline),
     }
-    rows = [(name, known, f"{e.estimate:,.2f} ± {e.high - e.estimate:,.2f}") for name, (known, e) in effects.items()]
-    return pd.DataFrame(rows, columns=["data", "known", "estimate, with its 90% interval"])
+    rows = [
+        (name, f"{e.estimate:,.2f} ± {e.high - e.estimate:,.2f}", f"holds {known:,}, within ± {widest:,}")
+        for (name, e), (known, widest) in zip(effects.items(), TEXTBOOK_TARGETS, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["data", "estimate, with its 90% interval", "target"])
 
 
 def ours(study: Simulated) -> tuple[float, ...]:
@@ -80,4 +85,7 @@ def simulated_studies(methods: dict[str, Any], seeds: range) -> pd.DataFrame:
 
 def main() -> None:
     print_table("Textbook studies", textbook_studies())
-    print_table("Simulated studies", simulated_studies(METHODS, range(1000, 1000 + STUDIES_PER_DESIGN)))
+    print_table(
+        "Simulated studies. Targets: at most DoubleML's error, in half its time, with 0.86 to 0.95 of all covered",
+        simulated_studies(METHODS, range(FIRST_SEED, FIRST_SEED + STUDIES_PER_DESIGN)),
+    )

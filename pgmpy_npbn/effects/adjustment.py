@@ -4,8 +4,10 @@ from collections.abc import Collection, Hashable
 from typing import Any
 
 import networkx as nx
+import numpy as np
 from pgmpy.base import DAG
 
+from pgmpy_npbn.formulas.joint import FormulaJoint
 from pgmpy_npbn.network import undecided
 from pgmpy_npbn.tables import require_known
 
@@ -19,8 +21,10 @@ def adjustment_set(graph: Any, treatment: Hashable, outcome: Hashable, columns: 
     """
     dag = _marked_dag(graph)
     require_known([treatment, outcome], dag, "node of the graph,")
+    treatment, inputs = _behind_formulas(graph, treatment, outcome)
     _require_directions(dag, treatment, outcome)
-    dag.add_edge(treatment, outcome)  # whether it is there is the question
+    # Whether these arcs are there is the question.
+    dag.add_edges_from([(treatment, name) for name in [outcome, *inputs] if not nx.has_path(dag, name, treatment)])
 
     hidden = {*getattr(graph, "latents", ()), *(name for name in dag if name not in columns)} - {treatment, outcome}
     earlier = nx.ancestors(dag, outcome)
@@ -45,6 +49,17 @@ def adjustment_set(graph: Any, treatment: Hashable, outcome: Hashable, columns: 
         "treatment. Or give adjust= in place of the graph, and read in the result how strong a hidden cause would "
         "have to be."
     )
+
+
+def _behind_formulas(graph: Any, treatment: Hashable, outcome: Hashable) -> tuple[Hashable, list[Hashable]]:
+    """The variable of which the treatment is a copy, or else itself; and those from which the outcome is computed."""
+    joint = graph.joint if getattr(graph, "is_fitted", False) else None
+    if not isinstance(joint, FormulaJoint):
+        return treatment, []
+    original = joint.set_by(treatment)
+    own, other = (joint.nodes[name].margin.levels for name in (treatment, original))
+    is_copy = np.shape(own) == np.shape(other)  # a cut or a look-up has fewer levels
+    return original if is_copy and original != outcome else treatment, joint.rules.sources([outcome])
 
 
 def _marked_dag(graph: Any) -> nx.DiGraph:

@@ -56,32 +56,39 @@ def slope(study: Study, regressions: CrossFitter) -> Contrast:
     covered = variances >= _LEAST_CHANCE_RATIO * np.average(variances, weights=study.weights)
     weights = study.weights * covered / (study.weights @ covered)
     free -= weights @ free
-    pulls, estimate = weights * free / (weights @ free**2), 0.0
+    loadings, estimate = weights * free / (weights @ free**2), 0.0
     for _ in range(2):  # the second pass leaves only the product of the two regressions' errors as a bias
         rest = outcome - estimate * treatment
         rest -= regressions.means(rest)
-        step = float(pulls @ rest)
+        step = float(loadings @ rest)
         estimate += step
     errors = rest - weights @ rest - step * free
-    influence, n_units = _influence(pulls, errors, pulls * free + weights, study.groups)
+    influence, n_units = _influence(loadings, errors, loadings * free + weights, study.groups)
     robustness = _robustness(estimate, float(weights @ errors**2), 1 / float(weights @ free**2))
     asked = np.ones(len(free), bool)
     return Contrast(estimate, float(np.linalg.norm(influence)), max(n_units - 1, 1), robustness, asked, covered)
 
 
 def _compare(study: Study, members: BoolArray, chances: FloatArray, means: FloatArray, among_treated: bool) -> Contrast:
-    """The arrays are ``[arm, row]``, with the control first."""
+    """The arrays are ``[arm, row]``, with the control first. A row's loading is its share in its arm's mean."""
     asked = members[1] if among_treated else np.ones(len(study.rows), bool)
     usable = _with_counterparts(chances[:1] if among_treated else chances, study.weights * asked)
     if ((members & usable).sum(axis=1) < np.minimum(_LEAST_ROWS_LEFT, members.sum(axis=1) / 2)).any():
         raise NoOverlapError
     weights = study.weights * usable
     shares = weights * asked / (weights @ asked)
-    pulls = members * weights * (chances[1] if among_treated else 1) / np.maximum(chances, 1e-12)
-    pulls /= pulls.sum(axis=1, keepdims=True)
+    ratios = (members & usable) * (chances[1] if among_treated else 1) / np.maximum(chances, 1e-12)
+    # No row counts for more than 1 / √n of its arm, or one misjudged chance would decide the answer (Ionides, 2008).
+    sizes = np.minimum((members & usable).sum(axis=1), (asked & usable).sum())
+    loadings = weights * np.minimum(ratios, (ratios.sum(axis=1) / np.sqrt(sizes))[:, None])
+    loadings /= loadings.sum(axis=1, keepdims=True)
 
     # The mean predicted gain, and each arm's mean error, weighted to resemble the rows asked about.
-    parts = [(shares, means[1] - means[0]), (pulls[0], means[0] - study.outcome), (pulls[1], study.outcome - means[1])]
+    parts = [
+        (shares, means[1] - means[0]),
+        (loadings[0], means[0] - study.outcome),
+        (loadings[1], study.outcome - means[1]),
+    ]
     estimate = float(sum(own @ values for own, values in parts))
     errors = np.array([values - own @ values for own, values in parts])
     found = [_influence(own, error, own, study.groups) for (own, _), error in zip(parts, errors, strict=True)]
@@ -90,7 +97,9 @@ def _compare(study: Study, members: BoolArray, chances: FloatArray, means: Float
     freedom = min(variances.sum() ** 2 / (variances**2 @ (1 / np.maximum(n_units - 1, 1))), study.groups.max())
     compared = members * weights / (members * weights).sum()
     robustness = _robustness(
-        estimate, (compared * errors[1:] ** 2).sum(), (pulls**2 / study.weights).sum() * (weights @ members.any(axis=0))
+        estimate,
+        (compared * errors[1:] ** 2).sum(),
+        (loadings**2 / study.weights).sum() * (weights @ members.any(axis=0)),
     )
     return Contrast(estimate, float(np.linalg.norm(influences.sum(axis=0))), freedom, robustness, asked, asked & usable)
 
@@ -108,14 +117,16 @@ def _with_counterparts(chances: FloatArray, weights: FloatArray) -> BoolArray:
 
 
 def _influence(
-    pulls: FloatArray, errors: FloatArray, leverages: FloatArray, groups: IntArray
+    loadings: FloatArray, errors: FloatArray, leverages: FloatArray, groups: IntArray
 ) -> tuple[FloatArray, float]:
-    """Each group's part in the error of ``pulls @ errors``, and the number of equal groups that would be as steady.
+    """Each group's part in the error of ``loadings @ errors``, and the number of equal groups that would be as steady.
 
     A group draws the fit toward itself by its leverage, which is undone (Bell and McCaffrey, 2002).
     """
-    own, sizes = np.bincount(groups, leverages), np.bincount(groups, pulls**2)
-    return np.bincount(groups, pulls * errors) / np.sqrt(np.maximum(1 - own, 0.1)), sizes.sum() ** 2 / (sizes @ sizes)
+    own, sizes = np.bincount(groups, leverages), np.bincount(groups, loadings**2)
+    return np.bincount(groups, loadings * errors) / np.sqrt(np.maximum(1 - own, 0.1)), sizes.sum() ** 2 / (
+        sizes @ sizes
+    )
 
 
 def _robustness(estimate: float, noise: float, weight_variance: float) -> float:

@@ -2,6 +2,7 @@ import itertools
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from pgmpy.base import DAG, PDAG
 
@@ -74,3 +75,20 @@ def test_a_pdags_undirected_edges_are_undecided():
 def test_an_outcome_that_causes_the_treatment_is_refused():
     with pytest.raises(ValueError, match="'y' -> 'm' -> 't'"):
         adjusted(DAG(arcs("ym mt")))
+
+
+@pytest.mark.parametrize("treatment", ["t", "copy"])
+@pytest.mark.parametrize("outcome", ["gain", "exponential"])
+def test_what_an_outcome_is_computed_from_may_follow_from_the_treatment(treatment, outcome):
+    z, luck, noise = np.random.default_rng(0).normal(size=(3, 200))
+    data = pd.DataFrame({"z": z, "t": z + luck > 0, "y": z + noise})
+    data = data.assign(copy=2 * data["t"], gain=data["y"] - z, exponential=np.exp(data["y"]))
+    model = CopulaBayesianNetwork(arcs("zt zy"))
+    model.fit(data, formulas={"copy": "2 * t", "gain": "y - z", "exponential": "exp(y)"})
+    assert adjustment_set(model, treatment, outcome, list(data)) == ["z"]
+
+
+def test_the_number_that_a_treatment_is_cut_from_is_held_fixed():
+    z, noise = np.random.default_rng(0).normal(size=(2, 200))
+    data = pd.DataFrame({"z": z, "t": z > 0, "y": z + noise})
+    assert adjusted(CopulaBayesianNetwork(arcs("zy")).fit(data, formulas={"t": "z > 0"})) == {"z"}
