@@ -15,10 +15,11 @@ Positions = NDArray[np.float32]
 MAX_KNOTS = 254  # a bin is one byte
 
 _TAILS = 2.0 ** -np.array([6, 7, 8, 10])  # a smooth curve needs knots there, where quantiles lie far apart
-_ROWS_PER_BIN, _LEAST_BINS, _MOST_BINS = 24, 32, 96
+_ROWS_PER_BIN, _LEAST_BINS, _MOST_BINS = 24, 32, 96  # finer bins give the trees more noise to fit, and cost time
 _ROWS_PER_HEAP, _MOST_HEAPS = 4, 240  # values that repeat so often, like list prices or codes, get a knot each
+_MANY_LEVELS = 32  # with fewer, a dense solver is as quick
 _LEAST_NEW_VARIANCE = 1e-6
-_LEAST_CORRELATION_WITH_SCORE = 0.93
+_LEAST_CORRELATION_WITH_SCORE = 0.93  # a value that is more skewed would leave a product to its few greatest rows
 
 
 class Grid(NamedTuple):
@@ -65,6 +66,11 @@ class Feature:
     def take(self, rows: Any) -> "Feature":
         return Feature(self.grid, self.positions[rows])
 
+    @property
+    def has_many_levels(self) -> bool:
+        """Whether it is a category whose indicators are left uncentred, so that they can be solved for one by one."""
+        return self.grid.is_category and len(self.grid.knots) > _MANY_LEVELS
+
     @cached_property
     def is_heaped(self) -> bool:
         """Whether it is a number whose many values each have a knot."""
@@ -81,7 +87,7 @@ class Feature:
         knots, size = self.grid.knots, len(self.grid.knots)
         shares = np.bincount(np.rint(self.positions).astype(np.int64), minlength=size) / len(self.positions)
         if self.grid.is_category:
-            return np.eye(size) - shares
+            return np.eye(size) if self.has_many_levels else np.eye(size) - shares
         ordered = np.sort(self.positions)
         ranks = sum(ordered.searchsorted(np.arange(size), side) for side in ("left", "right")) / 2 + 0.5
         ranks /= len(ordered) + 1

@@ -18,7 +18,6 @@ class Product(NamedTuple):
 
     first: int
     second: int
-    design: FloatArray  # [term, row]
 
 
 def find_products(features: Sequence[Feature], rows: IntArray, slopes: FloatArray) -> list[Product]:
@@ -35,4 +34,4 @@ def find_products(features: Sequence[Feature], rows: IntArray, slopes: FloatArra
     best = zip(
         *np.unravel_index(chances.argsort(axis=None, kind="stable")[:_MOST_PRODUCTS], chances.shape), strict=True
     )
-    return [Product(int(a), int(numbers[b]), lines[a] * seconds[b]) for a, b in best if chances[a, b] < _FALSE_ALARMS]
+    return [Product(int(a), int(numbers[b])) for a, b in best if chances[a, b] < _FALSE_ALARMS]

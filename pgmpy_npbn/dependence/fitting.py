@@ -13,6 +13,7 @@ from pgmpy_npbn.dependence.gaussian.training import TrainingRows
 from pgmpy_npbn.dependence.joint import Joint, ParentLists
 from pgmpy_npbn.dependence.mixture.copula import MixtureCopula
 from pgmpy_npbn.dependence.options import FitOptions, FitRecord, hash_rows
+from pgmpy_npbn.dependence.samples import mean_and_error
 from pgmpy_npbn.gaussians.correlations import NO_PARENT
 from pgmpy_npbn.tables import FloatArray, IntArray, Table
 from pgmpy_npbn.tables.ranks import refuse_unlearnable
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 _LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0
 _MIXTURES_SHARE = 0.9  # of a boosted network's gain is enough, since a mixture's folds understate its final fit
 _MOST_VARIABLES_TO_TRY = 300  # beyond, a boosted network's answers take seconds, and it has to be asked for
-_LEAST_ROWS_TO_TRY = 30
+_LEAST_ROWS_TO_TRY = 30  # fewer leave a fold too few to judge by
+_MOST_LEVELS_TO_TRY = 30  # in a Gaussian, whose fit and answers take time by the cube of a category's levels
+# The kinds are compared on as many rows as the Gaussian can score in about a second.
 _ROWS_COMPARED, _LEAST_ROWS_COMPARED, _OPERATIONS_COMPARED = 20_000, 200, 2e8
 
 Arc = tuple[Hashable, Hashable]
@@ -70,13 +73,12 @@ def fit_joint(
     boosted = None
     if kinds == ("boosted",) or ("boosted" in kinds and is_affordable and len(table.names) > 1):
         boosted = _fit_boosted(training, graph, options, additions)
-    # With ties, a Gaussian that is known to lose would cost as much again to fit.
-    if boosted is not None and (len(kinds) == 1 or (additions.is_curved and not _are_measurements(boosted.joint))):
+    if boosted is not None and (len(kinds) == 1 or _rules_out_others(boosted.joint, additions.is_curved)):
         return _as_fitted(boosted, training, options)
 
     rows = TrainingRows(table, training.weights, options.ties, options.bounds)
     copula: ExactCopula = fit_gaussian_copula(table.names, rows, graph, options.parent_order)
-    gain, error = (0.0, 0.0) if boosted is None else _gain_over(copula, boosted)
+    gain, error = (0.0, 0.0) if boosted is None else _gain_over(copula, boosted, table, options)
     # A Gaussian misreads a category as a cause, so there it has no benefit of the doubt.
     is_better = gain > (0.0 if has_true_categories else max(_LEAST_GAIN, _STANDARD_ERRORS * error))
     if "mixture" in kinds and ("boosted" not in kinds or _are_measurements(copula)):
@@ -93,6 +95,12 @@ def _is_category(table: Table, name: Hashable) -> bool:
     column = table.values[:, at]
     is_inside = (column > np.fmin.reduce(column, initial=np.inf)) & (column < np.fmax.reduce(column, initial=-np.inf))
     return not table.types[at].ordered or not is_inside.any()
+
+
+def _rules_out_others(boosted: Joint, is_curved: bool) -> bool:
+    """Whether a Gaussian is too slow to try, or is known to lose and would be the start of no mixture."""
+    has_many_levels = any(margin.n_scores >= _MOST_LEVELS_TO_TRY for margin in boosted.margins)
+    return has_many_levels or (is_curved and not _are_measurements(boosted))
 
 
 def _are_measurements(joint: Joint) -> bool:
@@ -123,17 +131,19 @@ def _fit_boosted(training: Training, graph: ParentLists, options: FitOptions, ad
 def _as_fitted(boosted: "BoostedFit", training: Training, options: FitOptions) -> Fitted:
     names, joint = training.table.names, boosted.joint.with_limit(boosted.rows.values, len(training.table.values))
     record = FitRecord(options.fixed_to(joint), "boosting", True, hash_rows(training.table, training.weights))
-    return Fitted(joint, record, {(names[parent], names[child]): s for (parent, child), s in boosted.strengths.items()})
+    added = {(names[parent], names[child]): strength for (parent, child), strength in boosted.strengths.items()}
+    return Fitted(joint, record, added)
 
 
-def _gain_over(copula: ExactCopula, boosted: "BoostedFit") -> tuple[float, float]:
+def _gain_over(copula: ExactCopula, boosted: "BoostedFit", table: Table, options: FitOptions) -> tuple[float, float]:
     """The boosted network's gain in held-out log-likelihood per row, and its standard error.
 
     The Gaussian is judged on its own rows, less what its parameters flatter it (Akaike).
     """
-    from pgmpy_npbn.dependence.boosted.parents import mean_and_error
-
     values, weights = boosted.rows.values, boosted.rows.weights
+    if boosted.share_observed < 1:  # drawn values favour a model that was fitted to them, so both must be
+        completed = TrainingRows(Table(table.names, values, table.types), weights / weights.mean(), options.ties, None)
+        copula = fit_gaussian_copula(table.names, completed, copula.parent_names, {})
     work = operations_per_row(copula.bounds(Table(copula.names, values[:: len(values) // 100 + 1])))
     rows = np.s_[:: len(values) // int(np.clip(_OPERATIONS_COMPARED / work, _LEAST_ROWS_COMPARED, _ROWS_COMPARED)) + 1]
     gains = boosted.log_likelihoods[rows] - copula.gaussians.log_density(
@@ -141,7 +151,8 @@ def _gain_over(copula: ExactCopula, boosted: "BoostedFit") -> tuple[float, float
     )
     n_parameters = np.count_nonzero(copula.parents != NO_PARENT) + len(copula.parents)
     gain, error = mean_and_error(gains, weights[rows], None if boosted.clusters is None else boosted.clusters[rows])
-    return float(gain + n_parameters / weights.sum()), float(error)
+    # Only rows that have both ends of an arc speak for it: about the square of the observed share.
+    return float(gain + n_parameters / weights.sum()), float(error / boosted.share_observed)
 
 
 def _with_mixture(

@@ -48,6 +48,8 @@ class FitOptions:
             )
         if kind in KINDS and count is not None and kind not in self._kinds_by_count():
             raise ValueError(f"n_components={count!r} does not go with dependence={kind!r}. Leave one of them out.")
+        if kind == "boosted" and self.ties == "midrank":
+            raise ValueError('ties="midrank" does not go with dependence="boosted", which reads a tie as an interval.')
 
     @property
     def kinds(self) -> tuple[str, ...] | None:

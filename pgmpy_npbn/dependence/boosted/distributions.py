@@ -31,14 +31,6 @@ class Distribution(ABC):
         """Values in a range or a set, and the log of its probability."""
 
     @abstractmethod
-    def log_likelihoods(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The log probability of each row's value, or the log density of its normal score; and a strict form of it.
-
-        The first has a floor, so that a value which no particle explains hardly favours any. The strict one
-        has none.
-        """
-
-    @abstractmethod
     def marginal(self, weights: FloatArray) -> Marginal:
         """Per row, the mixture of its particles' distributions."""
 

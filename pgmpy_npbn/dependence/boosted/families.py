@@ -63,9 +63,15 @@ class Family(NamedTuple):
         return losses
 
 
+def is_fitted_by_level(margin: Margin) -> bool:
+    """Whether the variable gets a yes/no regression per level, rather than one for a score."""
+    return margin.n_scores > 1 or (margin.levels is not None and len(margin.levels) <= MOST_VALUES_AS_LEVELS)
+
+
 def learner(margin: Margin, values: FloatArray) -> "Learner":
     """For a variable with this margin and these values in the rows."""
-    if isinstance(margin, EmpiricalMargin) and (margin.levels is None or len(margin.levels) > MOST_VALUES_AS_LEVELS):
+    if not is_fitted_by_level(margin):
+        assert isinstance(margin, EmpiricalMargin)
         return ScoreLearner(margin, Cells.of(margin, values))
     assert margin.levels is not None
     codes = margin.levels.searchsorted(values).clip(max=len(margin.levels) - 1)

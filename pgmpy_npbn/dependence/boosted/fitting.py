@@ -1,27 +1,30 @@
 """Fitting a boosted network to a table. Its variables are fitted independently, through joblib."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from pgmpy_npbn.boosting import Feature, assign_folds
-from pgmpy_npbn.dependence.boosted.families import Rows, learner
+from pgmpy_npbn.dependence.boosted.families import Rows, is_fitted_by_level, learner
 from pgmpy_npbn.dependence.boosted.joint import BoostedJoint
 from pgmpy_npbn.dependence.boosted.missing import chained_draws, completed_margin
 from pgmpy_npbn.dependence.boosted.parents import Choice, Chosen, Screen, choose_parents
-from pgmpy_npbn.dependence.mixture.rows import sample_rows
 from pgmpy_npbn.dependence.options import FitOptions
+from pgmpy_npbn.dependence.samples import sample_rows
 from pgmpy_npbn.margins import Margin, fit_margins
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
 MAX_ROWS = 50_000  # the margins see every row. Beyond this many, the regressions gain next to nothing.
 _MAX_CELLS = 2_000_000
+_LEAST_PART_OF_EVEN_SHARE = 0.1  # of a sample, for a rare level: 2,500 rows for a rare yes
+# Where a column lacks more, the first draws would shape the fit, so the network's own draws replace them.
 _SHARE_WORTH_REDRAWING, _REDRAWS = 0.1, 2
-_CHANCE_OF_A_REPEAT = 0.05
+_CHANCE_OF_A_REPEAT = 0.05  # if a row is less likely than this to have a twin by chance, equal rows are copies
 
 
 class BoostedFit(NamedTuple):
@@ -35,6 +38,7 @@ class BoostedFit(NamedTuple):
     rows: Rows
     clusters: IntArray | None
     log_likelihoods: FloatArray
+    share_observed: float
 
 
 def fit_boosted(
@@ -47,60 +51,80 @@ def fit_boosted(
 ) -> BoostedFit:
     """Fit each variable to its `Choice` of parents."""
     rng, n_rows = np.random.default_rng(options.seed or 0), len(table.values)
-    observed_margins = margins = fit_margins(table, weights, options.ties, options.bounds)
+    margins = fit_margins(table, weights, options.ties, options.bounds)
     limit = min(MAX_ROWS, _MAX_CELLS // len(margins))
-    sample, own_weights = sample_rows(np.ones(n_rows) if weights is None else weights, limit, rng)
+    weights = np.ones(n_rows) if weights is None else weights
+    sample, own_weights = sample_rows(weights, limit, rng, _rarity(table, margins, weights) if n_rows > limit else None)
     values = np.asfortranarray(table.values[sample])
     missing, clusters = np.isnan(values), _clusters(values, None if groups is None else groups[sample])
-    for column, holes, margin in zip(values.T, missing.T, margins, strict=True):
-        column[holes] = rng.choice(column[~holes] if not holes.all() else margin.range, holes.sum())
+    for column, holes in zip(values.T, missing.T, strict=True):
+        column[holes] = rng.choice(column[~holes], holes.sum())
     rows = Rows(values, _features(values, margins), own_weights, assign_folds(len(sample), rng, clusters))
     if missing.any():
         rows = chained_draws(rows, margins, missing, rng)
 
-    strengths: dict[tuple[int, int], float] = {}
-    for redraws_left in range(_REDRAWS if missing.mean(axis=0).max() > _SHARE_WORTH_REDRAWING else 0, -1, -1):
-        margins = [
-            completed_margin(*each, own_weights)
-            for each in zip(observed_margins, rows.values.T, missing.T, strict=True)
-        ]
-        chosen = _Families(rows, margins, missing, clusters).fit(choices, n_jobs)
-        families = [each.family for each in chosen]
-        strengths |= {
-            (parent, child): value for child, each in enumerate(chosen) for parent, value in each.strengths.items()
-        }
-        joint = BoostedJoint(
-            table.names, margins, [f.grid for f in rows.features], [each.mechanism for each in families]
-        )
-        if redraws_left:  # the network itself draws what a regression on the others cannot, such as either side of a U
-            values = joint.complete(Table(table.names, np.where(missing, np.nan, values)), rng)
-            rows = rows._replace(values=values, features=_features(values, margins))
-            choices = [Choice(each.mechanism.parents.tolist(), [], 0) for each in families]
-    total = np.sum([family.log_likelihoods for family in families], axis=0)
-    return BoostedFit(joint, strengths, rows, clusters, total)
+    families = _Families(rows, margins, missing, clusters, n_jobs)
+    chosen = families.fit(dict(enumerate(choices)))
+    strengths = {(parent, child): value for child, each in chosen.items() for parent, value in each.strengths.items()}
+    parents = {at: each.family.mechanism.parents.tolist() for at, each in chosen.items()}
+    incomplete = {at: Choice(own, [], 0) for at, own in parents.items() if missing[:, [at, *own]].any()}
+    # The network itself draws what a regression on the others cannot, such as either side of a U.
+    for _ in range(_REDRAWS if missing.mean(axis=0).max() > _SHARE_WORTH_REDRAWING else 0):
+        values = families.joint(table.names, chosen).complete(Table(table.names, table.values[sample]), rng)
+        rows = rows._replace(values=values, features=_features(values, margins))
+        families = replace(families, rows=rows)
+        chosen |= families.fit(incomplete)
+    total = np.sum([each.family.log_likelihoods for each in chosen.values()], axis=0)
+    joint = families.joint(table.names, chosen)
+    return BoostedFit(joint, strengths, rows, clusters, total, 1 - missing.mean())
 
 
 @dataclass(frozen=True)
 class _Families:
+    """Fits variables to completed ``rows``, in which the ``missing`` values are draws."""
+
     rows: Rows
-    margins: list[Margin]
+    observed_margins: list[Margin]
     missing: BoolArray
     clusters: IntArray | None
+    n_jobs: int | None
 
-    def fit(self, choices: Sequence[Choice], n_jobs: int | None) -> list[Chosen]:
+    @cached_property
+    def margins(self) -> list[Margin]:
+        columns = zip(self.observed_margins, self.rows.values.T, self.missing.T, strict=True)
+        return [completed_margin(*each, self.rows.weights) for each in columns]
+
+    def fit(self, choices: Mapping[int, Choice]) -> dict[int, Chosen]:
         screen = Screen(self.rows)
-        short = [each._replace(candidates=screen.shortlist(at, *each[:2])) for at, each in enumerate(choices)]
-        jobs = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(self._fit_one)(*each) for each in enumerate(short)
-        )
-        return list(progress_bar("Variables", jobs, len(short)))
+        calls = [
+            delayed(self._fit_one)(at, self.margins[at], own._replace(candidates=screen.shortlist(at, *own[:2])))
+            for at, own in choices.items()
+        ]
+        jobs = Parallel(self.n_jobs, prefer="threads", return_as="generator")(calls)
+        return dict(zip(choices, progress_bar("Variables", jobs, len(choices)), strict=True))
 
-    def _fit_one(self, at: int, choice: Choice) -> Chosen:
-        rows, seen = self.rows, ~self.missing[:, at]
-        counted = rows.weights * seen if seen.any() else rows.weights
-        own = learner(self.margins[at], rows.values[:, at])
+    def joint(self, names: list[Hashable], chosen: Mapping[int, Chosen]) -> BoostedJoint:
+        grids = [feature.grid for feature in self.rows.features]
+        return BoostedJoint(names, self.margins, grids, [each.family.mechanism for each in chosen.values()])
+
+    def _fit_one(self, at: int, margin: Margin, choice: Choice) -> Chosen:
+        rows, counted = self.rows, self.rows.weights * ~self.missing[:, at]
+        own = learner(margin, rows.values[:, at])
         family, strengths = choose_parents(own, rows, choice, counted, self.clusters, at)
         return Chosen(own.finish(rows, family), strengths)
+
+
+def _rarity(table: Table, margins: Sequence[Margin], weights: FloatArray) -> FloatArray:
+    """How much to oversample each row, so that a sample holds enough of every rare level and sparse column."""
+    rarity = np.ones(len(weights))
+    for column, margin in zip(table.values.T, margins, strict=True):
+        seen = ~np.isnan(column)
+        levels = margin.levels if margin.levels is not None and is_fitted_by_level(margin) else np.empty(0)
+        cells = levels[:-1].searchsorted(column[seen])
+        shares = np.bincount(cells, weights[seen]) / weights.sum()
+        factors = np.divide(_LEAST_PART_OF_EVEN_SHARE / len(shares), shares, out=np.ones(len(shares)), where=shares > 0)
+        rarity[seen] = np.maximum(rarity[seen], factors[cells])
+    return rarity
 
 
 def _features(values: FloatArray, margins: Sequence[Margin]) -> list[Feature]:

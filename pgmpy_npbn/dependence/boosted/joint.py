@@ -145,23 +145,14 @@ class BoostedJoint(Joint):
         """Children read each value as the old one at the same quantile."""
         grids = list(self.grids)
         for at, (node, new) in enumerate(zip(self.nodes.values(), margins, strict=True)):
-            if new is node.margin:
+            if new == node.margin:
                 continue
-            if node.warps:
-                knots = new.value(node.margin.score(grids[at].knots))
-            elif new.levels is not None and len(new.levels) == len(node.levels):
-                knots = (
-                    np.interp(grids[at].knots, node.levels, new.levels)
-                    + grids[at].knots
-                    - grids[at].knots.clip(*node.levels[[0, -1]])
-                )
-            else:
+            if not node.warps:
                 raise ValueError(
-                    f"A boosted network has a regression per level of {node.name!r}, of which there are "
-                    f"{len(node.levels)}, so "
-                    'a new margin needs as many. Fit with dependence="gaussian" to give it any other.'
+                    f"In a boosted network the shares of the levels of {node.name!r} follow from its regressions, so "
+                    'its margin cannot be replaced. Fit with other sample weights, or with dependence="gaussian".'
                 )
-            grids[at] = grids[at]._replace(knots=knots)
+            grids[at] = grids[at]._replace(knots=new.value(node.margin.score(grids[at].knots)))
         return replace(self, margins=margins, grids=grids)
 
     def rank_correlations(self) -> FloatArray:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from pgmpy_npbn.dependence.boosted.families import Family, Learner, Rows
+from pgmpy_npbn.dependence.samples import mean_and_error
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MOST_CANDIDATES = 14  # beside the search's parents. More cost time, and hide the useful ones.
@@ -69,16 +70,6 @@ def choose_parents(
         if gain > max(float(error), _LEAST_GAIN, least / counted.sum()):
             family, added = larger, ranked
     return Chosen(family, {candidates[at]: float(ndtr(evidence[at] - 2 * _STANDARD_ERRORS_TO_TRY)) for at in added})
-
-
-def mean_and_error(gains: FloatArray, weights: FloatArray, clusters: IntArray | None) -> tuple[FloatArray, FloatArray]:
-    """The weighted mean along the last axis, and its standard error."""
-    shares = weights / weights.sum()
-    means = gains @ shares
-    parts = (gains - means[..., None]) * shares
-    if clusters is not None:
-        parts = np.apply_along_axis(lambda own: np.bincount(clusters, own), -1, parts)
-    return means, np.linalg.norm(parts, axis=-1) + 1e-12
 
 
 class Screen:

@@ -58,7 +58,7 @@ class Cells(NamedTuple):
     def log_likelihoods(
         self, warp: Warp, locations: FloatArray, log_sds: FloatArray, n_rows: int, gains: FloatArray | float = 0.0
     ) -> tuple[FloatArray, FloatArray]:
-        """As `Distribution.log_likelihoods`, with the ``gains`` of any corrections to the shape.
+        """As `Mechanism.log_likelihoods`, with the ``gains`` of any corrections to the shape.
 
         The floor is the chance of a row unlike all the ``n_rows`` that were fitted. Its noise is Cauchy's.
         """
@@ -81,22 +81,21 @@ class Cells(NamedTuple):
 
 @dataclass(slots=True)
 class ScoreDistribution(Distribution):
-    """The score is normal, but for a small share of wider noise. It was fitted to ``n_rows``."""
+    """The score is normal, but for a small share of wider noise."""
 
     node: Node
-    n_rows: int
     locations: FloatArray
     log_sds: FloatArray
 
     def take(self, rows: BoolArray) -> Distribution:
-        return ScoreDistribution(self.node, self.n_rows, self.locations[rows], self.log_sds[rows])
+        return ScoreDistribution(self.node, self.locations[rows], self.log_sds[rows])
 
     def score_at(self, noise: FloatArray) -> FloatArray:
         return np.asarray(self.locations + np.exp(self.log_sds) * residuals_at(noise))
 
     def noise_at(self, scores: FloatArray) -> FloatArray:
         """The inverse of `score_at`."""
-        return np.interp((scores - self.locations) * np.exp(-self.log_sds), _RESIDUALS, _NOISES)
+        return np.asarray(np.interp((scores - self.locations) * np.exp(-self.log_sds), _RESIDUALS, _NOISES))
 
     def draw(self, noise: FloatArray) -> FloatArray:
         return self.node.value(self.score_at(noise))
@@ -111,10 +110,6 @@ class ScoreDistribution(Distribution):
             start, end = (np.take_along_axis(part, picks[None], 0)[0] for part in (low, high))
         inside, own = draw_between(start, end, uniforms.clip(1e-12, 1 - 1e-12))
         return np.clip(self.draw(inside), known.low, known.high), own if log_mass is None else log_mass
-
-    def log_likelihoods(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        cells = Cells.of(self.node.margin, values)
-        return cells.log_likelihoods(self.node.warps[0], self.locations, self.log_sds, self.n_rows, self._gains(cells))
 
     def marginal(self, weights: FloatArray) -> Marginal:
         return ScoreMixture.of(self.node, weights, self.locations, self.log_sds)
@@ -133,9 +128,6 @@ class ScoreDistribution(Distribution):
             :, 0
         ]
 
-    def _gains(self, cells: Cells) -> FloatArray | float:
-        return 0.0
-
 
 @dataclass(slots=True)
 class ShapedDistribution(ScoreDistribution):
@@ -147,21 +139,19 @@ class ShapedDistribution(ScoreDistribution):
 
     @classmethod
     def of(
-        cls, score: ScoreDistribution, cuts: FloatArray, questions: IntArray, corrections: list[FloatArray]
+        cls, score: ScoreDistribution, edges: FloatArray, questions: IntArray, corrections: list[FloatArray]
     ) -> "ShapedDistribution":
         """A question ``(low, middle, high)`` adds its correction to the log odds of the upper part of those bins."""
-        edges = np.concatenate([[-np.inf], score.node.warps[0].to_latent(cuts), [np.inf]])
         plain = bin_masses(edges, score.locations, score.log_sds)
         masses = plain.copy()
         for (low, middle, high), correction in zip(questions, corrections, strict=True):
-            lower, upper = masses[low:middle].sum(axis=0), masses[middle:high].sum(axis=0)
-            share = expit(log_odds(lower, upper) + correction).clip(_LEAST_MASS, 1 - _LEAST_MASS)
-            masses[low:middle] *= (1 - share) * (lower + upper) / lower
-            masses[middle:high] *= share * (lower + upper) / upper
-        return cls(score.node, score.n_rows, score.locations, score.log_sds, edges, plain, masses)
+            lower, upper = corrected_ratios(masses[low:middle].sum(axis=0), masses[middle:high].sum(axis=0), correction)
+            masses[low:middle] *= lower
+            masses[middle:high] *= upper
+        return cls(score.node, score.locations, score.log_sds, edges, plain, masses)
 
     def take(self, rows: BoolArray) -> Distribution:
-        plain = self.node, self.n_rows, self.locations[rows], self.log_sds[rows]
+        plain = self.node, self.locations[rows], self.log_sds[rows]
         return ShapedDistribution(*plain, self.edges, self.plain[:, rows], self.masses[:, rows])
 
     def score_at(self, noise: FloatArray) -> FloatArray:
@@ -195,22 +185,21 @@ class ShapedDistribution(ScoreDistribution):
             for part in (self.locations, self.log_sds, self.plain, self.masses)
         )
         locations, log_sds, plain, masses = parts
-        values = ShapedDistribution(node, self.n_rows, locations, log_sds, self.edges, plain, masses).draw(
-            noise.reshape(1, -1)
-        )
+        values = ShapedDistribution(node, locations, log_sds, self.edges, plain, masses).draw(noise.reshape(1, -1))
         return WeightedValues.of_draws(node, values, weights.reshape(values.shape))
-
-    def _gains(self, cells: Cells) -> FloatArray:
-        bins = self.edges[1:-1].searchsorted(self.node.warps[0].to_latent(cells.high) - 1e-12)[None, :, None]
-        ratios = np.take_along_axis(self.masses, bins, 0) / np.take_along_axis(self.plain, bins, 0)
-        return np.asarray(np.log(ratios[0]))
 
 
 def bin_masses(edges: FloatArray, locations: FloatArray, log_sds: FloatArray) -> FloatArray:
     """``[bin, ...]``: the probability that a plain score lies between each two edges."""
     residuals = (edges.reshape(-1, *[1] * locations.ndim) - locations) * np.exp(-log_sds)
     below = (1 - WIDE_SHARE) * ndtr(residuals) + WIDE_SHARE * ndtr(residuals / WIDE_SCALE)
-    return np.maximum(np.diff(below, axis=0), _LEAST_MASS)
+    return np.asarray(np.maximum(np.diff(below, axis=0), _LEAST_MASS))
+
+
+def corrected_ratios(lower: FloatArray, upper: FloatArray, correction: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The factors by which a correction to their `log_odds` multiplies two masses. Their sum stays."""
+    share = expit(log_odds(lower, upper) + correction).clip(_LEAST_MASS, 1 - _LEAST_MASS)
+    return (1 - share) * (lower + upper) / lower, share * (lower + upper) / upper
 
 
 def log_odds(lower: FloatArray, upper: FloatArray) -> FloatArray:

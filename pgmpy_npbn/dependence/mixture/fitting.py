@@ -7,8 +7,9 @@ import numpy as np
 from pgmpy_npbn.dependence.mixture.em import Fits
 from pgmpy_npbn.dependence.mixture.families import Families
 from pgmpy_npbn.dependence.mixture.refinement import Moves, refine
-from pgmpy_npbn.dependence.mixture.rows import sample_rows, widen_repeats, with_normal_margins
+from pgmpy_npbn.dependence.mixture.rows import widen_repeats, with_normal_margins
 from pgmpy_npbn.dependence.mixture.selection import Choice, choose_n_components
+from pgmpy_npbn.dependence.samples import sample_rows
 from pgmpy_npbn.gaussians import Bounds, Gaussians
 from pgmpy_npbn.tables import FloatArray, IntArray
 

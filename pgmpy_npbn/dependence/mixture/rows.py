@@ -1,28 +1,14 @@
-"""Preparing rows for a mixture: subsampling, widening ties, and ranking completed columns."""
+"""Preparing rows for a mixture: widening ties, and ranking completed columns."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from pgmpy_npbn.gaussians import Bounds
-from pgmpy_npbn.tables import FloatArray, IntArray
+from pgmpy_npbn.tables import FloatArray
 
 # A value that fewer rows share is too light for a component to settle on.
 _LEAST_TIE_SHARE = 0.01
 _LEAST_TIE_ROWS = 4
-
-
-def sample_rows(weights: FloatArray, limit: int, rng: np.random.Generator) -> tuple[IntArray, FloatArray]:
-    """At most `limit` rows, and weights that stand for the whole table and sum to the effective number of rows.
-
-    This is priority sampling (Duffield, Lund and Thorup, 2007), which never passes over a heavy row.
-    """
-    rows = np.flatnonzero(weights)
-    weights = weights[rows]
-    if len(rows) > limit:
-        priorities = weights / (1 - rng.random(len(rows)))
-        order = np.argpartition(-priorities, limit)
-        rows, weights = rows[order[:limit]], np.maximum(weights[order[:limit]], priorities[order[limit]])
-    return rows, weights * weights.sum() / (weights @ weights)
 
 
 def widen_repeats(bounds: Bounds, weights: FloatArray) -> Bounds:

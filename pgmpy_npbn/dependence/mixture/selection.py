@@ -6,6 +6,7 @@ import numpy as np
 
 from pgmpy_npbn.dependence.mixture.em import Fits
 from pgmpy_npbn.dependence.mixture.families import Families
+from pgmpy_npbn.dependence.samples import mean_and_error
 from pgmpy_npbn.gaussians import Bounds, Gaussians
 from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.tables import FloatArray, IntArray
@@ -97,9 +98,8 @@ class _CrossValidation:
         """The mean gain per row of ``more`` components in the first folds, and its standard error."""
         rows = np.concatenate(self.tests[:n_folds])
         gains = np.concatenate([self._held_out(more, fold) - self._held_out(fewer, fold) for fold in range(n_folds)])
-        gains, shares = np.minimum(gains, _MAX_GAIN_OF_A_ROW), self._weights[rows] / self._weights[rows].sum()
-        gain = shares @ gains
-        return float(gain), float(np.linalg.norm(np.bincount(self._units[rows], shares * (gains - gain))))
+        gain, error = mean_and_error(np.minimum(gains, _MAX_GAIN_OF_A_ROW), self._weights[rows], self._units[rows])
+        return float(gain), float(error)
 
     def _held_out(self, n_components: int, fold: int) -> FloatArray:
         if (n_components, fold) not in self._found:

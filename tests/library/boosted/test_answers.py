@@ -224,6 +224,11 @@ def test_a_new_margin_keeps_the_dependence(store):
     assert after.iloc[0, 0] == pytest.approx(before.iloc[0, 0], rel=0.05)
 
 
+def test_new_shares_of_levels_are_refused_rather_than_ignored(store):
+    with pytest.raises(ValueError, match=r"levels of 'returns'.*cannot be replaced"):
+        store.model.override({"returns": {False: 0.5, True: 0.5}})
+
+
 def test_what_needs_a_gaussian_says_so(store):
     for ask in [store.model.to_linear_gaussian, lambda: store.model.override(rank_correlations={SHOP_ARCS[1]: 0.1})]:
         with pytest.raises(ValueError, match=r'A boosted network has no .*dependence="gaussian"'):

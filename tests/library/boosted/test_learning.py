@@ -107,6 +107,27 @@ def test_values_that_are_missing_where_another_is_high_come_back(arc):
     assert model.margins["y"].quantile(0.5) == pytest.approx(0, abs=0.1)
 
 
+def test_a_gaussian_with_missing_values_stays_one():
+    for seed in range(3):
+        data = CopulaBayesianNetwork.get_random(6, seed=seed).simulate(600, seed=0)
+        assert learn(data.mask(np.random.default_rng(seed).random(data.shape) < 0.3)).dependence == "gaussian"
+
+
+def test_a_sample_of_a_long_table_keeps_its_rare_levels_and_sparse_columns(monkeypatch):
+    monkeypatch.setattr("pgmpy_npbn.dependence.boosted.fitting.MAX_ROWS", 4000)
+    rng = np.random.default_rng(0)
+    exposed, noise = rng.random(100_000) < 0.2, rng.normal(size=100_000)
+    ill = rng.random(100_000) < np.where(exposed, 0.006, 0.001)
+    data = pd.DataFrame({"exposed": exposed, "ill": ill, "cost": 3 * ill + noise}).assign(audit=pd.Series(noise[:8]))
+    arcs = [("exposed", "ill"), ("ill", "cost"), ("exposed", "audit")]
+    model = CopulaBayesianNetwork(arcs).fit(data, dependence="boosted")
+    assert model.query().probabilities("ill")[True] == pytest.approx(ill.mean(), rel=0.1)
+    assert model.query(do={"exposed": True}).probabilities("ill")[True] == pytest.approx(ill[exposed].mean(), rel=0.2)
+    means = model.query(evidence={"ill": True}).summary()["mean"]
+    assert means["cost"] == pytest.approx(3, abs=0.3)
+    assert noise[:8].min() < means["audit"] < noise[:8].max()
+
+
 def test_a_missing_parent_is_drawn_on_either_side_of_a_u():
     rng = np.random.default_rng(0)
     x, noise = rng.normal(size=(2, 2000))
@@ -138,6 +159,12 @@ def test_groups_keep_a_model_from_remembering_them():
     assert together.predict(new)["y"].std() < 0.25 < apart.predict(new)["y"].std()
 
 
+def test_two_groups_that_agree_by_chance_add_no_arcs():
+    for rng in map(np.random.default_rng, range(3)):
+        noise = pd.DataFrame(rng.normal(size=(200, 8)))
+        assert not learn(noise, dependence="boosted", groups=rng.integers(2, size=200)).edges
+
+
 def test_threads_and_dask_give_the_same_network():
     from distributed import Client
 
@@ -153,6 +180,7 @@ def test_threads_and_dask_give_the_same_network():
     [
         ({"dependence": "trees"}, "dependence must be"),
         ({"dependence": "boosted", "n_components": 2}, "does not go with"),
+        ({"dependence": "boosted", "ties": "midrank"}, "does not go with"),
     ],
 )
 def test_a_wrong_kind_is_refused(options, message):

@@ -4,6 +4,7 @@ from scipy import stats
 from scipy.special import expit
 
 from pgmpy_npbn.boosting import Feature, Response, assign_folds, fit_regression
+from pgmpy_npbn.boosting.design import DesignByLevel
 
 
 def fitted(columns, response, n_levels=(), weights=None):
@@ -68,11 +69,47 @@ def test_each_code_of_a_heaped_number_gets_its_own_effect():
     assert np.std(predict(np.arange(120))[:, 0] - effects) < 0.3  # a code's own mean errs by 0.22
 
 
+def test_solving_level_by_level_is_ridge_regression():
+    rng = np.random.default_rng(0)
+    levels, (x, y), weights = rng.integers(7, size=60), rng.normal(size=(2, 60)), rng.random(60)
+    ones, others, indicators = np.ones(60), rng.normal(size=(2, 60)), np.eye(8)[levels].T  # the last level has no row
+    terms, penalties = np.vstack([ones, indicators, others, indicators * x]), rng.random(19)
+    design = DesignByLevel([ones[None], ones, others, x], np.array([0, 25, 60]), levels, 8)
+    grams, targets = design.equations(weights, weights * y)
+    coefficients, variances = design.solve(grams, np.tile(penalties, (2, 1)), targets)
+    for fold, rows in enumerate([np.s_[:25], np.s_[25:]]):
+        gram = (terms * weights)[:, rows] @ terms[:, rows].T
+        covariance = np.linalg.inv(gram + np.diag(penalties))
+        assert design.diagonal(grams)[fold] == pytest.approx(gram.diagonal())
+        assert coefficients[fold] == pytest.approx(covariance @ terms[:, rows] @ (weights * y)[rows])
+        assert variances[fold] == pytest.approx(covariance.diagonal())
+    assert design.values(coefficients) == pytest.approx(coefficients @ terms)
+
+
+def test_each_of_many_levels_gets_its_own_line():
+    rng = np.random.default_rng(0)
+    levels, x, (heights, slopes) = rng.integers(150, size=3000), rng.normal(size=3000), rng.normal(1, 1, (2, 150))
+    y = heights[levels] + slopes[levels] * x + 0.5 * rng.normal(size=3000)
+    _, predict = fitted([levels.astype(float), x], Response.numbers(y), {0: 150})
+    errors = predict(np.arange(150), np.ones(150))[:, 0] - heights - slopes
+    assert np.sqrt(np.mean(errors**2)) < 0.21  # a level's own regression errs by 0.17
+
+
 def test_a_rare_answer_gets_its_odds():
     rng = np.random.default_rng(0)
     x = rng.normal(size=20_000)
     _, predict = fitted([x], Response.answers(rng.random(20_000) < expit(3 * x - 8)))
     assert predict([1.5, 2.5])[:, 0] == pytest.approx([-3.5, -0.5], abs=0.4)
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.05])
+def test_a_small_group_gets_its_own_rate_of_a_rare_answer(rate):
+    rng = np.random.default_rng(0)
+    is_member = rng.random(30_000) < 0.03
+    is_yes, feature = rng.random(30_000) < np.where(is_member, rate, 0.001), Feature.of(is_member * 1.0)
+    found = fit_regression([feature], Response.answers(is_yes), np.ones(30_000), assign_folds(30_000, rng), trees=False)
+    rates = expit(found.ensemble.predict(feature.grid.positions([[0, 1]]))[:, 0])
+    assert rates == pytest.approx([is_yes[~is_member].mean(), is_yes[is_member].mean()], rel=0.2)
 
 
 def test_noise_gets_no_trees_and_weights_count():

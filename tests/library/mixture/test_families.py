@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 from pgmpy_npbn.dependence.mixture.families import Families
-from pgmpy_npbn.dependence.mixture.rows import sample_rows
+from pgmpy_npbn.dependence.samples import sample_rows
 from pgmpy_npbn.gaussians.correlations import pad_parents
 
 
