@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Hashable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-
-from pgmpy_npbn.plots.text import shortened
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,6 +24,7 @@ class Rule(NamedTuple):
     """A variable's formula."""
 
     text: str
+    """What follows the variable's name, as in "= price * count" or "applies only if smokes"."""
     inputs: list[Hashable]
     is_computed: bool
     """If not, the rule only says to which rows the variable applies."""
@@ -35,14 +35,24 @@ def rules_of(joint: Joint) -> dict[Hashable, Rule]:
 
     if not isinstance(joint, FormulaJoint):
         return {}
-    return {
-        name: Rule(shortened(joint.rules.texts[name], _LONGEST_RULE), list(step.parents), name in joint.rules.formulas)
-        for name, step in joint.rules.steps.items()
-    }
+    rules = {}
+    for name, step in joint.rules.steps.items():
+        text, inputs, is_computed = joint.rules.texts[name], list(step.parents), name in joint.rules.formulas
+        has_times = any(joint.node(other).margin.column_type.is_time for other in [*inputs, *[name] * is_computed])
+        is_legible = len(text) <= _LONGEST_RULE and not has_times  # a formula writes a date as a number of days
+        names = ", ".join(map(str, inputs))
+        if is_computed:
+            text = f"= {text}" if is_legible else f"follows from {names}" if inputs else "never varies"
+        elif is_legible and (parts := re.fullmatch(".+? if (.+) else missing", text)):
+            text = f"applies only if {parts[1]}"
+        else:
+            text = f"applies only at some values of {names}"
+        rules[name] = Rule(text, inputs, is_computed)
+    return rules
 
 
 def arcs_of(graph: nx.DiGraph, joint: Joint) -> pd.DataFrame:
-    """``parent, child, given, rank_correlation, strength, undecided``."""
+    """``parent, child, given, rank_correlation, strength, undecided, may_bend``."""
     rows = [
         (parent, child, tuple(parents[:slot]), figure, marks.get("strength"), bool(marks.get("undecided")))
         for child, figures in joint.arc_correlations().items()
@@ -51,6 +61,8 @@ def arcs_of(graph: nx.DiGraph, joint: Joint) -> pd.DataFrame:
         for marks in [graph.edges[parent, child]]
     ]
     arcs = pd.DataFrame(rows, columns=["parent", "child", "given", "rank_correlation", "strength", "undecided"])
+    computed = {name for name, rule in rules_of(joint).items() if rule.is_computed}
+    arcs["may_bend"] = [joint.kind != "gaussian" or child in computed for child in arcs["child"]]
     return arcs.astype({"rank_correlation": float, "strength": float})
 
 
@@ -89,18 +101,27 @@ def default_target(
         if is_key or len(getattr(column.dtype, "categories", ())) > _MOST_TARGET_LABELS:
             unexplained[name] += 1
     for name, rule in rules.items():
-        if rule.is_computed and len(rule.inputs) == 1 and name == names[0]:  # such as a wage before its logarithm
+        if _is_restatement(rule) and name == names[0]:  # such as a wage before its logarithm
             unexplained[name] = unexplained[rule.inputs[0]]
     # Tables tend to have their outcome last, and otherwise first.
     at_an_end = names[0 if 1 - unexplained[names[0]] > 2 * (1 - unexplained[names[-1]]) else -1]
     return at_an_end if unexplained[at_an_end] <= 1 - _WELL_EXPLAINED else min(names, key=unexplained.__getitem__)
 
 
-def restating(target: Hashable, rules: Mapping[Hashable, Rule]) -> set[Hashable]:
+def giving_away(target: Hashable, rules: Mapping[Hashable, Rule]) -> set[Hashable]:
     """The variables whose rules read the target, and any that it is a mere copy or cut of."""
     found = [target]
-    while (rule := rules.get(found[-1])) and rule.is_computed and len(rule.inputs) == 1:
+    while (rule := rules.get(found[-1])) and _is_restatement(rule):
         found += rule.inputs
     for name in found:
         found += [other for other, rule in rules.items() if name in rule.inputs and other not in found]
     return set(found[1:])
+
+
+def restating(target: Hashable, rules: Mapping[Hashable, Rule]) -> set[Hashable]:
+    """Those `giving_away` the target that hold nothing else: its copies and cuts, but not its ratio to another."""
+    return giving_away(target, {name: rule for name, rule in rules.items() if _is_restatement(rule)})
+
+
+def _is_restatement(rule: Rule) -> bool:
+    return rule.is_computed and len(rule.inputs) == 1

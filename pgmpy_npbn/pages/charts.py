@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.pages.findings import Findings
+from pgmpy_npbn.pages.findings import FEWEST_ROWS, Findings
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.pages.view import ModelView
 from pgmpy_npbn.plots.histograms import multiples, round_step
@@ -28,7 +28,7 @@ def position(value: float, among: Iterable[float]) -> str:
     return f"{min(max(share, 0), 1):.2%}"
 
 
-def ticks(variable: Variable, ends: Sequence[float], finest: float = 0) -> list[tuple[float, str]]:
+def ticks(variable: Variable, ends: Sequence[float], finest: float = 0, unit: str = "") -> list[tuple[float, str]]:
     """Round numbers between two ends, each with its text: as many as fit the narrowest chart."""
     low, high = min(ends), max(ends)
     if variable.is_time:  # a date is so long that there is room for two
@@ -39,7 +39,7 @@ def ticks(variable: Variable, ends: Sequence[float], finest: float = 0) -> list[
         texts = [_short(value, step) for value in values]
         if (max(map(len, texts), default=0) + 1) * (high - low) / step <= _TICK_LETTERS:
             break
-    return list(zip(values, texts, strict=True))
+    return [(value, text + unit) for value, text in zip(values, texts, strict=True)]
 
 
 def _short(value: float, step: float) -> str:
@@ -65,7 +65,7 @@ class Profile(NamedTuple):
     counts: list[int]
     means: list[float]
     estimates: list[float]
-    """The network's means at ``x``. None for a category, or where the network has no link to follow."""
+    """The network's means at ``x``. Empty for a category, or where the network has no link to follow."""
 
     def labels(self, most: int) -> list[tuple[str, int, float]]:
         """A category's labels with their counts and means: a scale in its order, and others from the highest down."""
@@ -76,7 +76,8 @@ class Profile(NamedTuple):
 
 
 def profiles(view: ModelView, findings: Findings) -> list[Profile]:
-    drivers = [one.variable for one in findings.clear if not one.is_of_missing]
+    """Those of the leading variables. One with two labels has nothing to add to its finding."""
+    drivers = [one.variable for one in findings.clear if not one.is_of_missing and len(one.variable.levels or ()) != 2]
     return [_profile(view, findings.outcome, driver) for driver in drivers[:_MOST_PROFILES]]
 
 
@@ -89,10 +90,14 @@ def profile_scale(found: Iterable[Profile]) -> list[float]:
 def _profile(view: ModelView, outcome: Outcome, driver: Variable) -> Profile:
     rows = pd.DataFrame({"x": driver.numbers, "y": outcome.values, "w": view.row_weights})
     rows = rows[rows["w"] > 0].dropna()
-    is_sliced = driver.levels is None and rows["x"].nunique() > _PROFILE_BINS
-    slices = rows.assign(y=rows["y"] * rows["w"]).groupby(
-        np.ceil(rows["x"].rank(pct=True) * _PROFILE_BINS) if is_sliced else rows["x"]
-    )
+    rows = rows.assign(y=rows["y"] * rows["w"], slice=rows["x"])
+    if driver.levels is None:
+        n_slices = min(_PROFILE_BINS, len(rows) // FEWEST_ROWS)
+        if rows["x"].nunique() > n_slices:
+            rows["slice"] = np.ceil(rows["x"].rank(pct=True) * n_slices)
+        full = rows[rows.groupby("slice")["x"].transform("size") >= FEWEST_ROWS]  # readers are told to trust the dots
+        rows = full if full["slice"].nunique() > 1 else rows
+    slices = rows.groupby("slice")
     x = slices["x"].quantile(0.5, interpolation="lower").to_numpy()  # a value that occurs, for a discrete variable
     means = (slices["y"].sum() / slices["w"].sum()).tolist()
     estimates = view.estimates(outcome, driver.name, x).tolist() if driver.levels is None else []

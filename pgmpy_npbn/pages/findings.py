@@ -15,7 +15,7 @@ from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _MISS_RATE = 0.1  # of the intervals: they are 90% ones, like every other on the pages
-_FEWEST_ROWS = 5
+FEWEST_ROWS = 5
 _MOST_LEADERS = 3
 _SURE_P_VALUE = 0.005  # what it takes to depart from the plain comparison of the two ends
 
@@ -134,7 +134,8 @@ class _Comparison:
         bends = [self._compare(driver, end, middle) for end in (low, high)]
         favours_middle = [bend.side.rule == middle.rule for bend in bends if bend and bend.p_value < _SURE_P_VALUE]
         if favours_middle in ([True, True], [False, False]):
-            phrase, rule = f"very low or very high {driver.noun}", f"{low.rule}, or {high.rule}"
+            ends = "very early or very late" if driver.is_date else "very low or very high"
+            phrase, rule = f"{ends} {driver.noun}", f"{low.rule}, or {high.rule}"
             return self._compare(driver, _Rows(low.chosen | high.chosen, phrase, rule), middle)
         return self._compare(driver, high, low)
 
@@ -174,7 +175,7 @@ class _Comparison:
     def _sample(self, rows: _Rows) -> _Sample | None:
         values, weights, groups = self._values[rows.chosen], self._weights[rows.chosen], self._groups[rows.chosen]
         n_groups = int(np.count_nonzero(np.bincount(groups)))
-        if len(values) < _FEWEST_ROWS or n_groups < 2:
+        if len(values) < FEWEST_ROWS or n_groups < 2:
             return None
         mean = float(np.average(values, weights=weights))
         errors = np.bincount(groups, weights * (values - mean), self._groups.max() + 1) / weights.sum()
@@ -212,9 +213,10 @@ def _by_quarter(driver: Variable, known: BoolArray) -> tuple[_Rows, _Rows, _Rows
     def text(number: float) -> str:
         return driver.exact(number if driver.levels is None else driver.levels[int(min(number, values.max()))])
 
-    lower = f"better {driver.noun} (lower)" if driver.label.better == "lower" else f"lower {driver.noun}"
+    down, up, less, more = ("earlier", "later") * 2 if driver.is_date else ("lower", "higher", "less", "more")
+    lower = f"better {driver.noun} ({down})" if driver.label.better == "lower" else f"{down} {driver.noun}"
     return (
-        _Rows(numbers <= low, lower, text(low) + " or less" * bool(low > values.min())),
+        _Rows(numbers <= low, lower, text(low) + f" or {less}" * bool(low > values.min())),
         _Rows((numbers > low) & (numbers < high), f"middling {driver.noun}", f"between {text(low)} and {text(high)}"),
-        _Rows(numbers >= high, f"higher {driver.noun}", text(high) + " or more" * bool(high < values.max())),
+        _Rows(numbers >= high, f"{up} {driver.noun}", text(high) + f" or {more}" * bool(high < values.max())),
     )

@@ -73,8 +73,10 @@ def correlation(view: ModelView, outcome: Outcome, arc: Any) -> float:
 
 
 def is_weak(arc: Any) -> bool:
-    """Whether resamples of the data often lack the arc or, where there were none, its correlation is slight."""
-    return bool(abs(arc.rank_correlation) < _SLIGHT if math.isnan(arc.strength) else arc.strength < _STEADY)
+    """Whether resamples often lack the arc or, without resamples, its correlation is slight and no U explains that."""
+    if math.isnan(arc.strength):
+        return bool(abs(arc.rank_correlation) < _SLIGHT and not arc.may_bend)
+    return bool(arc.strength < _STEADY)
 
 
 def layered_picture(view: ModelView, outcome: Outcome) -> Picture | None:
@@ -126,12 +128,10 @@ def _title(view: ModelView, outcome: Outcome, name: Hashable) -> str:
 
 
 def _link(view: ModelView, outcome: Outcome, arc: Any, path: str, tip: tuple[float, float]) -> Link:
-    figure, weak, is_near = (
-        correlation(view, outcome, arc),
-        is_weak(arc),
-        outcome.variable.name in (arc.parent, arc.child),
-    )
-    classes = "link" + " near" * is_near + " negative" * (round(figure, 2) < 0) + " weak" * weak
+    figure, weak = correlation(view, outcome, arc), is_weak(arc)
+    is_near = outcome.variable.name in (arc.parent, arc.child)
+    falls = figure <= -_SLIGHT if arc.may_bend else round(figure, 2) < 0
+    classes = "link" + " near" * is_near + " negative" * falls + " weak" * weak
     return Link(path, 0.8 if weak else round(1 + 2.4 * abs(figure), 1), classes, None if arc.undecided else tip)
 
 

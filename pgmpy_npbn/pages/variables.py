@@ -63,7 +63,7 @@ class Variable:
     'games won'
     """
 
-    is_time = False
+    is_time = is_date = False
 
     def __init__(self, name: Hashable, column: pd.Series, label: Label | None = None) -> None:
         self.name, self.values = name, column
@@ -120,7 +120,7 @@ class Variable:
         >>> wins.number(55.123)
         '55.1'
         """
-        return _digits(value, self.decimals)
+        return self._digits(value, self.decimals)
 
     def amount(self, value: float) -> str:
         """Return `number`, with a percent sign if that is the unit.
@@ -141,7 +141,7 @@ class Variable:
         >>> Variable("wins", pd.Series([30.0, 50.0, 70.0])).distance(2.345)
         '2.3'
         """
-        return _digits(value, self.decimals)
+        return self._digits(value, self.decimals)
 
     def read(self, text: str, base: float | None = None) -> Any:
         """Return what someone typed as evidence. A change such as "+10%" starts from ``base``, or from the mean.
@@ -186,7 +186,7 @@ class Variable:
         """
         if self.levels is not None:
             return level_text(value)
-        text = _digits(value, self.decimals + 1)
+        text = self._digits(value, self.decimals + 1)
         return (text if "e" in text else text.rstrip("0").rstrip(".")) + "%" * self.is_percent
 
     def outcome(self, label: Any = None) -> "Outcome":
@@ -217,6 +217,14 @@ class Variable:
         others = np.argsort(-self._counts, kind="stable").tolist() if len(self.levels or ()) > 2 else []
         return [*dict.fromkeys([self.outcome(), *(Outcome(self, level) for level in others)])][:_MOST_OUTCOMES]
 
+    def _digits(self, value: float, decimals: int) -> str:
+        separator = "," if abs(value) >= 10_000 or self._has_large_values else ""  # a year has none
+        return (f"{value:z{separator}.{decimals}f}" if abs(value) < 1e15 else f"{value:.3g}").replace("-", "−")
+
+    @cached_property
+    def _has_large_values(self) -> bool:
+        return bool((np.abs(self.numbers) >= 10_000).any())
+
     @cached_property
     def _counts(self) -> Any:
         return self.values.value_counts(sort=False).to_numpy()
@@ -237,7 +245,7 @@ class TimeVariable(Variable):
 
     def __init__(self, name: Hashable, column: pd.Series, label: Label | None, kind: ColumnType) -> None:
         super().__init__(name, column, label)
-        self._kind = kind
+        self._kind, self.is_date = kind, kind.dtype.kind != "m"
 
     def number(self, value: float) -> str:
         return time_text(value, self._kind, self.spread)
@@ -313,11 +321,6 @@ class Outcome:
 
 def is_yes(label: Hashable) -> bool:
     return label == 1 or str(label).casefold() in ("yes", "y", "true")
-
-
-def _digits(value: float, decimals: int) -> str:
-    separator = "," if abs(value) >= 10_000 else ""  # a year has none
-    return (f"{value:z{separator}.{decimals}f}" if abs(value) < 1e15 else f"{value:.3g}").replace("-", "−")
 
 
 def percentage(share: float) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgmpy_npbn.pages.arcs import Rule, arcs_of, default_target, restating, rules_of
+from pgmpy_npbn.pages.arcs import Rule, arcs_of, default_target, giving_away, restating, rules_of
 from pgmpy_npbn.pages.findings import Findings, find_associations
 from pgmpy_npbn.pages.held_out import HeldOut, is_fitted_to
 from pgmpy_npbn.pages.variables import Label, Outcome, TimeVariable, Variable, page_column
@@ -59,7 +59,7 @@ class ModelView:
     columns : DataFrame
         The same, with every category and yes/no variable as a pandas category, and all else as floats.
     arcs : DataFrame
-        The network's arcs: ``parent, child, given, rank_correlation, strength, undecided``.
+        The network's arcs: ``parent, child, given, rank_correlation, strength, undecided, may_bend``.
     rules : dict of variable to Rule
         The formulas.
     times : dict of variable to ColumnType
@@ -199,8 +199,20 @@ class ModelView:
         """
         return name in self.rules and self.rules[name].is_computed
 
+    def giving_away(self, target: Hashable) -> list[Variable]:
+        """Return the variables that a formula ties to the target, and that therefore may not explain it.
+
+        Examples
+        --------
+        >>> from pgmpy_npbn import example_network
+        >>> ModelView.of(example_network()).giving_away("flow")
+        []
+        """
+        names = giving_away(target, self.rules)
+        return [variable for name, variable in self.variables.items() if name in names]
+
     def restating(self, target: Hashable) -> list[Variable]:
-        """Return the variables that hold the target in another form, and so explain nothing of it.
+        """Return those of `giving_away` that are only the target in another form.
 
         Examples
         --------
@@ -223,7 +235,7 @@ class ModelView:
         True
         """
         if outcome not in self._findings:
-            skipped = [outcome.variable, *self.restating(outcome.variable.name)]
+            skipped = [outcome.variable, *self.giving_away(outcome.variable.name)]
             others = [variable for variable in self.variables.values() if variable not in skipped]
             self._findings[outcome] = find_associations(outcome, others, self.groups, self.weights)
         return self._findings[outcome]

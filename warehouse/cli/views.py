@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -64,7 +65,10 @@ def report(
     with _refusals():
         pages.check_report_path(out)
         if file:
-            html = pages.render_report(_view_of_file(file, data, target, explain, reading))
+            view = _view_of_file(file, data, target, explain, reading)
+            if target is None:
+                print(f"The report is about {view.target}. --target chooses another column.", file=sys.stderr)
+            html = pages.render_report(view)
         else:
             from warehouse.answers.pages.report import season_report
             from warehouse.storage.reading import open_database

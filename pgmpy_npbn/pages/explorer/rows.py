@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from pgmpy_npbn.pages.explorer.question import Question
 from pgmpy_npbn.pages.variables import Outcome, Variable
 from pgmpy_npbn.pages.view import ModelView
+from pgmpy_npbn.tables import FloatArray
 
 _PAGE = 12
 _PATIENCE_SECONDS = 1  # after that the rows are listed without estimates, and the page asks again
@@ -31,7 +33,7 @@ def own_values(view: ModelView, position: int) -> dict[Hashable, Any]:
 
 
 def _hidden(view: ModelView, target: Hashable) -> set[Hashable]:
-    return {target, *(variable.name for variable in view.restating(target))}
+    return {target, *(variable.name for variable in view.giving_away(target))}
 
 
 def given_values(view: ModelView, values: Mapping[Hashable, Any], target: Hashable) -> dict[Hashable, Any]:
@@ -59,12 +61,17 @@ class Listing(NamedTuple):
     rows: list[ListedRow]
     n_found: int
     is_ranked: bool
-    tenths: tuple[float, float] | None
+    tenths: tuple[float, float] | None = None
     """The actual outcome among the tenth with the highest estimates, and among that with the lowest."""
+    may_be_chance: bool = False
+    """Whether the estimates do not clearly rise with the actual outcomes."""
 
 
 def list_rows(question: Question, search: str, lowest_first: bool, pages: int) -> Listing:
-    """The rows whose names hold every word of ``search``, by their estimates."""
+    """The rows whose names hold every word of ``search``, by their estimates.
+
+    Whole words come first, so that "plot 7" is not buried under plots 17 and 70.
+    """
     view, outcome = question.view, question.outcome
     future = view.held_out.estimates(outcome, _hidden(view, question.target))
     is_ranked = bool(wait([future], _PATIENCE_SECONDS).done)
@@ -75,9 +82,8 @@ def list_rows(question: Question, search: str, lowest_first: bool, pages: int) -
     found = np.argsort(estimates, kind="stable") if lowest_first else order
     for word in _plain(search).split():
         found = found[names.iloc[found].str.contains(word, regex=False).to_numpy(bool)]
-    if number := re.fullmatch(r"#?(\d+)", search.strip()):  # row 7 comes before 17 and 70
-        is_exact = names.iloc[found].str.contains(rf"#{number[1]}\b").to_numpy(bool)
-        found = np.append(found[is_exact], found[~is_exact])
+        is_whole = names.iloc[found].str.contains(rf"(?:^|\W){re.escape(word)}(?:$|\W)").to_numpy(bool)
+        found = np.append(found[is_whole], found[~is_whole])
     rows = [
         ListedRow(
             view.rows.index[at],
@@ -88,11 +94,21 @@ def list_rows(question: Question, search: str, lowest_first: bool, pages: int) -
         )
         for at in found[: _PAGE * max(pages, 1)]
     ]
-    known = order[~np.isnan(outcome.values[order]) & (view.row_weights[order] > 0)]
-    if not is_ranked or len(known) < _FEWEST_FOR_TENTHS:
-        return Listing(rows, len(found), is_ranked, None)
+    known = order[~np.isnan((outcome.values + estimates)[order]) & (view.row_weights[order] > 0)]
+    if not is_ranked or not len(known):
+        return Listing(rows, len(found), is_ranked)
+    if not _rise_together(estimates[known], outcome.values[known]):
+        return Listing(rows, len(found), is_ranked, may_be_chance=True)
+    if len(known) < _FEWEST_FOR_TENTHS:
+        return Listing(rows, len(found), is_ranked)
     highest, *_, lowest = (outcome.average(view.row_weights, tenth) for tenth in np.array_split(known, 10))
     return Listing(rows, len(found), is_ranked, (highest, lowest))
+
+
+def _rise_together(first: FloatArray, second: FloatArray) -> bool:
+    """Whether the rank correlation lies above the 90% range that shuffling gives."""
+    x, y = (ranks - ranks.mean() for ranks in (pd.Series(values).rank() for values in (first, second)))
+    return bool(x @ y * np.sqrt(len(x) - 1) > ndtri(0.95) * np.sqrt((x @ x) * (y @ y)))
 
 
 @lru_cache(maxsize=1)
@@ -115,6 +131,7 @@ class Reasons(NamedTuple):
     """The parts of a row's estimate, which add up to it."""
 
     start: float
+    """The mean by the fit that did not see the row."""
     largest: list[Reason]
     rest: float
 
@@ -134,7 +151,5 @@ def _explain(view: ModelView, position: int, outcome: Outcome) -> Reasons | None
     reasons = [Reason(view.variables[name], values[name], share) for name, share in shares.items()]
     reasons.sort(key=lambda reason: -abs(reason.share))
     largest = [reason for reason in reasons[:_MOST_REASONS] if round(reason.share, outcome.decimals)]
-    # The fit that did not see the row starts from a slightly different mean than the page shows for all rows.
-    start = outcome.mean_of(view.monitors.priors[target].shown)
-    own_start = outcome.mean_of(view.monitors.of(model.query([target]))[target].shown)
-    return Reasons(start, largest, own_start - start + sum(reason.share for reason in reasons[len(largest) :]))
+    start = outcome.mean_of(view.monitors.of(model.query([target]))[target].shown)
+    return Reasons(start, largest, sum(reason.share for reason in reasons[len(largest) :]))

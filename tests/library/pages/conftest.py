@@ -39,3 +39,17 @@ def garden(plots):
     model = CopulaBayesianNetwork(arcs)
     model.add_node("children")
     return model.fit(plots)
+
+
+@pytest.fixture(scope="session")
+def births():
+    rng = np.random.default_rng(0)
+    age, noise, habit = rng.normal(size=(3, 300))
+    smokes = rng.random(300) < 0.4
+    data = pd.DataFrame({"age": (28 + 4 * age).round(), "smokes": smokes})
+    data["cigarettes"] = np.where(smokes, (12 + 3 * habit).round(1), np.nan)
+    data["weight"] = (3000 + 200 * age - 400 * smokes + 400 * noise).round()
+    data["low"], data["months"] = data["weight"] < 2500, 12 * data["age"]
+    formulas = {"low": "weight < 2500", "months": "12 * age", "cigarettes": "cigarettes if smokes else missing"}
+    model = CopulaBayesianNetwork([("age", "weight"), ("smokes", "weight"), ("smokes", "cigarettes")])
+    return model.fit(data, formulas=formulas, dependence="gaussian"), data

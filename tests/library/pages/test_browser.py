@@ -114,6 +114,28 @@ def test_find_a_row_see_why_and_edit_it(page, plots, estimate):
     expect(estimate).to_have_text("No estimate")
 
 
+def test_the_first_screen_has_the_level_what_restates_the_target_and_what_is_missing(page, births):
+    model, data = births
+    page.set_viewport_size(PHONE)
+    with model.explore(data, "low", notes="Left out: ward.", block=False) as explorer:
+        page.goto(explorer.address)
+    top = page.locator("#goes-with")
+    expect(top).to_be_in_viewport(ratio=1)
+    expect(top).to_contain_text(f"Overall, {data['low'].mean():.1%} have low = True".replace(".0%", "%"))
+    expect(top).to_contain_text("weight only restates the target")
+    expect(top).to_contain_text(f"Missing values: cigarettes ({data['cigarettes'].isna().sum()}). Left out: ward.")
+
+
+def test_an_edit_holds_the_other_end_of_an_undecided_arc_and_says_so(page, plots):
+    arcs = [("rain", "height", {"undecided": True}), ("height", "target"), ("rain", "flowers")]
+    with CopulaBayesianNetwork(arcs).fit(plots).explore(plots, block=False) as explorer:
+        page.goto(explorer.address)
+        load_row(page, "Plot 0")
+        enter(page, "rain", "+5%")
+        expect(page.locator("#asides")).to_contain_text("Held as they are: height")
+        expect(page.locator("#reading-height strong")).to_have_text(f"{plots['height'].iloc[0]:.1f}")
+
+
 def test_a_wide_table_is_searched_and_no_name_of_a_column_stops_the_page(page):
     names = ["nodeName", "contains", "id", "length", "explain", "find", *(f"sensor {n}" for n in range(10))]
     model = CopulaBayesianNetwork.get_random(16, edge_prob=0.3, node_names=names, seed=0)

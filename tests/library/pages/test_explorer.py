@@ -211,6 +211,13 @@ def test_rows_are_ranked_by_a_fit_that_did_not_see_them():
     assert abs(np.corrcoef(estimates, data["y"])[0, 1]) < 0.25
 
 
+def test_an_order_that_is_no_better_than_chance_says_so(client):
+    """Without any link, the rows of the fifth with the lowest values get the highest estimates."""
+    assert "not clearly better than chance" in part(client, "rows", target="children").text()
+    assert "chance" not in part(client, "rows").text()
+    assert "All else" not in part(client, "why", target="children", row="0").text()
+
+
 def test_a_label_of_one_row_does_not_stop_the_ranking(plots):
     data = plots[["soil", "height"]].assign(soil=["peat", *plots["soil"][1:]])
     client = client_of(CopulaBayesianNetwork([("soil", "height")]).fit(data, n_components=1), data, "height")
@@ -232,9 +239,7 @@ def test_the_list_the_headline_and_the_reasons_agree_on_a_rows_estimate(client):
     estimate = figures(visit(client, row="17", **fields).text("estimate"))[0]
     start, *shares = map(
         float,
-        re.findall(
-            r"[-+][\d.]+|(?<=all rows )[\d.]+", part(client, "why", row="17", **fields).text().replace("−", "-")
-        ),
+        re.findall(r"[-+][\d.]+|(?<=average )[\d.]+", part(client, "why", row="17", **fields).text().replace("−", "-")),
     )
     assert figures(listed)[2] == pytest.approx(estimate, abs=0.5)
     assert start + sum(shares) == pytest.approx(estimate, abs=0.7)
@@ -246,7 +251,8 @@ def test_any_row_of_a_long_table_is_found_by_part_of_its_name_and_loads():
     names = [*(f"Day #{number}" for number in range(2999)), "Zoë O'Hara"]
     client = client_of(model, model.simulate(3000, seed=0), "damage", row_names=names)
     assert [button["data-row"] for button in part(client, "rows", find="HARA zoe").attributes("button")] == ["2999"]
-    assert part(client, "rows", find="7").attributes("button")[0]["data-row"] == "7"
+    for text in ["7", "#7", "day 7"]:
+        assert part(client, "rows", find=text).attributes("button")[0]["data-row"] == "7"
     assert visit(client, row="2999").text("subject") == "damage for Zoë O'Hara"
 
 
@@ -293,21 +299,8 @@ def test_dates_and_durations_are_shown_and_typed_as_such():
     assert re.match(r"2024-0[78]-\d\d ± \d+ days", page.text("reading-day"))
     assert "Moved with it: wait" in visit(client, row="0", day="2024-08-01").text("asides")
     assert re.search(r"1\. #\d+ 2024-", part(client, "rows", target="day").text())
+    assert "sales is higher with later day" in page.text("goes-with")
     assert f"{data['day'].min():%Y-%m-%d} to" in Page(render_report(ModelView.of(model, data, "day"))).text("glossary")
-
-
-@pytest.fixture(scope="module")
-def births():
-    rng = np.random.default_rng(0)
-    age, noise, habit = rng.normal(size=(3, 300))
-    smokes = rng.random(300) < 0.4
-    data = pd.DataFrame({"age": (28 + 4 * age).round(), "smokes": smokes})
-    data["cigarettes"] = np.where(smokes, (12 + 3 * habit).round(1), np.nan)
-    data["weight"] = (3000 + 200 * age - 400 * smokes + 400 * noise).round()
-    data["low"], data["months"] = data["weight"] < 2500, 12 * data["age"]
-    formulas = {"low": "weight < 2500", "months": "12 * age", "cigarettes": "cigarettes if smokes else missing"}
-    model = CopulaBayesianNetwork([("age", "weight"), ("smokes", "weight"), ("smokes", "cigarettes")])
-    return model.fit(data, formulas=formulas, dependence="gaussian"), data
 
 
 def test_what_only_restates_the_target_is_named_and_explains_nothing(births):
@@ -319,6 +312,23 @@ def test_what_only_restates_the_target_is_named_and_explains_nothing(births):
     assert "weight" not in part(client, "why", row="0").text()
     assert "100%" not in part(client, "rows").text()
     assert "= low" in Page(render_report(ModelView.of(*births, "low"))).text("network")
+
+
+def test_a_ratio_gives_the_target_away_but_does_not_link_it_to_the_other_input():
+    pack, body = np.random.default_rng(0).lognormal(size=(2, 19))
+    data = pd.DataFrame({"pack": pack, "body": body, "ratio": pack / body})
+    model = CopulaBayesianNetwork([("pack", "ratio"), ("body", "ratio")]).fit(data, formulas={"ratio": "pack / body"})
+    page = Page(render_report(ModelView.of(model, data, "body")))
+    assert page.text("caveats") == "ratio would give the target away, and is not used to explain it."
+    assert "links body directly to ratio ." in page.text("network")
+
+
+def test_a_rule_is_put_in_words_and_shows_no_date_as_a_number(births):
+    assert "By a rule, cigarettes applies only if smokes." in visit(client_of(*births, "cigarettes")).text("goes-with")
+    data = pd.DataFrame({"day": pd.date_range("1970-01-01", periods=60), "price": np.random.default_rng(0).random(60)})
+    data.loc[:19, "price"] = np.nan
+    model = CopulaBayesianNetwork([("day", "price")]).fit(data, formulas={"price": "price if day >= 20 else missing"})
+    assert "price applies only at some values of day." in visit(client_of(model, data, "price")).text("goes-with")
 
 
 def test_a_computed_value_follows_its_input_and_one_that_does_not_apply_says_so(births):

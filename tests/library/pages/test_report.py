@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pgmpy_npbn import CopulaBayesianNetwork, example_network
-from pgmpy_npbn.pages import Label, ModelView, render_report
+from pgmpy_npbn.pages import Label, ModelView, charts, render_report
 from tests.support.browsers import PHONE, network_labels, printed
 from tests.support.html import Page
 
@@ -116,6 +116,27 @@ def test_a_weak_arc_looks_weak(plots):
     assert "directly to rain , and weakly to children." in page.text("network")
     links = [found["class"] for found in page.attributes("g") if "link" in found["class"].split()]
     assert sorted("weak" in link for link in links[:2]) == [False, True]
+
+
+def test_a_u_is_neither_a_weak_link_nor_a_falling_one():
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    data = pd.DataFrame({"x": x, "y": x**2 + 0.5 * noise})
+    model = CopulaBayesianNetwork([("x", "y")]).fit(data, dependence="boosted")
+    page = Page(render_report(ModelView.of(model, data[:19])))
+    assert "links y directly to x ." in page.text("network")
+    assert {found["class"] for found in page.attributes("g") if "link" in found["class"].split()} == {"link near"}
+    assert "A link that bends" in page.text("arcs")
+
+
+def test_a_value_of_one_row_gets_no_dot_and_large_amounts_all_get_separators():
+    rng = np.random.default_rng(0)
+    rooms = np.append(rng.integers(1, 4, 99), 9)
+    data = pd.DataFrame({"rooms": rooms, "price": 20_000 + 2_000 * rooms + 500 * rng.normal(size=100)})
+    view = ModelView.of(CopulaBayesianNetwork([("rooms", "price")]).fit(data), data, "price")
+    (profile,) = charts.profiles(view, view.findings(view.outcome))
+    assert profile.x == [1, 2, 3]
+    assert profile.means == pytest.approx(data.groupby("rooms")["price"].mean()[:3].tolist())
+    assert view.outcome.change(4000) == "+4,000"
 
 
 def test_a_check_that_passes_proves_nothing_and_one_that_fails_names_the_pair(write):

@@ -116,6 +116,26 @@ def test_edits_outlast_a_study_that_lacks_their_variable(page, win, mean_win):
     expect(win).to_have_text(mean_win(EFG=55))
 
 
+def test_another_study_brings_the_names_and_units_of_its_own_columns(page, win):
+    expect(page.locator("#monitor-USG hgroup")).to_contain_text("Usage")
+    page.select_option("#pick-study", "totals")
+    expect(page.locator("#monitor-AST hgroup")).to_have_text("Assists AST · in the season")
+    expect(page.locator("#monitor-USG hgroup")).to_have_text("Share of plays USG · percent")
+    expect(page.locator("#subject")).to_contain_text("Points per 36 minutes")
+
+
+def test_a_difference_is_bold_exactly_if_its_printed_interval_misses_zero(page, db):
+    with open_database(db) as connection:
+        page.set_content(season_report(connection, None, "paper"))
+    cells = page.locator(":is(#findings, #scenarios) td.number + td.number").evaluate_all(
+        "cells => cells.map((cell) => [!!cell.querySelector('strong'), cell.querySelector('small').textContent])"
+    )
+    assert {is_bold for is_bold, _ in cells} == {True, False}
+    for is_bold, interval in cells:
+        low, _, high = interval.replace("−", "-").split()
+        assert is_bold == (float(low) * float(high) > 0)
+
+
 def test_a_refresh_reaches_the_open_pages_list_of_players(page, db, win):
     load_row(page, "Player 000")
     retrain(db, 2030)
