@@ -101,12 +101,14 @@ class Scoring:
         per_row = per_pair_of_nodes(np.add, (penalty.per_slope + penalty.per_log_row * np.log(rows)) / rows, nodes)
         rows = per_pair_of_nodes(np.maximum, rows, nodes)
         if self.is_joint:
-            n_slopes = np.outer(*[np.bincount(nodes)] * 2)
-            few = np.minimum(rows, _MOST_ROWS_FOR_CURVES)
-            by_log = penalty.per_log_row * np.log(few)
-            further = (n_slopes - 1) * (penalty.per_slope + _SHARE_OF_FURTHER_SLOPES * by_log) / few
+            widths = np.bincount(nodes)
+            n_slopes, capped = np.outer(widths, widths), np.minimum(rows, _MOST_ROWS_FOR_CURVES)
+            by_log = penalty.per_log_row * np.log(capped)
+            # The small-sample correction of a multivariate regression: in few rows, wide blocks gain more by chance.
+            divisor = np.maximum(capped - widths[:, None] - widths - 2, 1) if penalty.small_sample else capped
+            further = (n_slopes - 1) * (penalty.per_slope + _SHARE_OF_FURTHER_SLOPES * by_log) / divisor
             arc_cost = self._costs(per_row / n_slopes + penalty.per_arc / rows + further)
-            straight_cost = self._costs((penalty.per_slope + by_log + penalty.per_arc) / few)
+            straight_cost = self._costs((penalty.per_slope + by_log + penalty.per_arc) / capped)
         else:
             arc_cost = straight_cost = self._costs(per_row + penalty.per_arc / rows)
 

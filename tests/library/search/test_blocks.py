@@ -57,6 +57,19 @@ def test_rare_levels_and_rare_values_in_noise_make_no_arcs():
     assert not search(data.loc[:, data.nunique() > 1], blocks=True).causal_graph_.edges
 
 
+@pytest.mark.parametrize("n_rows", [20, 30])
+def test_few_rows_of_many_levels_make_next_to_no_arcs_in_noise_and_keep_a_real_one(n_rows):
+    rng, n_false = np.random.default_rng(n_rows), 0
+    for _ in range(5):
+        data = pd.DataFrame(np.minimum(rng.zipf(1.7, size=(n_rows, 12)), 15)).astype(str).add_prefix("label")
+        first = rng.integers(3, size=n_rows)
+        data = data.assign(a=first.astype(str), b=np.r_[(first[0] + 1) % 3, first[1:]].astype(str))
+        pairs = skeleton(search(data).causal_graph_)
+        assert frozenset("ab") in pairs
+        n_false += len(pairs) - 1
+    assert n_false <= 3  # of 450 pairs
+
+
 def test_gaussian_and_tied_networks_are_searched_without_blocks():
     for seed in range(4):
         data, _ = oracle.network_data(seed, n_rows=2_000, n_columns=9)
