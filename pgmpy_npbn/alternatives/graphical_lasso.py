@@ -84,8 +84,8 @@ class NonparanormalGraphicalLasso(BaseEstimator):
         n_rows = max(np.median(scores.rows_in_common), MIN_ROWS)
         self.alpha_ = float(self.alpha or 2 * np.sqrt(np.log(scores.n_scores) / n_rows))
         # Scaling a score down raises its penalty, here in step with its correlations' standard errors.
-        shown = np.sqrt(scores.revealed_shares(np.ones(scores.n_scores)))
-        scales = np.outer(shown, shown)
+        reliability = np.sqrt(scores.information_fractions(np.ones(scores.n_scores)))
+        scales = np.outer(reliability, reliability)
         covariance, precision = _solve(scores.correlation * scales, self.alpha_, self.max_iter)
 
         names = _score_labels(table)

@@ -26,7 +26,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _CELLS_AT_ONCE = 1 << 18
 _LEAST_ROWS_AT_ONCE = 256
-_NEGLIGIBLE_SHARE = 1e-4  # a component with less of a row moves its probabilities less than propagation errs
+_LEAST_RESPONSIBILITY = 1e-4  # leaving out such a component errs less than expectation propagation does
 
 
 class Expectation(NamedTuple):
@@ -137,12 +137,12 @@ class Gaussians:
     def alternative_probabilities(self, given: Bounds, alternatives: Bounds) -> FloatArray:
         """``[row, alternative]``: which box holds the last scores, ``given`` each row's bounds on the first ones."""
         n_rows, n_given = given.low.shape
-        shares = np.ones((n_rows, 1))
+        responsibilities = np.ones((n_rows, 1))
         if self.n_components > 1:
-            shares = softmax(self.marginal(np.arange(n_given)).component_log_densities(given))
+            responsibilities = softmax(self.marginal(np.arange(n_given)).component_log_densities(given))
         logs = np.full((n_rows, len(alternatives.low)), -np.inf)
-        for k in np.flatnonzero((shares > _NEGLIGIBLE_SHARE).any(axis=0)):
-            rows = np.flatnonzero(shares[:, k] > _NEGLIGIBLE_SHARE)
+        for k in np.flatnonzero((responsibilities > _LEAST_RESPONSIBILITY).any(axis=0)):
+            rows = np.flatnonzero(responsibilities[:, k] > _LEAST_RESPONSIBILITY)
             component, known = Gaussians(self.weights[[k]], self.means[[k]], self.covariances[[k]]), given.take(rows)
             for at, ends in enumerate(zip(*alternatives, strict=True)):
                 both = (np.hstack([rest, np.tile(own, (len(rows), 1))]) for rest, own in zip(known, ends, strict=True))

@@ -6,7 +6,7 @@ from pgmpy_npbn.gaussians.bounds import Bounds
 from pgmpy_npbn.gaussians.normal import diagonals, draw_between
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
-_STUCK_SD = 0.25  # a score that the others hold this tightly hardly moves alone
+_STUCK_SD = 0.25  # with so small a conditional deviation, moves of single scores mix slowly
 _DIRECTIONS = 3  # principal ones, along which such scores can move together
 
 
@@ -36,7 +36,7 @@ class Gibbs:
             scores[rows, score] = _draw(center, self._sds[k, score], low, high, rng)
 
     def slide(self, scores: FloatArray, turn: int, rng: np.random.Generator) -> None:
-        """In one Gaussian whose scores hold each other still, move them together along a principal direction."""
+        """In one Gaussian with nearly collinear scores, draw a joint step along a principal direction."""
         if not self._directions:
             return
         direction = self._directions[-1 - turn % len(self._directions)] * self._is_open

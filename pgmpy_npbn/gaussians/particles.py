@@ -42,14 +42,14 @@ class _Stage(NamedTuple):
 
 
 class _Draw(NamedTuple):
-    """Some scores to draw between bounds, given the points so far and each component's log share at those."""
+    """Some scores to draw between bounds, given the points so far and each component's log responsibility there."""
 
     scores: IntArray
     low: FloatArray
     high: FloatArray
     known: IntArray
     points: FloatArray
-    log_shares: FloatArray
+    log_posterior: FloatArray
 
 
 class Sampler:
@@ -89,33 +89,33 @@ class Sampler:
             before = known, points
             known = self.known[: len(known) + len(stage.exact)]
             points = np.hstack([points, np.tile(low[stage.exact], (len(points), 1))])
-            log_shares = np.zeros((1, 1))
+            log_posterior = np.zeros((1, 1))
             if self.n_choices or (len(points) > 1 and len(stage.exact)):
-                log_shares = self._log_densities(known, points)
-                log_density = log_sum(log_shares)
-                log_shares -= log_density[:, None]
+                log_posterior = self._log_densities(known, points)
+                log_density = log_sum(log_posterior)
+                log_posterior -= log_density[:, None]
                 if stage.is_evidence and len(stage.exact):
                     log_weights = log_weights + log_density - log_sum(self._log_densities(*before))
             if len(stage.drawn):
-                wanted = _Draw(np.array(stage.drawn), low[stage.drawn], high[stage.drawn], known, points, log_shares)
+                wanted = _Draw(np.array(stage.drawn), low[stage.drawn], high[stage.drawn], known, points, log_posterior)
                 used, draws = draws[:, : len(stage.drawn)], draws[:, len(stage.drawn) :]
                 draw = self._draw_evidence if stage.is_evidence else self._draw_intervention
                 gains, drawn, components = draw(wanted, next(choices, None), used)
                 log_weights, known = log_weights + gains, self.known[: len(known) + len(stage.drawn)]
                 points = np.hstack([np.broadcast_to(points, (len(drawn), points.shape[1])), drawn])
             elif self.n_choices and stage is self._stages[-1]:
-                components = choose(np.exp(log_shares), next(choices))
+                components = choose(np.exp(log_posterior), next(choices))
         return Particles(log_weights, points, components)
 
     def _draw_evidence(self, wanted: _Draw, choice: FloatArray | None, uniforms: FloatArray) -> Particles:
         regression = self._dependence.regression(wanted.known, wanted.scores)
         usual = regression.means(wanted.points.mean(axis=0))
-        box = Box(wanted.low, wanted.high, np.exp(wanted.log_shares).mean(axis=0), usual, regression.covariances)
+        box = Box(wanted.low, wanted.high, np.exp(wanted.log_posterior).mean(axis=0), usual, regression.covariances)
         components, gains = np.zeros(len(uniforms), dtype=np.int64), np.zeros(len(uniforms))
         if choice is not None:  # more particles for the components that the box favours, and weights to make up
             rough = box.draw(usual, np.arange(len(usual)), np.full(usual.shape, 0.5))[1]
-            components = choose(softmax(wanted.log_shares + rough), choice)
-            gains = log_sum(wanted.log_shares + rough) - rough[components]
+            components = choose(softmax(wanted.log_posterior + rough), choice)
+            gains = log_sum(wanted.log_posterior + rough) - rough[components]
         means = usual[components] if len(wanted.points) == 1 else regression.own_means(wanted.points, components)
         drawn, log_masses = box.draw(means, components, uniforms)
         return Particles(gains + log_masses, drawn, components)
@@ -125,7 +125,7 @@ class Sampler:
         regression = self._dependence.regression(wanted.known, wanted.scores)
         means, sds = regression.means(wanted.points), standard_deviations(diagonals(regression.covariances))
         log_masses = draw_between((wanted.low - means) / sds, (wanted.high - means) / sds, 0.5)[1].sum(axis=2)
-        proposal = softmax(wanted.log_shares + log_masses)
+        proposal = softmax(wanted.log_posterior + log_masses)
         box = Box(wanted.low, wanted.high, proposal.mean(axis=0), means.mean(axis=0), regression.covariances)
 
         # That is exact for one score. A category's scores depend on each other, so one of several draws is picked.

@@ -189,13 +189,13 @@ def _take_intervals(centers: FloatArray, k: int, low: FloatArray, high: FloatArr
             shift = mean / variance - sites[a, 1]
             center, sd = shift / precision, 1 / math.sqrt(precision)
             origin = centers[column] + center
-            log_share, first, second, third = _truncated((low[column] - origin) / sd, (high[column] - origin) / sd)
+            log_z, first, second, third = _truncated((low[column] - origin) / sd, (high[column] - origin) / sd)
             new_mean, new_variance = center + sd * first, second / precision
 
             # The total is the product of the sites' scales and of the integral over the sites' shapes.
-            scale = log_share + (center * shift - mean * mean / variance + math.log(1 / (variance * precision))) / 2
+            scale = log_z + (center * shift - mean * mean / variance + math.log(1 / (variance * precision))) / 2
             log_mass += scale - sites[a, 2]
-            sites[a, 2] = log_share + (center * shift - new_mean * new_mean / new_variance - math.log(second)) / 2
+            sites[a, 2] = log_z + (center * shift - new_mean * new_mean / new_variance - math.log(second)) / 2
             sites[a, 0], sites[a, 1] = 1 / new_variance - precision, new_mean / new_variance - shift
             sites[a, 3] = third * sd * sd * sd
             moved = max(moved, (new_mean - mean) ** 2 / new_variance, (new_variance / variance - 1) ** 2 / 4)
@@ -294,15 +294,15 @@ def _combine(
         total += math.exp(log_densities[k] - largest)
     passed, chosen = 0.0, 0
     for k in range(len(log_densities)):
-        share = math.exp(log_densities[k] - largest) / total
+        responsibility = math.exp(log_densities[k] - largest) / total
         if len(row_weights):
-            weight = share * row_weights[row]
+            weight = responsibility * row_weights[row]
             for a in range(work.counts[k, 1]):
                 for b in range(work.counts[k, 1]):
                     results.spreads[k, work.open[k, a], work.open[k, b]] += weight * work.covariance[k, a, b]
         elif passed <= results.draws[row, 0]:
             chosen = k
-        passed += share
+        passed += responsibility
     if len(results.draws):
         scores, centers = results.draws[row, 1:], components.means[chosen]
         for a in range(work.counts[chosen, 1]):

@@ -15,10 +15,10 @@ _RIDGE_ROWS = 2  # noise of this many rows' worth on each term, so that a look-u
 
 
 class BlockTable(ScoreTable):
-    """Its "scores" are the terms: a category's contrasts of levels, and a number's normal score or its `polynomials`.
+    """A design matrix in place of scores: contrasts for a category, the normal score or `polynomials` for a number.
 
     ``terms`` are the polynomials of all columns, and a number keeps them if it is ``curved``. A term that rests on very
-    few rows is left out, which pools rare levels. If it is the column's first, it is weakened by noise instead.
+    few rows is left out, which pools rare levels. A column's first term must stay, so it gets added variance instead.
     """
 
     def __init__(self, table: Table, scores: ScoreTable, terms: FloatArray, curved: BoolArray) -> None:
@@ -49,7 +49,7 @@ class BlockTable(ScoreTable):
 
     @cached_property
     def _completed(self) -> tuple[FloatArray, FloatArray]:
-        """The rows with the expected terms of their missing values, and the covariance that these rows do not show."""
+        """The rows with the expected terms of their missing values, and the covariance to add to theirs."""
         if self.is_complete:
             return self.scores, self._noise
         rows, unseen = fill_by_regression(self.scores, self.weights, _RIDGE_ROWS / self.effective_size)
@@ -64,8 +64,8 @@ def _contrasts(codes: IntArray, n_levels: int, weights: FloatArray | None) -> Fl
     """``[term, row]``: each level against all the rarer ones, orthonormal. The code -1 is a missing value."""
     totals = np.bincount(codes + 1, weights, n_levels + 1)[1:]
     levels = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-    shares = totals[levels] / totals.sum()
-    own, rarer = shares[:-1], np.cumsum(shares[::-1])[::-1][1:]
+    proportions = totals[levels] / totals.sum()
+    own, rarer = proportions[:-1], np.cumsum(proportions[::-1])[::-1][1:]
     values = np.zeros((len(own), n_levels + 1))
     places = np.arange(len(levels)) - np.arange(len(own))[:, None]
     values[:, levels] = np.select([places == 0, places > 0], [rarer[:, None], -own[:, None]])

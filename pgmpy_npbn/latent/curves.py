@@ -11,11 +11,11 @@ from pgmpy_npbn.tables import BoolArray, FloatArray
 
 DEGREE = 3  # a line, a U and an S
 HINT = 0.5
-"""The `curvature` that about one Gaussian pair in 500 reaches."""
+"""The `curvature` from which a number gets its polynomials. About one Gaussian pair in 500 reaches it."""
 
 _EDGES = np.linspace(-4, 4, 257)  # of the cells on which a function of a normal score is integrated
 _CENTERS = np.r_[_EDGES - 1 / 64, 4 + 1 / 64]
-_SHARES = np.diff(ndtr(_EDGES), prepend=0, append=1)
+_CELL_PROBABILITIES = np.diff(ndtr(_EDGES), prepend=0, append=1)
 _COEFFICIENTS_OF_A_STEP = StepFunction.hermite_table(_EDGES)
 _NO_VARIANCE = 1e-12
 _FALSE_ALARMS = 0.001  # the share of Gaussian tables in which a curve is found by chance
@@ -32,8 +32,8 @@ def polynomials(scores: FloatArray, weights: FloatArray | None) -> FloatArray:
     A missing value gives 0, and so does a power that adds nothing, as in a column of two values.
     """
     missing = np.isnan(scores.T)
-    shares = ~missing * (1.0 if weights is None else weights)
-    shares /= shares.sum(axis=1, keepdims=True)
+    row_weights = ~missing * (1.0 if weights is None else weights)
+    row_weights /= row_weights.sum(axis=1, keepdims=True)
     terms = np.empty((DEGREE + 1, *missing.shape))
     terms[0], terms[1] = ~missing, np.where(missing, 0, scores.T)
     ranks = 2 * ndtr(terms[1]) - 1
@@ -41,17 +41,17 @@ def polynomials(scores: FloatArray, weights: FloatArray | None) -> FloatArray:
     terms[3] = terms[2] * ranks
     for degree, term in enumerate(terms[1:], 1):
         for earlier in terms[:degree]:
-            term -= earlier * np.vecdot(term * shares, earlier)[:, None]
-        variances = np.vecdot(term * shares, term)
+            term -= earlier * np.vecdot(term * row_weights, earlier)[:, None]
+        variances = np.vecdot(term * row_weights, term)
         term *= np.where(variances > _NO_VARIANCE, np.maximum(variances, _NO_VARIANCE) ** -0.5, 0)[:, None]
     return terms[1:]
 
 
 def kurtoses(terms: FloatArray, observed: BoolArray, weights: FloatArray | None) -> FloatArray:
     """The fourth moments of standardized ``terms[..., row]``. One that rests on m of n rows has about n / m."""
-    shares = observed * (1.0 if weights is None else weights)
+    row_weights = observed * (1.0 if weights is None else weights)
     squares = terms * terms
-    return np.asarray(np.vecdot(squares * shares, squares) / shares.sum(axis=-1))
+    return np.asarray(np.vecdot(squares * row_weights, squares) / row_weights.sum(axis=-1))
 
 
 def greatest_kurtosis(n_rows: FloatArray, width: int) -> FloatArray:
@@ -70,8 +70,8 @@ def curvature(table: ScoreTable, terms: FloatArray) -> FloatArray:
     products, shifts = _products(table, terms)
 
     # Laurent and Massart's (2000) bound on a chi-squared variable, here with a degree of freedom per product but one.
-    freedom, surprise = DEGREE**2 - 1, math.log(p * p / 2 / _FALSE_ALARMS)
-    limits = np.maximum((freedom + 2 * math.sqrt(freedom * surprise) + 2 * surprise) / rows, _LEAST_MISFIT**2)
+    dof, log_tests = DEGREE**2 - 1, math.log(p * p / 2 / _FALSE_ALARMS)
+    limits = np.maximum((dof + 2 * math.sqrt(dof * log_tests) + 2 * log_tests) / rows, _LEAST_MISFIT**2)
     limits += _ALLOWANCE_FOR_SELECTION * shifts * products[0, :, 0] ** 2
     beyond_linear = np.einsum("aibj,aibj->ij", products, products) - products[0, :, 0] ** 2
     suspects = np.argwhere(np.triu(beyond_linear > HINT * limits, 1))
@@ -118,5 +118,5 @@ def _misfits(products: FloatArray, first: FloatArray, second: FloatArray) -> Flo
 def _hermite_coefficients(table: ScoreTable) -> FloatArray:
     """``[column, degree, order]``: those of the `polynomials`, as functions of the column's hidden score."""
     shown = [steps.values[steps.edges.searchsorted(_CENTERS)] for steps in table.steps.values()]
-    coefficients = np.diff(polynomials(np.array([_CENTERS, *shown]).T, _SHARES)) @ _COEFFICIENTS_OF_A_STEP
+    coefficients = np.diff(polynomials(np.array([_CENTERS, *shown]).T, _CELL_PROBABILITIES)) @ _COEFFICIENTS_OF_A_STEP
     return np.asarray(coefficients.swapaxes(0, 1)[table.tied.cumsum() * table.tied])

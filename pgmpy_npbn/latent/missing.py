@@ -53,19 +53,19 @@ def fill_by_regression(scores: FloatArray, weights: FloatArray | None, ridge: fl
     A quicker and rougher EM for many standardized scores, which iterates only over those that have missing values.
     """
     n_rows, size = scores.shape
-    shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
+    row_weights = np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
     is_open = np.isnan(scores).any(axis=0)
     known, partial = np.column_stack([scores[:, ~is_open], np.ones(n_rows)]), scores[:, is_open]
-    weighted = known.T * shares
+    weighted = known.T * row_weights
     inverse = np.linalg.inv(weighted @ known + ridge * np.eye(len(weighted)))
-    filled, spread = np.nan_to_num(partial), np.diag(shares @ np.isnan(partial))
+    filled, spread = np.nan_to_num(partial), np.diag(row_weights @ np.isnan(partial))
     for _ in range(_MAX_FILLS):
         fitted = known @ (inverse @ (weighted @ filled))
-        covariance = _sums(filled - fitted, shares)[2] + spread + ridge * np.eye(len(spread))
-        expected = Gaussians.gaussian(covariance).expect(Bounds.of_scores(partial - fitted), shares)
+        covariance = _sums(filled - fitted, row_weights)[2] + spread + ridge * np.eye(len(spread))
+        expected = Gaussians.gaussian(covariance).expect(Bounds.of_scores(partial - fitted), row_weights)
         previous, filled = filled, fitted + expected.expected
-        spread = expected.products[0] - _sums(expected.expected, shares)[2]
-        if (shares @ (filled - previous) ** 2).max() < 0.25 / n_rows:  # a step of half a standard error
+        spread = expected.products[0] - _sums(expected.expected, row_weights)[2]
+        if (row_weights @ (filled - previous) ** 2).max() < 0.25 / n_rows:  # a step of half a standard error
             break
     rows, unseen = scores.copy(order="F"), np.zeros((size, size))
     rows[:, is_open], unseen[np.ix_(is_open, is_open)] = filled, spread

@@ -108,10 +108,10 @@ def _fill_block(
 def _center(sums: FloatArray, means: FloatArray, covariances: FloatArray) -> None:
     last = covariances.shape[1]
     for index in range(len(sums)):
-        share = 1.0 / max(sums[index, last, last], 1e-300)  # a resample may hold rows of weight 0 alone
+        scale = 1.0 / max(sums[index, last, last], 1e-300)  # a resample may hold rows of weight 0 alone
         for first in range(last):
-            means[index, first] = mean = sums[index, last, first] * share
+            means[index, first] = mean = sums[index, last, first] * scale
             for second in range(last):
                 covariances[index, first, second] = (
                     sums[index, first, second] - mean * sums[index, last, second]
-                ) * share
+                ) * scale

@@ -63,13 +63,13 @@ class StepFunction(NamedTuple):
         """``[edge, degree - 1]``: the Hermite coefficients of a function that rises by 1 at the edge."""
         return np.asarray(hermevander(edges, N_TERMS - 1) * _density(edges)[:, None] / _ROOT_FACTORIALS)
 
-    def revealed_share(self, variance: float) -> float:
-        """Of the ``variance`` that the other scores leave to this one, the share that knowing its step removes."""
+    def information_fraction(self, variance: float) -> float:
+        """The Fisher information in the step, over that in the score itself, which has this residual ``variance``."""
         kept = np.unique(np.round(self.edges / _EDGES_MERGED_WITHIN), return_index=True)[1]
         centers = math.sqrt(max(1 - variance, 0)) * _GRID[:, None]
         edges = (np.r_[-np.inf, self.edges[kept], np.inf] - centers) / math.sqrt(variance)
-        shares = (np.diff(_density(edges)) ** 2 / np.maximum(np.diff(ndtr(edges)), 1e-12)).sum(axis=1)
-        return float(self.coverage * np.average(shares, weights=_density(_GRID)))
+        information = (np.diff(_density(edges)) ** 2 / np.maximum(np.diff(ndtr(edges)), 1e-12)).sum(axis=1)
+        return float(self.coverage * np.average(information, weights=_density(_GRID)))
 
 
 def _density(scores: FloatArray) -> FloatArray:

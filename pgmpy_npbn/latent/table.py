@@ -106,7 +106,7 @@ class ScoreTable:
 
     @cached_property
     def effective_size(self) -> float:
-        """The number of rows of equal weight that would be worth as much (Kish)."""
+        """Kish's effective sample size."""
         return self.n_rows if self.weights is None else float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
     @cached_property
@@ -121,25 +121,25 @@ class ScoreTable:
         return np.asarray((weighted.T @ observed) ** 2 / np.maximum(weighted.T @ weighted, np.finfo(float).tiny))
 
     def effective_rows(self, correlation: FloatArray) -> FloatArray:
-        """For each pair, the complete rows without ties that would say as much about it, given the other scores.
+        """Each pair's effective sample size: the complete rows without ties that would be as informative.
 
         ``correlation`` is an estimate of the hidden scores', such as the attribute.
         """
         if not self.tied.any():
             return self.rows_in_common
         matrices = np.array([correlation, standardized(self.moments.covariance)]) + 1e-9 * np.eye(self.n_scores)
-        hidden, shown = 1 / np.linalg.inv(matrices).diagonal(axis1=1, axis2=2)
-        revealed = self.revealed_shares(hidden)
-        # A score without ties loses too, if tied ones explain it: what their values hide adds to its noise.
-        clear = np.where(self.tied, 1, np.minimum(hidden / shown, 1))
-        return np.asarray(self.rows_in_common * np.minimum(np.outer(revealed, revealed), np.outer(clear, clear)))
+        latent, observed = 1 / np.linalg.inv(matrices).diagonal(axis1=1, axis2=2)
+        tied = self.information_fractions(latent)
+        # An untied score loses information too if tied ones explain it, since their ties raise its residual variance.
+        untied = np.where(self.tied, 1, np.minimum(latent / observed, 1))
+        return np.asarray(self.rows_in_common * np.minimum(np.outer(tied, tied), np.outer(untied, untied)))
 
-    def revealed_shares(self, variances: FloatArray) -> FloatArray:
-        """For each score, the share of its residual variance in ``variances`` that seeing a row's value removes."""
-        shares = np.ones(self.n_scores)
+    def information_fractions(self, variances: FloatArray) -> FloatArray:
+        """For each score, the fraction of its information that its ties keep, given its residual variance."""
+        fractions = np.ones(self.n_scores)
         for score, steps in self.steps.items():
-            shares[score] = steps.revealed_share(variances[score])
-        return shares
+            fractions[score] = steps.information_fraction(variances[score])
+        return fractions
 
     @cached_property
     def _bounded(self) -> BoolArray:

@@ -104,9 +104,7 @@ class EmpiricalMargin(Margin):
         rest, kept = 1 - skipped[-1], ~is_atom
         start, end = (start - skipped)[kept] / rest, (end - skipped)[kept] / rest
         kernels = KernelDensity(Steps(values[kept], start, end, is_atom[kept], max(round(n * rest), len(start))))
-        points = (
-            RankedValues.of_sample(x).thinned(MAX_KEPT_VALUES).values
-        )  # all of a short column, enough of a long one
+        points = RankedValues.of_sample(x).thinned(MAX_KEPT_VALUES).values  # a long column is interpolated
         log_density, scores = kernels.evaluate(points)
         return interpolate(x, points, log_density) + np.log(rest), interpolate(x, points, scores)
 

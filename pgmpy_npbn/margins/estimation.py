@@ -46,8 +46,8 @@ def fit_margin(
     if len(tally.values) < 2:
         raise ValueError(f"Column {name!r} is constant or empty, so it depends on nothing. Drop it.")
     if column_type.n_scores > 1:
-        shares = np.bincount(tally.values.astype(np.int64), tally.shares, column_type.n_scores + 1)
-        return NominalMargin.from_shares(np.asarray(shares, dtype=np.float64), column_type)
+        proportions = np.bincount(tally.values.astype(np.int64), tally.proportions, column_type.n_scores + 1)
+        return NominalMargin.from_proportions(np.asarray(proportions, dtype=np.float64), column_type)
     if column_type.levels is not None:
         steps = tally.steps(np.ones(len(tally.values), dtype=bool))
     else:

@@ -21,10 +21,10 @@ class NominalMargin(Margin):
         self.column_type = column_type or ColumnType(tuple(range(len(self.thresholds) + 1)), False, np.dtype(object))
 
     @classmethod
-    def from_shares(cls, shares: FloatArray, column_type: ColumnType) -> "NominalMargin":
-        """The margin whose levels have these shares if its scores are independent."""
-        shares = np.maximum(shares / shares.sum(), 1e-12)
-        return cls(-ndtri(shares / np.cumsum(shares[::-1])[::-1])[:-1], column_type)
+    def from_proportions(cls, proportions: FloatArray, column_type: ColumnType) -> "NominalMargin":
+        """The margin whose levels have these proportions if its scores are independent."""
+        proportions = np.maximum(proportions / proportions.sum(), 1e-12)
+        return cls(-ndtri(proportions / np.cumsum(proportions[::-1])[::-1])[:-1], column_type)
 
     def __repr__(self) -> str:
         return f"<NominalMargin of {list(self.column_type.levels or ())}>"

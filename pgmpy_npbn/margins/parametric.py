@@ -82,7 +82,7 @@ class ParametricMargin(Margin):
     def value(self, scores: ArrayLike) -> FloatArray:
         scores = np.asarray(scores)
         if self._is_newer and not self._is_discrete and scores.size > len(_TABULATED_SCORES):
-            return np.interp(scores, *self.curve)  # scipy would search for each quantile
+            return np.asarray(np.interp(scores, *self.curve))  # scipy would search for each quantile
         if self._is_discrete:  # further out, scipy's discrete quantiles are NaN or jump to the end
             scores = np.where(np.isinf(scores), scores, scores.clip(-_SCORE_LIMIT, _SCORE_LIMIT))
         values, upper = np.empty(scores.shape), scores > 0

@@ -16,7 +16,7 @@ _END, _CELL, _DEGREE = 10.0, 0.5, 7
 _LEAST_SD, _RADIUS_IN_SDS = 0.3, 7.0  # narrower or remoter normals would miss that error, and take `integrals`
 
 _EDGES = np.arange(-_END, _END + _CELL / 2, _CELL)
-_ROOTS, _ROOT_WEIGHTS = legendre.leggauss(_DEGREE + 1)
+_ROOTS = legendre.leggauss(_DEGREE + 1)[0]
 _POINTS = (_EDGES[:-1, None] + _CELL * (_ROOTS + 1) / 2).ravel()
 _POWERS = _POINTS ** np.arange(3)[:, None]
 _TO_POINTS = np.linalg.inv(np.vander(_ROOTS, increasing=True))  # from a cell's moments to its points' weights

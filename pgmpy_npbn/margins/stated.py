@@ -27,12 +27,12 @@ def stated_margin(given: Any) -> Margin:
 
 def _listed_margin(given: dict[Any, Any]) -> Margin:
     """Labels keep the order in which they are listed, which a rank correlation refers to."""
-    if not all(isinstance(share, Real) and 0 <= share <= 1 for share in given.values()):
+    if not all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in given.values()):
         raise ValueError(f"each probability must be a number from 0 to 1, got {given!r}")
-    shares = np.array(list(given.values()), dtype=np.float64)
-    if abs(shares.sum() - 1) > _ROUNDING:
-        raise ValueError(f"its probabilities add up to {shares.sum():g}, not to 1")
-    if not 2 <= np.count_nonzero(shares) <= len(shares) <= MAX_LEVELS:
+    probabilities = np.array(list(given.values()), dtype=np.float64)
+    if abs(probabilities.sum() - 1) > _ROUNDING:
+        raise ValueError(f"its probabilities add up to {probabilities.sum():g}, not to 1")
+    if not 2 <= np.count_nonzero(probabilities) <= len(probabilities) <= MAX_LEVELS:
         raise ValueError(f"it needs from 2 to {MAX_LEVELS} possible values. Give a constant as a formula")
     keys = pd.Series(list(given))
     if keys.dtype.kind in "biuf":
@@ -42,7 +42,7 @@ def _listed_margin(given: dict[Any, Any]) -> Margin:
     values = kind.encode(keys)
     if not np.isfinite(values).all():
         raise ValueError("its values must be finite")
-    order = [at for at in values.argsort() if shares[at]]
-    ends = np.append(0, shares[order].cumsum())
+    order = [at for at in values.argsort() if probabilities[at]]
+    ends = np.append(0, probabilities[order].cumsum())
     ends /= ends[-1]
     return EmpiricalMargin(Steps(values[order], ends[:-1], ends[1:], np.ones(len(order), bool), _ROWS), None, kind)

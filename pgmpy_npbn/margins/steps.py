@@ -68,25 +68,25 @@ class Tally:
         return ranks / self.n if self._cumulative is None else self._cumulative[ranks] / self._cumulative[-1]
 
     @cached_property
-    def shares(self) -> FloatArray:
+    def proportions(self) -> FloatArray:
         return np.asarray(self.edges[1] - self.edges[0])
 
     def is_tied(self) -> bool:
         """Whether one score per value would lose over 2% of the variance of the hidden score."""
         if len(self.values) == self.n:
             return False
-        if (self.counts.max() / self.n if self._cumulative is None else self.shares.max()) < _HARMLESS_SHARE:
+        if (self.counts.max() / self.n if self._cumulative is None else self.proportions.max()) < _HARMLESS_SHARE:
             return False
         edges = ndtri(self.edges).clip(-40, 40)
         density = np.exp(-0.5 * edges**2) / np.sqrt(2 * np.pi)
         moments = edges * density
-        within = self.shares + moments[0] - moments[1] - (density[0] - density[1]) ** 2 / self.shares
+        within = self.proportions + moments[0] - moments[1] - (density[0] - density[1]) ** 2 / self.proportions
         return bool(within @ (1 - 1 / self.counts) > _TOLERATED_LOSS)  # a value that occurs once is no tie
 
     def atoms(self, whole: bool) -> BoolArray:
         """Of a tied column, all the values if it is discrete, and otherwise those at which rows pile up."""
         size = len(self.values)
-        piles = (self.counts >= _LEAST_PILE) & (self.shares >= _LEAST_ATOM_SHARE)
+        piles = (self.counts >= _LEAST_PILE) & (self.proportions >= _LEAST_ATOM_SHARE)
         mostly_repeated = size <= _MOST_DISCRETE_VALUES and np.count_nonzero(self.counts == 1) <= size / 2
         is_discrete = mostly_repeated or (whole and size <= _FEW_WHOLE_NUMBERS) or np.count_nonzero(~piles) < 2
         return np.asarray(piles | is_discrete)
@@ -108,7 +108,7 @@ class Tally:
             if self._cumulative is None:
                 return Steps.of_ranks(self._ranked)
             is_atom = np.zeros(len(self.values), dtype=bool)
-        (below, upto), row = self.edges, self.shares / self.counts * ~is_atom
+        (below, upto), row = self.edges, self.proportions / self.counts * ~is_atom
         end = upto / (1 + row)
         return Steps(
             self.values, np.where(is_atom | (self.counts > 1), (below + row) / (1 + row), end), end, is_atom, self.n
@@ -119,6 +119,6 @@ def is_tied(column: FloatArray, weights: FloatArray | None = None) -> bool:
     """Whether a column of numbers has ties enough to be treated as intervals of the score."""
     if weights is None and len(column) > 10 * _ROWS_SCREENED:  # a sample clears most columns without a long sort
         sample = Tally(column[np.random.default_rng(0).integers(len(column), size=_ROWS_SCREENED)])
-        if sample.n > _ROWS_SCREENED / 2 and sample.shares.max() < _HARMLESS_SHARE / 2:
+        if sample.n > _ROWS_SCREENED / 2 and sample.proportions.max() < _HARMLESS_SHARE / 2:
             return False
     return Tally(column, weights).is_tied()

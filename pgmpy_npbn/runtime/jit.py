@@ -1,16 +1,18 @@
-"""How this package compiles its kernels: once, onto disk, and with a word to the user who waits."""
+"""How this package compiles its kernels: once, onto disk, and with progress shown."""
 
 import hashlib
 import inspect
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.extending import is_jitted
+
+from pgmpy_npbn.runtime.progress import progress_bar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +33,7 @@ def kernel(function: Function) -> Function:
     compile_silently = compiled.compile
 
     def compile_aloud(signature: Any) -> Any:
-        with event.install_listener("numba:compile", _Announcer(compiled)):
+        with closing(_Progress(compiled)) as progress, event.install_listener("numba:compile", progress):
             return compile_silently(signature)
 
     compiled.compile = compile_aloud
@@ -55,20 +57,27 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     return digest.hexdigest()[:12]
 
 
-class _Announcer(event.Listener):
-    """Hears when a kernel is really compiled, rather than loaded from the cache."""
+class _Progress(event.Listener):
+    """Counts the functions that are compiled for one kernel. A kernel that loads from the cache shows nothing."""
 
     def __init__(self, compiled: object) -> None:
         self._compiled = compiled
+        self._bar: Any = None
 
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"] is self._compiled:
             _announce_once()
+            self._bar = progress_bar("Compiling")
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        if self._bar is not None:
+            self._bar.update()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
 @cache
 def _announce_once() -> None:
-    logging.getLogger("pgmpy_npbn").warning("Compiling pgmpy-npbn's kernels. This takes a few seconds, once.")
+    logging.getLogger("pgmpy_npbn").warning("Compiling pgmpy-npbn's kernels. This takes up to 20 seconds, once.")

@@ -19,7 +19,8 @@ from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import Objective
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
-_LEAST_SHARE_OF_VARIANCE = 0.5  # of the whole sample's; where ties fit a score perfectly, any noise would seem an arc
+# Of the whole sample's, in any direction. A resample's latent correlations can be nearly singular, which invents arcs.
+_LEAST_SHARE_OF_VARIANCE = 0.5
 _RESAMPLES_PER_BATCH = 64  # enough to share one matrix product, and few enough to share among workers
 _CELLS_PER_BATCH = 1 << 22  # of covariance matrices
 

@@ -1,4 +1,4 @@
-"""Random draws of the scores that ties hide, under a graph."""
+"""The stochastic E step of structural EM: draws of the scores that ties hide, under a graph."""
 
 import numpy as np
 

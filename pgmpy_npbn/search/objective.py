@@ -50,11 +50,12 @@ class Objective(NamedTuple):
     tie: float
     least_gain: float
     hopeless_loss: float
-    """The fall in 2 / n times the score at which a node is not tried any further from its place."""
+    """A trial slide of a node stops once 2 / n times the score has fallen by this much."""
     adds_straight_arcs: bool = False
     """Whether arcs are only added, each judged by that one slope."""
 
     def straight(self) -> "Objective":
+        """The objective of the last pass on blocks, which adds the arcs that one slope pays for."""
         return self._replace(arc_cost=self.straight_cost, adds_straight_arcs=True)
 
 
@@ -71,8 +72,8 @@ class Penalty(NamedTuple):
     def extended_bic(cls, graph: BoolArray) -> "Penalty":
         """BIC, and the log odds against an arc in a graph that is as dense as this one."""
         p = max(len(graph), 2)
-        share = min(max(graph.sum() / (p * (p - 1) / 2), 1 / p**2), 1 / 2)
-        return cls(per_log_row=0.5, per_arc=math.log((1 - share) / share), small_sample=True)
+        density = min(max(graph.sum() / (p * (p - 1) / 2), 1 / p**2), 1 / 2)
+        return cls(per_log_row=0.5, per_arc=math.log((1 - density) / density), small_sample=True)
 
 
 PENALTIES = {
@@ -84,7 +85,7 @@ PENALTIES = {
 
 @dataclass(frozen=True)
 class Scoring:
-    """All that makes an objective, but for the penalty and the rows that each pair of scores has."""
+    """Builds the objectives of one search, whose penalty and effective rows change from climb to climb."""
 
     nodes: IntArray
     """The node of each score."""

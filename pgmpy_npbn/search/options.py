@@ -33,8 +33,9 @@ def read_options(search: Any, names: Sequence[Hashable]) -> Constraints:
     require("unbiased", isinstance(search.unbiased, bool | np.bool_), "True or False")
     require("expert_knowledge", isinstance(search.expert_knowledge, ExpertKnowledge | None), "an ExpertKnowledge")
     require("start_dag", isinstance(search.start_dag, DAG | None), "a pgmpy DAG")
-    require("epsilon", isinstance(search.epsilon, Real) and search.epsilon >= 0, "a number of at least 0")
-    require("max_iter", isinstance(search.max_iter, Real) and 0 <= search.max_iter < 2**62, "a number of at least 0")
+    require("epsilon", isinstance(search.epsilon, Real) and float(search.epsilon) >= 0, "a number of at least 0")
+    is_count = isinstance(search.max_iter, Real) and 0 <= float(search.max_iter) < 2**62
+    require("max_iter", is_count, "a number of at least 0")
     require_ties(search.ties)
     require_count("n_bootstraps", search.n_bootstraps, 0, 1_000_000)
     require_count("tabu_length", search.tabu_length, 0, 10_000)

@@ -15,8 +15,8 @@ from pgmpy_npbn.tables import BoolArray, FloatArray
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 24, 96  # of structural EM: two per node, since a round mends only a few arcs
 _SHARE_OF_RESTARTS_PER_ROUND = 1 / 20  # so that all the rounds together restart about as often as one search
-# Towards the tied scores' own correlations. Estimated pair by pair, the hidden ones can fit a score perfectly, and
-# draws under them would never move.
+# Of the latent correlations towards the observed ones. Pairwise estimates can make a nearly singular matrix, under
+# which the Gibbs sampler would not mix.
 _SHRINKAGE = 0.2
 
 
@@ -53,7 +53,8 @@ class SampleSearch:
     def run_structural_em(self) -> None:
         """Draw any tied scores under the graph, climb on the draw, and repeat (Friedman, 1998).
 
-        The matrix that is estimated pair by pair has uneven noise, which a climb takes for arcs. A draw has not.
+        Pairwise estimates of the correlations differ in their errors, which a climb mistakes for arcs. Those of a
+        completed table do not.
         """
         if not self.table.tied.any():
             return
@@ -64,7 +65,7 @@ class SampleSearch:
         for number in progress_bar("Ties", range(n_rounds), show=self._show):
             arcs = self.graph[np.ix_(table.nodes, table.nodes)]
             covariance = completion.draw(arcs, self._rng)
-            # A draw repeats the arcs that it was drawn under, so they count fewer rows, or a false one would stay.
+            # A draw confirms the arcs that it was drawn under. They count fewer rows, so that a false one can go.
             rows = np.sqrt(table.effective_size * np.where(arcs | arcs.T, self.rows, table.effective_size))
             self._climb(covariance, rows, restarts)
             self._renew_penalty()

@@ -102,7 +102,8 @@ def score_family(
     slot = node if node < len(work.n_members) else node % len(work.n_members)
     inverse = work.inverse[slot]
 
-    own, end, cost = np.int64(0), np.int64(0), 1.0  # with a plain 0, Numba compiles the callees twice
+    own: int = np.int64(0)  # type: ignore[assignment]  # with a plain 0, Numba compiles the callees twice
+    end, cost = own, 1.0
     for a in range(k + 1):
         member, own = parents[a] if a < k else node, end
         if a < k:

@@ -1,4 +1,6 @@
+import io
 import os
+import runpy
 import subprocess
 import sys
 
@@ -6,8 +8,10 @@ import numba
 import numpy as np
 import pytest
 from numba.core import event
+from tqdm import tqdm
 
 from pgmpy_npbn import NonparanormalHillClimb
+from pgmpy_npbn.runtime import jit
 
 SUBROUTINE = """
 from pgmpy_npbn.runtime.jit import subroutine
@@ -43,6 +47,14 @@ def ask(folder, answer, **environment):
 
 def test_compiling_is_announced_and_repeated_only_when_a_subroutine_in_another_file_changes(tmp_path):
     assert [ask(tmp_path, answer) for answer in (1, 1, 2)] == [(1, True), (1, False), (2, True)]
+
+
+def test_a_progress_bar_counts_the_compiled_functions(tmp_path, monkeypatch):
+    terminal = io.StringIO()
+    monkeypatch.setattr(jit, "progress_bar", lambda what: tqdm(desc=what, file=terminal))
+    (tmp_path / "program.py").write_text(SUBROUTINE.format(1) + KERNEL.replace("from shared import answer", ""))
+    runpy.run_path(str(tmp_path / "program.py"))
+    assert terminal.getvalue().split("\r")[-1].startswith("Compiling: 2it")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is moved through XDG_CACHE_HOME")

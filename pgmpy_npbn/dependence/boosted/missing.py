@@ -50,7 +50,7 @@ def completed_margin(margin: Margin, column: FloatArray, is_missing: BoolArray, 
         return margin
     if isinstance(margin, NominalMargin):
         shares = np.bincount(column.astype(np.int64), weights, len(margin.levels))
-        return NominalMargin.from_shares(np.asarray(shares, dtype=np.float64), margin.column_type)
+        return NominalMargin.from_proportions(np.asarray(shares, dtype=np.float64), margin.column_type)
     assert isinstance(margin, EmpiricalMargin)
     order = column.argsort()
     ordered, own = column[order], weights[order]
