@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Hashable, Iterable
+from pickle import UnpicklingError
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -160,6 +161,13 @@ class NonparanormalHillClimb(StructureEstimator):
         self.seed = seed
         self.n_jobs = n_jobs
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if not state.keys() >= set(self._get_param_names()):
+            raise UnpicklingError(
+                "This search was pickled by an earlier release of pgmpy-npbn, which had other options. Make it again."
+            )
+        super().__setstate__(state)
+
     @classmethod
     def paper(cls, scoring_method: str = "aic-g", **options: Any) -> Self:
         """Return the search of the paper and of bnlearn: the arcs that 70% of climbs over arcs agree on, by AIC.
@@ -308,12 +316,18 @@ class NonparanormalHillClimb(StructureEstimator):
         self, table: Table, sample_weight: Any, blocks: Blocks, climb: Climb, rng: np.random.Generator
     ) -> tuple[SampleSearch, IntArray | None]:
         """Return the finished search, and the rows that it read if it left some out."""
-        weights = read_weights(sample_weight, len(table.values))
+        weights, counted = read_weights(sample_weight, len(table.values)), None
+        if weights is not None and not weights.all():  # a value that only such rows hold would have no normal score
+            counted = np.flatnonzero(weights)
+            table = Table(table.names, table.values[counted], table.types)
+            weights = read_weights(weights[counted], len(counted))
         if blocks:
             search, rows = choose_search(table, weights, blocks != "auto", climb, rng)
         else:
             search, rows = climb(ScoreTable.of(table, weights, self.ties, winsorize=self.ties == "midrank")), None
         search.run_structural_em()
+        if counted is not None:
+            rows = counted if rows is None else counted[rows]
         return search, rows
 
     def _climb(self, scores: ScoreTable, moves: Moves, method: str, rng: np.random.Generator) -> SampleSearch:

@@ -58,7 +58,8 @@ def test_names_types_and_units_change_nothing(method, counts, disguise):
         (np.inf, "'bad' has infinite"),
         (1.5, "'bad' is constant"),
         ("text", r"'bad' is constant \(always 'text'\)"),
-        (pd.Timestamp("2020-01-01"), "'bad' is not numeric"),
+        (pd.Timestamp("2020-01-01"), "'bad' is constant"),
+        (lambda data: [object() for _ in data.index], "'bad' is not numeric"),
         (lambda data: -np.exp(data["x1"]), "'x1' and 'bad' are monotone copies"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,14 @@ def test_score_gives_pgmpys_metrics_on_request():
     assert search.score(incomplete, metric="structure_score") == search.score(DATA[8:], metric="structure_score")
     with pytest.raises(ValueError, match="no metric named 'best'"):
         search.score(DATA, metric="best")
+
+
+def test_a_pickle_of_an_earlier_release_is_refused_at_loading():
+    search = NonparanormalHillClimb(n_bootstraps=0).fit(DATA)
+    assert list(pickle.loads(pickle.dumps(search)).graph_at(None).edges) == list(search.causal_graph_.edges)
+    del search.blocks
+    with pytest.raises(pickle.UnpicklingError, match="earlier release"):
+        pickle.loads(pickle.dumps(search))
 
 
 def test_options_can_be_checked_without_data():

@@ -107,6 +107,18 @@ def test_rows_without_weight_neither_add_arcs_nor_certainty():
     assert skeleton(weighted.causal_graph_) == skeleton(search(data).causal_graph_)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("blocks", ["auto", False])
+def test_a_level_whose_rows_have_no_weight_does_no_harm(blocks):
+    data = farms(0, n_rows=300).assign(wet=lambda rows: pd.cut(rows["rain"], [-9, -1, 0, 1, 9], labels=list("abcd")))
+    counted, groups = ((data["wet"] != "d") & (data["region"] != "A")).to_numpy(), np.arange(300) // 2
+    estimator = NonparanormalHillClimb(blocks=blocks, n_bootstraps=10, seed=0)
+    weighted = estimator.fit(data, groups=groups, sample_weight=counted)
+    assert skeleton(weighted.causal_graph_) >= pairs("wet-rain", "crop-harvest", "soil-crop")
+    assert weighted.causal_graph_.degree("alone") == weighted.causal_graph_.degree("region") == 0
+    assert weighted.causal_graph_.to_undirected().edges["wet", "rain"]["strength"] == 1
+
+
 def test_a_score_that_a_category_nearly_fixes_attracts_no_noise_in_the_resamples():
     table = search(farms(2), n_bootstraps=50).arc_strength_
     assert table.query("parent in ['alone', 'region']")["strength"].max() < 0.5
