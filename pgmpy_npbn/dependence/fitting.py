@@ -112,7 +112,7 @@ def _fit_boosted(training: Training, graph: ParentLists, options: FitOptions, ad
     from pgmpy_npbn.dependence.boosted.parents import Choice
 
     table, weights = training.table, training.weights
-    refuse_unlearnable(table if weights is None else Table(table.names, table.values[weights > 0], table.types))
+    refuse_unlearnable(table, weights)
     index = {name: at for at, name in enumerate(table.names)}
     n_arcs, n_candidates = sum(len(graph[name]) for name in index), sum(map(len, additions.candidates.values()))
     log_odds = max(np.log((n_candidates + 1) / (n_arcs + 0.5)), 0.0)

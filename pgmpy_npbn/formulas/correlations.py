@@ -17,7 +17,7 @@ def rank_correlations(columns: Sequence[FloatArray], is_nominal: Sequence[bool])
     ranks = np.nan_to_num(ranks - (np.count_nonzero(~np.isnan(ranks), axis=0) + 1) / 2)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=0), _RIDGE)
     found, ratios = ranks.T @ ranks, np.zeros((len(columns), len(columns)))
-    for at in np.flatnonzero(is_nominal):
+    for at in np.flatnonzero(is_nominal).tolist():
         members = columns[at] == np.unique(columns[at])[:, None]
         ratios[at] = np.sqrt(((members @ ranks) ** 2).T @ (1 / np.maximum(members.sum(axis=1), 1)))
     found = np.where(np.logical_or.outer(is_nominal, is_nominal), np.maximum(ratios, ratios.T), found)

@@ -17,6 +17,7 @@ from pgmpy_npbn.formulas.rules import Formula, Gate, Rules
 from pgmpy_npbn.margins import Margin, fit_margin
 from pgmpy_npbn.margins.constant import ConstantMargin
 from pgmpy_npbn.tables import ColumnType, FloatArray, Table
+from pgmpy_npbn.tables.ranks import monotone_copies
 
 # A column may miss its formula by its rounding or a twentieth of its sd, and one row in ten may miss it by more. So a
 # rule survives a refit to rows with typing errors, and a wrong formula is still refused.
@@ -33,14 +34,13 @@ def fit_with_formulas(
     """Fit the columns that are not formulas by ``fit_sources``, and put ``options.formulas`` on top."""
     if not options.formulas:
         return fit_sources(table, options)
-    columns, types = (
-        dict(zip(table.names, table.values.T, strict=True)),
-        dict(zip(table.names, table.types, strict=True)),
-    )
+    columns: dict[Hashable, FloatArray] = dict(zip(table.names, table.values.T, strict=True))
+    types, size = dict(zip(table.names, table.types, strict=True)), len(table.values)
     rules = Rules.read(options.formulas, types)
-    known = Knowledge(
-        rules, {}, len(table.values), dict.fromkeys(rules.formulas, np.full(len(table.values), np.nan)) | columns, []
-    )
+    counted = dict.fromkeys(rules.formulas, np.full(size, np.nan)) | columns
+    if weights is not None:  # a row that is left out need not follow the rules
+        counted = {name: np.where(weights > 0, counted[name], np.nan) for name in rules.variables}
+    known = Knowledge(rules, {}, size, counted, [])
     rules = rules.with_steps(_measured(own, known, options) for name, own in rules.formulas.items() if name in columns)
     for gate in rules.gates.values():
         _check_gate(gate, known, types[gate.name])
@@ -49,23 +49,21 @@ def fit_with_formulas(
         return _margin(name, columns[name], types[name], weights, options)
 
     margins = {name: margin_of(name) for name in rules.formulas if name in columns}
-    if any(
-        (np.isnan(columns[own]) & ~np.isnan(columns[name])).any() for name in margins for own in rules.sources([name])
-    ):
-        sources = {name: margin_of(name) for name in rules.sources(rules.variables)}
-        columns |= Knowledge.of(rules, margins | sources, table, {}).values  # a lost wage is in its logarithm
-
     names = [name for name in table.names if name not in rules.formulas]
     if not names:
         raise ValueError("Every column is constant or a formula, so there is nothing to learn.")
+    sources = Table(names, np.array([columns[name] for name in names]).T, [types[name] for name in names])
+    gaps = (np.isnan(columns[own]) & ~np.isnan(columns[name]) for name in margins for own in rules.sources([name]))
+    if any(rows.any() for rows in gaps):  # a lost wage is in its logarithm
+        own_margins = {name: margin_of(name) for name in rules.sources(rules.variables)}
+        solved = Knowledge.of(rules, margins | own_margins, table, {}).values
+        sources = _filled(sources, solved, weights)
+
     own_options: dict[str, Any] = {
         key: {name: given for name, given in getattr(options, key).items() if name not in rules.formulas}
         for key in ("bounds", "parent_order")
     }
-    inner, record = fit_sources(
-        Table(names, np.array([columns[name] for name in names]).T, [types[name] for name in names]),
-        replace(options, formulas={}, **own_options),
-    )
+    inner, record = fit_sources(sources, replace(options, formulas={}, **own_options))
     joint = _with_margins(list(dict.fromkeys([*table.names, *rules.formulas])), inner, rules, margins)
     kept = replace(record.options, formulas=options.formulas, bounds=options.bounds)
     return joint, replace(record, options=kept, data_hash=hash_rows(table, weights))
@@ -92,6 +90,14 @@ def state_formulas(inner: Joint, texts: Mapping[Any, Any], earlier: Joint | None
     return _with_margins(list(dict.fromkeys([*names, *rules.texts])), inner, rules.with_steps(measured), {})
 
 
+def _filled(sources: Table, solved: Mapping[Hashable, FloatArray], weights: FloatArray | None) -> Table:
+    """The sources with their solved values, but for those that this would make copies, which no fit takes."""
+    filled = replace(sources, values=np.array([solved[name] for name in sources.names]).T)
+    for pair in list(monotone_copies(filled.counted(weights))):
+        filled.values[:, pair] = sources.values[:, pair]
+    return filled
+
+
 def _with_margins(names: list[Hashable], inner: Joint, rules: Rules, margins: dict[Hashable, Margin]) -> FormulaJoint:
     """The formulas that lack a margin get that of draws."""
     if lacking := [name for name in rules.formulas if name not in margins]:
@@ -112,7 +118,7 @@ def _margin(
 ) -> Margin:
     counted = column if weights is None else column[weights > 0]
     if not np.fmin.reduce(counted, initial=np.nan) < np.fmax.reduce(counted, initial=np.nan):
-        return ConstantMargin(float(np.nan_to_num(np.fmin.reduce(column, initial=np.nan))), kind)
+        return ConstantMargin(float(np.nan_to_num(np.fmin.reduce(counted, initial=np.nan))), kind)
     return fit_margin(column, kind, weights, options.ties, options.bounds.get(name, (None, None)), name)
 
 

@@ -32,7 +32,7 @@ class ScoreTable:
     def of(cls, table: Table, weights: FloatArray | None = None, ties: Ties = "auto", winsorize: bool = False) -> Self:
         """Rank a table, after refusing columns whose dependence cannot be learned."""
         require_ties(ties)
-        refuse_unlearnable(table)
+        refuse_unlearnable(table, weights)
         return cls.ranked(table, weights, ties, winsorize)
 
     @classmethod

@@ -32,7 +32,7 @@ def learn_around(
     """``learn`` the columns that are not formulas, and put the formulas on top."""
     table, graph = training.table, nx.empty_graph(training.table.names, nx.DiGraph)
     if _is_auto(options.formulas):
-        options = replace(options, formulas=find_formulas(table, _objection(table.names, search)))
+        options = _with_found(options, training, _objection(table.names, search))
     if options.formulas == {}:
         graph, fitted = learn(data, training, search, options)
         return graph, fitted.joint, fitted.record
@@ -60,7 +60,7 @@ def columns(graph: nx.DiGraph, data: Any, options: FitOptions) -> list[Hashable]
 def fit(training: Training, graph: nx.DiGraph, options: FitOptions) -> tuple[Joint, FitRecord]:
     """Fit the graph without its formulas, and put those on top."""
     if _is_auto(options.formulas):
-        options = replace(options, formulas=find_formulas(training.table, _on_graph(graph, training.table.names)))
+        options = _with_found(options, training, _on_graph(graph, training.table.names))
 
     def fit_sources(sources: Table, own: FitOptions) -> tuple[Joint, FitRecord]:
         return fit_joint(replace(training, table=sources), {name: graph.pred[name] for name in sources.names}, own)[:2]
@@ -131,6 +131,10 @@ def _no_children(parent: Hashable, child: Hashable) -> ValueError:
 
 def _is_auto(formulas: Any) -> bool:
     return isinstance(formulas, str) and formulas == "auto"
+
+
+def _with_found(options: FitOptions, training: Training, objection: Objection) -> FitOptions:
+    return replace(options, formulas=find_formulas(training.table.counted(training.weights), objection))
 
 
 def _frame(frame: pd.DataFrame, table: Table, sources: Table) -> pd.DataFrame:

@@ -34,7 +34,7 @@ def choose_search(
     rng: np.random.Generator,
 ) -> tuple[SampleSearch, IntArray | None]:
     """Return the better view's search, before any structural EM, and the rows that it read if it left some out."""
-    refuse_unlearnable(table)
+    refuse_unlearnable(table, weights)
     n_terms = sum(max(kind.n_scores, DEGREE) for kind in table.types)
     n_rows = min(MAX_ROWS, max(_MOST_CELLS // n_terms, _LEAST_ROWS))
     rows = _random_rows(table, weights, n_rows, rng) if len(table.values) > n_rows else None

@@ -9,12 +9,13 @@ from scipy.special import ndtri
 from pgmpy_npbn.tables import FloatArray, IntArray, Table
 
 MIN_ROWS = 5
+MOST_NUMERIC_KEYS = 30  # more, and a number is a measurement, even if it happens to name its group
 
 _CELLS_SORTED_AT_ONCE = 1 << 16
 _ROWS_SCREENED_FOR_COPIES = 128
 # Rows outside the commonest value. Columns can rise together for decades, but they seldom tie together by chance.
 _TIED_ROWS_THAT_PROVE_A_COPY, _ROWS_THAT_PROVE_A_COPY = 12, 60
-_ROWS_THAT_PROVE_A_LINE = 10
+_LEAST_COVERED = 0.95  # gaps at random leave a few of a column's outermost values without a partner
 
 
 def winsorized(scores: FloatArray, n: int) -> FloatArray:
@@ -38,20 +39,53 @@ def normal_scores(values: FloatArray, winsorize: bool = False) -> FloatArray:
     return _map_ranks(values, score)
 
 
-def refuse_unlearnable(table: Table) -> None:
+def refuse_unlearnable(table: Table, weights: FloatArray | None = None) -> None:
     """Refuse columns whose dependence cannot be learned: too short, constant, or copies of each other."""
+    table = table.counted(weights)
     _refuse_uninformative(table)
-    for first, second in _monotone_copies(table.values):
+    for first, second in monotone_copies(table):
         raise ValueError(
             f"Columns {table.names[first]!r} and {table.names[second]!r} are monotone copies of each other: "
             "they put the rows in the same or the opposite order. Drop one of them, or let from_data make it a formula."
         )
 
 
+def monotone_copies(table: Table) -> Iterator[tuple[int, int]]:
+    """The pairs of columns that put the rows in the same or the opposite order, by more than chance.
+
+    One of each pair can be written as a formula of the other, so `from_data` never meets them.
+    """
+    # Copies rise and fall together from row to row. A few rows clear nearly every pair at the cost of one product.
+    steps = np.sign(np.diff(table.values[:: max(1, len(table.values) // _ROWS_SCREENED_FOR_COPIES)], axis=0))
+    known = np.isfinite(steps)
+    steps[~known] = 0
+    moves = np.abs(steps).T @ known
+    suspects = (np.abs(steps.T @ steps) == moves) & (moves == moves.T)
+    for first, second in np.argwhere(np.triu(suspects, 1)).tolist():
+        both = table.values[:, [first, second]]
+        pair = both[~np.isnan(both).any(axis=1)]
+        if is_proven_copy(np.unique(pair[:, 0], return_counts=True)[1]) and _ranks_agree(pair):
+            has_labels = any(table.types[at].levels for at in (first, second))
+            if all(covers(np.unique(pair[:, at]), both[:, at], has_labels, wholly=True) for at in (0, 1)):
+                yield first, second
+
+
 def is_proven_copy(counts: IntArray) -> bool:
     """Whether columns that group and order the rows alike, with these counts per value, do so by more than chance."""
     needed = _TIED_ROWS_THAT_PROVE_A_COPY if len(counts) <= counts.sum() / 2 else _ROWS_THAT_PROVE_A_COPY
     return bool(counts.sum() - counts.max(initial=0) >= needed)
+
+
+def covers(shared: FloatArray, column: FloatArray, has_labels: bool, wholly: bool = False) -> bool:
+    """Whether a column's distinct values in some rows stand for nearly all its others.
+
+    A look-up or a curve that is learned from those rows says nothing of the rest. Many numbers need only span the
+    others. Labels and few numbers must be the same, and ``wholly`` allows those no exception.
+    """
+    known = column[~np.isnan(column)]
+    if has_labels or len(shared) <= MOST_NUMERIC_KEYS:
+        return bool(np.isin(known, shared).mean() >= (1 if wholly else _LEAST_COVERED))
+    return bool(np.mean((shared[0] <= known) & (known <= shared[-1])) >= _LEAST_COVERED)
 
 
 def _map_ranks(values: FloatArray, function: Callable[[FloatArray, int], FloatArray]) -> FloatArray:
@@ -102,26 +136,6 @@ def _refuse_uninformative(table: Table) -> None:
             raise ValueError(f"Column {name!r} is constant (always {value}), so it depends on nothing. Drop it.")
 
 
-def _monotone_copies(values: FloatArray) -> Iterator[tuple[int, int]]:
-    """The pairs of columns that put the rows in the same or the opposite order, by more than chance."""
-    # Copies rise and fall together from row to row. A few rows clear nearly every pair at the cost of one product.
-    steps = np.sign(np.diff(values[:: max(1, len(values) // _ROWS_SCREENED_FOR_COPIES)], axis=0))
-    known = np.isfinite(steps)
-    steps[~known] = 0
-    moves = np.abs(steps).T @ known
-    suspects = (np.abs(steps.T @ steps) == moves) & (moves == moves.T)
-    for first, second in np.argwhere(np.triu(suspects, 1)):
-        pair = values[:, [first, second]]
-        pair = pair[~np.isnan(pair).any(axis=1)]
-        counts = np.unique(pair[:, 0], return_counts=True)[1]
-        if len(counts) > 1 and _ranks_agree(pair) and (is_proven_copy(counts) or _is_line(pair, counts)):
-            yield int(first), int(second)
-
-
 def _ranks_agree(pair: FloatArray) -> bool:
     first, second = (mid_ranks(pair) - (len(pair) + 1) / 2).T
-    return bool(first.any()) and (np.array_equal(first, second) or np.array_equal(first, -second))
-
-
-def _is_line(pair: FloatArray, counts: IntArray) -> bool:
-    return len(counts) >= _ROWS_THAT_PROVE_A_LINE and bool(abs(np.corrcoef(pair.T)[0, 1]) > 1 - 1e-14)
+    return np.array_equal(first, second) or np.array_equal(first, -second)

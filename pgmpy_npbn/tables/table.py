@@ -36,6 +36,10 @@ class Table:
     def __post_init__(self) -> None:
         object.__setattr__(self, "types", list(self.types) or [NUMBER] * len(self.names))
 
+    def counted(self, weights: FloatArray | None) -> "Table":
+        """Without the rows of weight 0."""
+        return self if weights is None or weights.all() else Table(self.names, self.values[weights > 0], self.types)
+
 
 ONE_EMPTY_ROW = Table([], np.empty((1, 0)))
 

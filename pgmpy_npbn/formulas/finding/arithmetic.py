@@ -89,7 +89,8 @@ def products(columns: Columns, derived: Collection[int]) -> Iterator[Relation]:
         logs = np.log(columns.complete(*members, sample=True))
         logs -= logs.mean(axis=1, keepdims=True)
         powers = np.append(np.round(np.linalg.lstsq(logs[:-1].T, logs[-1])[0] * 4) / 4, -1)
-        if powers.all() and len(members) > 2:
+        # Among numbers that vary little, a product can pass for what is a sum.
+        if powers.all() and len(members) > 2 and not any(_sum_rules(columns, members)):
             yield from _relations([list(_product_rules(columns, members, powers))])
     for members in _products_of_two(columns):
         yield from _relations([list(_product_rules(columns, members, np.array([1.0, 1.0, -1.0])))])

@@ -8,7 +8,7 @@ from pgmpy_npbn.formulas.finding.columns import Columns, Relation, Rule, shortes
 from pgmpy_npbn.formulas.language import spell_value
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.tables.columns import MAX_LEVELS
-from pgmpy_npbn.tables.ranks import is_proven_copy
+from pgmpy_npbn.tables.ranks import MOST_NUMERIC_KEYS, covers, is_proven_copy
 
 # Rows that could have broken a rule and did not, outside the column's commonest value. Of a strong association with
 # 15% of exceptions, one in a hundred gets this far.
@@ -17,7 +17,6 @@ _TELLING_ROWS = 30
 _LEAST_ROWS_FOR_A_CUT, _LEAST_ROWS_ON_A_SIDE = 100, 10
 # Clusters are apart too, and their label is their cause. At a cut the gap is an ordinary one among its neighbours.
 _NEIGHBOURS, _WIDEST_GAP = 10, 0.4
-_MOST_NUMERIC_KEYS = 30  # more, and the number is a measurement that happens to name its group
 _SCREENS = (48, 512, None)
 _MOST_KNOTS = 600
 
@@ -59,7 +58,7 @@ def _suspects(columns: Columns, parent: int, others: IntArray) -> IntArray:
 
 
 def _is_key(columns: Columns, at: int) -> bool:
-    return bool(columns.has_labels[at] or columns.n_distinct[at] <= _MOST_NUMERIC_KEYS)
+    return bool(columns.has_labels[at] or columns.n_distinct[at] <= MOST_NUMERIC_KEYS)
 
 
 def _rule(columns: Columns, parent: int, child: int) -> Rule | None:
@@ -68,30 +67,33 @@ def _rule(columns: Columns, parent: int, child: int) -> Rule | None:
     results = y[first]
     if len(keys) < 2 or (results[codes] != y).any() or len(levels := np.unique(results)) < 2:
         return None
+    by_label, gives_labels = columns.has_labels[[parent, child]]
+    # A look-up of labels can say "missing" for the keys that it has not seen.
+    has_all_keys = (by_label and gives_labels) or covers(keys, columns.values[:, parent], by_label)
+    if not has_all_keys or not covers(levels, columns.values[:, child], gives_labels, wholly=True):
+        return None
     repeats = np.bincount(levels.searchsorted(results), counts - 1)
     changes = np.flatnonzero(np.diff(results))
     is_monotone = abs(np.sign(np.diff(results)[changes]).sum()) == len(changes)
-    is_copy = len(levels) == len(keys) and is_proven_copy(counts)
-    is_repeated = (is_copy and len(keys) <= len(x) / 2) or repeats.sum() - repeats.max() >= _TELLING_ROWS
+    is_copy = len(levels) == len(keys) and is_proven_copy(counts) and (is_monotone or len(keys) <= len(x) / 2)
+    is_repeated = is_copy or repeats.sum() - repeats.max() >= _TELLING_ROWS
 
-    is_curve = is_monotone and not columns.has_labels[[parent, child]].any() and (is_copy or len(levels) > MAX_LEVELS)
-    is_listed = is_repeated and (columns.has_labels[parent] or len(keys) <= _MOST_NUMERIC_KEYS)
-    if is_curve and not is_listed:
+    if by_label:
+        text = _look_up_text(columns, parent, child, keys, results)
+        return Rule(child, (parent,), text, is_copy) if is_repeated else None
+    is_listed = is_repeated and len(keys) <= MOST_NUMERIC_KEYS
+    if is_monotone and not (gives_labels or is_listed) and (is_copy or len(levels) > MAX_LEVELS):
         return Rule(child, (parent,), _curve_text(columns, parent, child, keys, results))
-    if len(levels) < columns.n_distinct[child] and not is_curve:
-        return None  # some of its values occur only where the parent is missing
-    if columns.has_labels[parent]:
-        return (
-            Rule(child, (parent,), _look_up_text(columns, parent, child, keys, results), is_copy) if is_listed else None
-        )
-    is_cut = len(changes) == len(levels) - 1 and (is_monotone or columns.has_labels[child])
-    if is_listed or (is_cut and ((is_repeated and is_copy) or _has_edges(keys, counts, changes))):
+    is_cut = len(changes) == len(levels) - 1 and (is_monotone or gives_labels)
+    if is_listed or (is_cut and (is_copy or _has_edges(keys, counts, changes))):
         return Rule(child, (parent,), _cut_text(columns, parent, child, keys, results), is_copy)
     return None
 
 
 def _look_up_text(columns: Columns, parent: int, child: int, x: FloatArray, y: FloatArray) -> str:
     """A label that never came with a value has none."""
+    if columns.types[parent].levels == columns.types[child].levels and np.array_equal(x, y):
+        return columns.names[parent]
     labels = columns.values[:, parent]
     pairs = dict.fromkeys(np.unique(labels[~np.isnan(labels)]), np.nan) | dict(zip(x, y, strict=True))
     listing = ", ".join(f"{columns.spell(parent, key)}: {columns.spell(child, own)}" for key, own in pairs.items())

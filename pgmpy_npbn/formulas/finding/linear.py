@@ -33,7 +33,7 @@ class Fit(NamedTuple):
 
 def fit_line(target: FloatArray, terms: FloatArray, errors: FloatArray, has_intercept: bool = True) -> Fit | None:
     """The simplest coefficients that fit every row within the ``errors`` of the terms, and last of the target."""
-    if len(target) < 2 * len(terms) + SPARE_ROWS or not np.isfinite(terms.sum() + errors.sum()):
+    if len(target) < 2 * len(terms) + SPARE_ROWS or not np.isfinite(target.sum() + terms.sum() + errors.sum()):
         return None
     some = np.s_[:: len(target) // _FITTED_ROWS + 1]
     y, x, sds = target[some], terms[:, some], terms[:, some].std(axis=1)
@@ -118,14 +118,14 @@ def _checked(
 def _simplest(design: FloatArray, target: FloatArray) -> FloatArray:
     """Least squares, in which one coefficient after another becomes the shortest number that it could be."""
     norms, found = np.linalg.norm(design[::-1], axis=1), np.zeros(len(design))
-    triangle = np.linalg.qr(np.vstack([design[::-1] / norms[:, None], target]).T, mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack([design[::-1] / norms[:, None], target]).T, mode="r"))
     if np.abs(np.diag(triangle)[:-1]).min() < 1e-13:
         return found
     sd = max(abs(triangle[-1, -1]) / np.sqrt(len(target) - len(design)), 1e-4)
     for at in reversed(range(len(design))):  # back-substitution, which refits the rest to each choice
         scale = triangle[at, at] * norms[at]
         estimate = (triangle[at, -1] - triangle[at, at + 1 : -1] @ (found * norms)[at + 1 :]) / scale
-        found[at] = _shortest_near(float(estimate), _STANDARD_ERRORS * sd / abs(scale))
+        found[at] = _shortest_near(float(estimate), max(_STANDARD_ERRORS * sd / abs(scale), 1e-13 * abs(estimate)))
     return found[::-1]
 
 
