@@ -81,11 +81,8 @@ def estimate_effect(
             f"The outcome {outcome!r} has {len(table.types[1].levels or ())} labels. Make it a number, or a yes/no "
             f"variable such as data[{outcome!r}] == label."
         )
-    weights, units, rows = (
-        read_weights(sample_weight, len(frame)),
-        read_groups(groups, len(frame)),
-        np.arange(len(frame)),
-    )
+    rows = np.arange(len(frame))
+    weights, units = read_weights(sample_weight, len(rows)), read_groups(groups, len(rows))
     everyone = Study(table, rows, np.ones(len(rows)) if weights is None else weights, rows if units is None else units)
     imputed = imputed_studies(everyone, frame, {"groups": groups, "sample_weight": sample_weight, "seed": seed or 0})
     studies = [study.complete(rng) for study in imputed or [everyone]]

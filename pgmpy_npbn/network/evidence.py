@@ -51,7 +51,7 @@ def refuse_both(do: Collection[Hashable], observed: Collection[Hashable]) -> Non
 
 def observe(node: Node, given: Any) -> Observation:
     """One variable's evidence."""
-    given = _parsed(node, given)
+    given = parsed(node, given)
     if isinstance(given, _SEVERAL) and not _is_label(node, given):
         if isinstance(given, Set) or (isinstance(given, list) and not node.margin.column_type.ordered):
             return observe_levels(node, sorted({read_value(node, level) for level in given}))
@@ -61,7 +61,7 @@ def observe(node: Node, given: Any) -> Observation:
 
 def read_value(node: Node, given: Any) -> float:
     """One finite number, the code of one label, or a time in days."""
-    given, levels = _parsed(node, given), node.margin.column_type.levels
+    given, levels = parsed(node, given), node.margin.column_type.levels
     if levels is not None:
         if not isinstance(given, Hashable):
             raise ValueError(f"The value of {node.name!r} must be one of its labels, got {given!r}.")
@@ -96,7 +96,8 @@ def _is_label(node: Node, given: Any) -> bool:
     return node.has_labels and isinstance(given, Hashable) and given in (node.margin.column_type.levels or ())
 
 
-def _parsed(node: Node, given: Any) -> Any:
+def parsed(node: Node, given: Any) -> Any:
+    """Text that is no label, read by `parse_evidence`. Anything else stays as it is."""
     if not isinstance(given, str) or _is_label(node, given):
         return given
     try:

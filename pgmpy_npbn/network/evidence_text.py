@@ -86,7 +86,7 @@ def parse_evidence(text: str, column: Any = None, *, percent: bool | None = None
 
 
 def check_evidence(text: str) -> None:
-    """Raise a ValueError unless ``text`` could be evidence on a column of numbers. Needs no data; returns nothing.
+    """Raise a ValueError unless ``text`` could be evidence on a column of numbers. It needs no data.
 
     Examples
     --------
@@ -226,9 +226,9 @@ def _read_times(text: str, column: Any, kind: str) -> Parsed:
 
     if (span := _split_range(text)) is None:
         return moment(text)  # type: ignore[no-any-return]
-    return moment(span.low, int(span.strict)) if span.low else None, moment(
-        span.high, -span.strict
-    ) if span.high else None
+    low = moment(span.low, int(span.strict)) if span.low else None
+    high = moment(span.high, -span.strict) if span.high else None
+    return low, high
 
 
 def _labels_of(column: Any) -> tuple[Sequence[Hashable] | None, bool]:

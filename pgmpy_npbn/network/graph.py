@@ -233,7 +233,7 @@ class FittedGraph(StrictDAG):
         return cls(graph)._holding(joint, record)
 
     def save(self, filename: str | os.PathLike[str]) -> None:
-        """Write `to_json` to a file, and return nothing. If that fails, an existing file stays as it was.
+        """Write `to_json` to a file. If that fails, an existing file stays as it was.
 
         Examples
         --------

@@ -60,7 +60,7 @@ class Prediction(NamedTuple):
         names = [name for node in found for name in node.level_columns]
         return self._frame([column for values in found.values() for column in values.T], pd.Index(names))
 
-    def keeping(self, has_answer: Any, otherwise: str) -> "Prediction":
+    def keeping(self, has_answer: Callable[[Node], bool], otherwise: str) -> "Prediction":
         """Only the targets whose node passes the test, of which there must be one."""
         targets = [name for name in self.targets if has_answer(self.joint.nodes[name])]
         if not targets:

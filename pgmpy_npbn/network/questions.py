@@ -101,11 +101,7 @@ class QueryableNetwork(FittedGraph):
         (100, 4)
         """
         joint, rng = self.joint, np.random.default_rng(seed)
-        seen, forced, cpds = (
-            read_evidence(joint, evidence),
-            read_values(joint, do),
-            virtual_intervention or (),
-        )
+        seen, forced, cpds = read_evidence(joint, evidence), read_values(joint, do), virtual_intervention or ()
         undecided.require_decided(self, [*forced, *(cpd.variable for cpd in cpds)], joint.names)
         rows = simulation.simulate_rows(joint, n_samples, seen, forced, cpds, rng)
         if self.latents and not include_latents:
@@ -189,7 +185,7 @@ class QueryableNetwork(FittedGraph):
         """Return a copy of ``data`` with each missing value filled in from the rest of its row. Dtypes stay.
 
         A value is filled with its mean, a discrete number with its median, and a category with its most probable
-        level. With ``draw=True`` it is drawn at random instead, which gives one imputation of a multiple imputation.
+        level. With ``draw=True`` it is drawn at random instead, and `imputations` does that several times.
 
         Examples
         --------
@@ -205,7 +201,7 @@ class QueryableNetwork(FittedGraph):
     ) -> pd.DataFrame:
         """Return a copy of ``data`` with each row as it would have been under ``do``.
 
-        What follows from the variables that are set moves, and keeps its own luck: a value that was at the 80th
+        What follows from the variables that are set moves, and keeps its own noise: a value that was at the 80th
         percentile of what its causes led one to expect is there again. Missing values stay missing.
 
         Parameters
@@ -218,7 +214,7 @@ class QueryableNetwork(FittedGraph):
             If True, whatever could follow only along an undecided arc stays as it is. By default that is a
             `ValueError`, as in `query`.
         seed : int or None
-            A label, a tie or a missing value does not show the row's luck exactly, so that is drawn.
+            A label, a tie or a missing value does not show the row's noise exactly, so that is drawn.
 
         Examples
         --------
@@ -340,8 +336,9 @@ class QueryableNetwork(FittedGraph):
         [85.0, 171.0]
         """
         joint = self.joint
-        others: dict[Any, Any] = {driver: None} if do is True else dict({} if do is None or do is False else do)
-        sets_driver = driver in others and others[driver] is None and others.pop(driver) is None
+        others: dict[Any, Any] = {} if do is None or isinstance(do, bool) else dict(do)
+        if sets_driver := do is True or (driver in others and others[driver] is None):
+            others.pop(driver, None)
         seen, forced = read_evidence(joint, evidence), read_values(joint, others)
         undecided.require_decided(self, [*forced, *[driver] * sets_driver], [target, driver, *seen])
         return sensitivity.response_curve(joint, target, driver, values, seen, forced, sets_driver)

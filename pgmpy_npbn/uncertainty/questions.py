@@ -9,8 +9,7 @@ import pandas as pd
 
 from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.margins import Margin
-from pgmpy_npbn.network.evidence import Evidence, read_evidence, read_values
-from pgmpy_npbn.network.evidence_text import parse_evidence
+from pgmpy_npbn.network.evidence import Evidence, parsed, read_evidence, read_values
 from pgmpy_npbn.network.model import Network
 from pgmpy_npbn.network.posterior import Posterior
 from pgmpy_npbn.tables import FloatArray
@@ -100,8 +99,9 @@ def read_questions(
 
     def number_of(*layers: Evidence) -> int:
         merged = {name: given for layer in (set_values, *layers) for name, given in layer.items()}
-        read = {name: _resolved(joint.node(name).margin, name, given) for name, given in merged.items()}
-        known = {name: read[name] for name in joint.names if read.get(name) is not None}
+        # Text such as "q90" is read once, so that it is the same value in every resample.
+        read = {name: parsed(joint.node(name), given) for name, given in merged.items()}
+        known = {name: read[name] for name in joint.names if pd.isna(read.get(name)) is not True}
         number = numbers.setdefault(repr(known), len(distinct))
         if number == len(distinct):
             evidence = {name: given for name, given in known.items() if name not in set_values}
@@ -116,15 +116,3 @@ def read_questions(
 
 def _holds_evidence(by_name: Mapping[Any, Any]) -> bool:
     return bool(by_name) and all(isinstance(evidence, Mapping) for evidence in by_name.values())
-
-
-def _resolved(margin: Margin, name: Hashable, given: Any) -> Any:
-    """Text such as "q90" is read once, so that it is the same value in every resample."""
-    if pd.isna(given) is True:  # a row's missing value
-        return None
-    if not isinstance(given, str) or given in (margin.column_type.levels or ()):
-        return given
-    try:
-        return parse_evidence(given, margin)
-    except ValueError as error:
-        raise ValueError(f"The evidence on {name!r} is not valid. {error}") from None
