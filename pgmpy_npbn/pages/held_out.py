@@ -17,7 +17,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray, read_table
 if TYPE_CHECKING:
     from pgmpy_npbn.network.model import Network
 
-_FOLDS = 5
+_FOLDS = 4  # as for the warehouse's stored estimates, so that a player has one figure in both
 _MOST_FITTED_ROWS = 20_000  # someone is waiting, and more rows hardly change the order
 
 
@@ -28,7 +28,7 @@ def is_fitted_to(model: Network, data: pd.DataFrame, weights: FloatArray | None)
 
 
 class HeldOut:
-    """The network, fitted again without each fifth of the rows or groups when that is first needed.
+    """The network, fitted again without each quarter of the rows or groups when that is first needed.
 
     A network that has not seen the rows answers for them as it is.
     """

@@ -212,7 +212,7 @@ def test_rows_are_ranked_by_a_fit_that_did_not_see_them():
 
 
 def test_an_order_that_is_no_better_than_chance_says_so(client):
-    """Without any link, the rows of the fifth with the lowest values get the highest estimates."""
+    """Without any link, the rows of the fold with the lowest values get the highest estimates."""
     assert "not clearly better than chance" in part(client, "rows", target="children").text()
     assert "chance" not in part(client, "rows").text()
     assert "All else" not in part(client, "why", target="children", row="0").text()

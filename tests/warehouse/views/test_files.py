@@ -1,5 +1,6 @@
 """`npbn report FILE` and `npbn explore FILE`."""
 
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -8,6 +9,8 @@ from pgmpy_npbn import example_network
 from tests.support.explorer import running_explorer
 from tests.support.html import Page
 from tests.support.npbn import npbn
+from warehouse.cli import views
+from warehouse.errors import WarehouseError
 
 
 @pytest.fixture(scope="module")
@@ -22,21 +25,24 @@ def folder(tmp_path_factory):
     return folder
 
 
-def report(folder, *arguments):
-    result = npbn("report", *arguments, cwd=folder)
-    assert result.returncode == 0, result.stderr
+def written(folder):
     return Page((folder / "report.html").read_text(encoding="utf-8")).text()
 
 
 def test_a_table_gets_a_report_that_names_what_was_left_out(folder):
-    text = report(folder, "river.csv", "--target", "damage")
+    result = npbn("report", "river.csv", "--target", "damage", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    text = written(folder)
     assert "river.csv · 120 rows What goes with damage" in text
     assert "Left out: town" in text
 
 
-def test_a_saved_model_with_and_without_its_table(folder):
-    assert "the model alone" in report(folder, "model.json")
-    assert "rows.parquet · 77 rows" in report(folder, "model.json", "--data", "rows.parquet")
+def test_a_saved_model_with_and_without_its_table(folder, capsys):
+    views.report(folder / "model.json", folder / "report.html")
+    assert "the model alone" in written(folder)
+    assert "--target chooses another column" in capsys.readouterr().err
+    views.report(folder / "model.json", folder / "report.html", data=folder / "rows.parquet")
+    assert "rows.parquet · 77 rows" in written(folder)
 
 
 def test_a_table_gets_an_explorer_with_its_rows_by_name(folder):
@@ -50,17 +56,18 @@ def test_a_table_gets_an_explorer_with_its_rows_by_name(folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["river.csv", "--out", "x.png"], "cannot be saved as x.png"),
-        (["--out", "absent/x.html"], "There is no folder absent"),
-        (["river.csv", "--out", "river.csv"], "is the file that is read itself"),
-        (["river.csv", "--season", "2019-20"], "are for the warehouse"),
-        (["--data", "river.csv"], "go with a FILE"),
-        (["model.json", "--target", "flwo"], "Did you mean 'flow'"),
-        (["river.csv", "--target", "town"], "it was left out"),
+        ({"file": Path("river.csv"), "out": Path("x.png")}, "cannot be saved as x.png"),
+        ({"out": Path("absent/x.html")}, "There is no folder absent"),
+        ({"file": Path("river.csv"), "out": Path("river.csv")}, "is the file that is read itself"),
+        ({"file": Path("river.csv"), "season": "2019-20"}, "are for the warehouse"),
+        ({"data": Path("river.csv")}, "go with a FILE"),
+        ({"file": Path("model.json"), "target": "flwo"}, "Did you mean 'flow'"),
+        ({"file": Path("river.csv"), "target": "town"}, "it was left out"),
     ],
 )
-def test_a_mistake_is_named_and_nothing_is_written(folder, arguments, message):
+def test_a_mistake_is_named_and_nothing_is_written(folder, arguments, message, monkeypatch):
+    monkeypatch.chdir(folder)
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    result = npbn("report", *arguments, cwd=folder)
-    assert (result.returncode, message in result.stderr) == (1, True), result.stderr
+    with pytest.raises(WarehouseError, match=message):
+        views.report(**arguments)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
