@@ -31,6 +31,14 @@ class Distribution(ABC):
         """Values in a range or a set, and the log of its probability."""
 
     @abstractmethod
+    def log_likelihoods(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The log probability of each row's value, or the log density of its normal score; and a strict form of it.
+
+        The first has a floor, so that a value which no particle explains hardly favours any. The strict one
+        has none.
+        """
+
+    @abstractmethod
     def marginal(self, weights: FloatArray) -> Marginal:
         """Per row, the mixture of its particles' distributions."""
 
@@ -41,6 +49,11 @@ class Distribution(ABC):
     @abstractmethod
     def counterfactual(self, values: FloatArray, changed: "Distribution", rng: np.random.Generator) -> FloatArray:
         """With one particle per row, the values that the noise behind ``values`` gives in the ``changed`` one."""
+
+
+def even_shifts(count: int) -> FloatArray:
+    """``[count, 1]``: fractions by which to shift as many grids, so that their errors cancel (the golden ratio's)."""
+    return np.asarray((np.arange(count)[:, None] * (np.sqrt(5) - 1) / 2 + 0.5) % 1, dtype=np.float64)
 
 
 def pick(masses: FloatArray, uniforms: FloatArray) -> tuple[IntArray, FloatArray]:

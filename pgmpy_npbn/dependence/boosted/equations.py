@@ -116,21 +116,18 @@ class Equations:
         log_weights, steps = np.zeros((n_rows, size)) + log_volumes, {}
         strict, shared = log_weights, 0  # the variables whose draws are the same in every row
         for at in (at for at in self.order if active >> at & 1):
-            parents = positions if self.parents[at] & plan.drawn else fixed
-            draws, gain, strict_gain = None, None, None
+            parents, own = positions if self.parents[at] & plan.drawn else fixed, noise.get(at)
+            if own is not None and len(own) == 1 and not (self.parents[at] & ~shared or kept >> at & 1):
+                shared, parents = shared | 1 << at, parents[:, :1]
+            distribution, draws, gain, strict_gain = self.distribution(at, parents), None, None, None
             if not plan.drawn >> at & 1:
-                gain, strict_gain = self.mechanisms[at].log_likelihoods(self.nodes[at], parents, given.values[:, at])
-            if (plan.drawn | kept) >> at & 1:
-                own = noise.get(at)
-                if own is not None and len(own) == 1 and not (self.parents[at] & ~shared or kept >> at & 1):
-                    shared, parents = shared | 1 << at, parents[:, :1]
-                distribution = self.distribution(at, parents)
-                if at in noise:
-                    draws, gain = _draw(distribution, own, given.ranges.get(at), n_rows)
-                    if inputs >> at & 1:
-                        positions[at] = self.grids[at].positions(draws)
-                if kept >> at & 1:
-                    steps[at] = Step(distribution, draws, log_weights)
+                gain, strict_gain = distribution.log_likelihoods(given.values[:, at])
+            elif at in noise:
+                draws, gain = _draw(distribution, own, given.ranges.get(at), n_rows)
+                if inputs >> at & 1:
+                    positions[at] = self.grids[at].positions(draws)
+            if kept >> at & 1:
+                steps[at] = Step(distribution, draws, log_weights)
             if gain is not None:
                 log_weights, strict = log_weights + gain, strict + (gain if strict_gain is None else strict_gain)
         return Pass(steps, log_weights, strict)

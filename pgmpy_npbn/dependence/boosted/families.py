@@ -11,7 +11,7 @@ from pgmpy_npbn.boosting import Feature, Regression, Response, fit_regression
 from pgmpy_npbn.dependence.boosted.mechanisms import LevelMechanism, Mechanism, ScoreMechanism
 from pgmpy_npbn.dependence.boosted.scales import RANKS, calibrated, value_scales
 from pgmpy_npbn.dependence.boosted.scores import Cells
-from pgmpy_npbn.dependence.boosted.shapes import fit_shape
+from pgmpy_npbn.dependence.boosted.shape_fitting import fit_shape
 from pgmpy_npbn.gaussians.warp import Warp
 from pgmpy_npbn.margins import EmpiricalMargin, Margin
 from pgmpy_npbn.tables import FloatArray, IntArray

@@ -30,6 +30,9 @@ class LevelDistribution(Distribution):
         masses = self.probabilities[allowed]
         return self.node.levels[allowed][pick(masses, ndtr(noise))[0]], np.log(masses.sum(axis=0))
 
+    def log_likelihoods(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return (logs := np.log(self._at(values))), logs
+
     def marginal(self, weights: FloatArray) -> Marginal:
         return WeightedValues.of_levels(self.node, (self.probabilities * weights).sum(axis=2).T)
 
@@ -37,7 +40,7 @@ class LevelDistribution(Distribution):
         """That of all the levels that are no likelier."""
         mean = LevelDistribution(self.node, (self.probabilities * weights).sum(axis=2, keepdims=True))
         own = (
-            mean.probabilities_of(known)
+            mean._at(known)
             if isinstance(known, np.ndarray)
             else mean.probabilities[allowed_levels(self.node, known)].max(0)
         )
@@ -49,16 +52,14 @@ class LevelDistribution(Distribution):
         is_own = (np.arange(len(self.probabilities))[:, None] == level_indices(self.node, values))[:, :, None]
         if not self.node.is_nominal:
             reached = (self.probabilities.cumsum(axis=0) * is_own).sum(axis=0)
-            picks = pick(changed.probabilities, reached - self.probabilities_of(values) * rng.random(reached.shape))[0]
+            picks = pick(changed.probabilities, reached - self._at(values) * rng.random(reached.shape))[0]
         else:  # the first of several exponential clocks to ring names the level
-            waits = rng.exponential(size=is_own.shape) / self.probabilities * ~is_own + rng.exponential(
-                size=is_own.shape[1:]
-            )
+            later = rng.exponential(size=is_own.shape) / self.probabilities * ~is_own
+            waits = later + rng.exponential(size=is_own.shape[1:])
             picks = (waits * self.probabilities / changed.probabilities).argmin(axis=0)
         return np.asarray(self.node.levels[picks[:, 0]])
 
-    def probabilities_of(self, values: FloatArray) -> FloatArray:
-        """``[row, particle]`` of each row's own level."""
+    def _at(self, values: FloatArray) -> FloatArray:
         return np.asarray(self.probabilities[level_indices(self.node, values), np.arange(len(values))])
 
 

@@ -11,13 +11,8 @@ from pgmpy_npbn.boosting import Ensemble
 from pgmpy_npbn.boosting.inputs import Positions
 from pgmpy_npbn.dependence.boosted.distributions import Distribution
 from pgmpy_npbn.dependence.boosted.levels import LevelDistribution
-from pgmpy_npbn.dependence.boosted.scores import (
-    Cells,
-    ScoreDistribution,
-    ShapedDistribution,
-    bin_masses,
-    corrected_ratios,
-)
+from pgmpy_npbn.dependence.boosted.scores import ScoreDistribution
+from pgmpy_npbn.dependence.boosted.shaped import ShapedDistribution, Split
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.gaussians.warp import Warp
 from pgmpy_npbn.tables import FloatArray, IntArray
@@ -41,13 +36,6 @@ class Mechanism(ABC):
     def distribution(self, node: Node, positions: Positions) -> Distribution:
         """Given ``positions[variable, row, particle]``, of which only the parents' are read."""
 
-    @abstractmethod
-    def log_likelihoods(self, node: Node, positions: Positions, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """``[row, particle]``: the log probability of each row's value, or the log density of its normal score.
-
-        It comes with a floor, so that a value which no particle explains hardly favours any, and then without one.
-        """
-
 
 @dataclass(frozen=True, eq=False)
 class ScoreMechanism(Mechanism):
@@ -66,27 +54,26 @@ class ScoreMechanism(Mechanism):
         return [self.warp]
 
     def distribution(self, node: Node, positions: Positions) -> Distribution:
-        outputs, *more = (_outputs(ensemble, positions, self.parents) for ensemble in self.ensembles)
-        score = ScoreDistribution(node, *outputs)
-        return ShapedDistribution.of(score, self._edges, self.questions, [each[0] for each in more]) if more else score
-
-    def log_likelihoods(self, node: Node, positions: Positions, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """A row needs only the few corrections whose bins hold its value."""
-        cells, (locations, log_sds) = (
-            Cells.of(node.margin, values),
-            _outputs(self.ensembles[0], positions, self.parents),
-        )
-        bins, gains = self._edges[1:-1].searchsorted(self.warp.to_latent(cells.high) - 1e-12), np.zeros(locations.shape)
-        for (low, middle, high), ensemble in zip(self.questions, self.ensembles[1:], strict=True):
-            if len(rows := np.flatnonzero((low <= bins) & (bins < high))):
-                lower, upper = bin_masses(self._edges[[low, middle, high]], locations[rows], log_sds[rows])
-                ratios = corrected_ratios(lower, upper, _outputs(ensemble, positions[self.parents[:, None], rows])[0])
-                gains[rows] += np.log(np.where(bins[rows, None] < middle, *ratios))
-        return cells.log_likelihoods(self.warp, locations, log_sds, self.n_rows, gains)
+        outputs = self.ensembles[0].predict(positions.reshape(len(positions), -1), self.parents)
+        locations, log_sds = outputs.T.reshape(2, *positions.shape[1:])
+        score = node, self.n_rows, locations, log_sds
+        if not len(self.questions):
+            return ScoreDistribution(*score)
+        return ShapedDistribution(*score, self._edges, self._splits, positions[self.parents])
 
     @cached_property
     def _edges(self) -> FloatArray:
         return np.concatenate([[-np.inf], self.warp.to_latent(self.cuts), [np.inf]])
+
+    @cached_property
+    def _splits(self) -> list[Split]:
+        """The first split of all may have no correction, though those of its halves do."""
+        both = zip(self.questions.tolist(), self.ensembles[1:], strict=True)
+        splits = [Split(low, middle, high, correction) for (low, middle, high), correction in both]
+        first, n_bins = splits[0], len(self.cuts) + 1
+        if first.high - first.low < n_bins:
+            splits.insert(0, Split(0, first.low or first.high, n_bins, None))
+        return splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,21 +82,13 @@ class LevelMechanism(Mechanism):
 
     order: IntArray
 
-    def distribution(self, node: Node, positions: Positions) -> LevelDistribution:
-        probabilities, left = np.empty((len(self.order), *positions.shape[1:])), np.ones(positions.shape[1:])
+    def distribution(self, node: Node, positions: Positions) -> Distribution:
+        cells = positions.reshape(len(positions), -1)
+        probabilities, left = np.empty((len(self.order), cells.shape[1])), np.ones(cells.shape[1])
         for level, ensemble in zip(self.order, self.ensembles, strict=False):
-            odds = _outputs(ensemble, positions, self.parents)[0]
-            probabilities[level] = left * expit(odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS))
+            probabilities[level] = left * expit(
+                ensemble.predict(cells, self.parents)[:, 0].clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+            )
             left -= probabilities[level]
         probabilities[self.order[-1]] = left
-        return LevelDistribution(node, np.maximum(probabilities, 1e-30))
-
-    def log_likelihoods(self, node: Node, positions: Positions, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        logs = np.log(self.distribution(node, positions).probabilities_of(values))
-        return logs, logs
-
-
-def _outputs(ensemble: Ensemble, positions: Positions, inputs: IntArray | None = None) -> FloatArray:
-    """``[output, row, particle]``."""
-    cells = positions.reshape(len(positions), positions.shape[1] * positions.shape[2])
-    return ensemble.predict(cells, inputs).T.reshape(2, *positions.shape[1:])
+        return LevelDistribution(node, np.maximum(probabilities, 1e-30).reshape(-1, *positions.shape[1:]))

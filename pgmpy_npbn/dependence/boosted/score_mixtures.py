@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pgmpy_npbn.boosting.losses import WIDE_SCALE, WIDE_SHARE
+from pgmpy_npbn.dependence.boosted.distributions import even_shifts
 from pgmpy_npbn.dependence.marginals import FreeValues, Marginal, WeightedValues
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.gaussians import NormalMixtures
@@ -43,8 +44,7 @@ class ScoreMixture(FreeValues):
         weights, locations, sds = (part[rows, :, None] for part in self.scores)
         n_normals = weights.shape[1]
         n_points = _POINTS_PER_NORMAL if n_normals > 2 else _POINTS_FOR_TWO
-        shifts = (np.arange(n_normals)[:, None] * (math.sqrt(5) - 1) / 2 + 0.5) % 1
-        noise = ((np.arange(n_points) + shifts) / n_points - 0.5) * 2 * _GRID_REACH
+        noise = ((np.arange(n_points) + even_shifts(n_normals)) / n_points - 0.5) * 2 * _GRID_REACH
         weights, size = weights * softmax(-(noise**2) / 2), n_normals * n_points
         return WeightedValues(
             self.node, self.node.value(locations + sds * noise).reshape(-1, size), weights.reshape(-1, size)

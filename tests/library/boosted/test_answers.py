@@ -1,6 +1,7 @@
 """A boosted network's answers agree with its own simulation, with each other, and with known equations."""
 
 import json
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 from scipy import stats
 
 from pgmpy_npbn import CopulaBayesianNetwork
+from pgmpy_npbn.boosting import Ensemble
+from pgmpy_npbn.dependence.boosted.mechanisms import ScoreMechanism
 from tests.library.boosted.conftest import SHOP_ARCS, case, shop
 
 
@@ -129,6 +132,34 @@ def test_two_peaks_with_a_cause_stay_two_peaks(store):
     between = store.simulated["price"].between(3, 7).groupby(store.simulated["region"]).mean()
     assert between["west"] < 0.03
     assert between["north"] > 0.97
+
+
+@pytest.mark.parametrize("questions", [[(0, 2, 4), (0, 1, 2), (2, 3, 4)], [(0, 1, 2), (2, 3, 4)]])
+def test_a_corrected_shape_has_the_odds_that_its_corrections_state(store, questions):
+    """With or without a correction of the first split, as draws, as probabilities of ranges and as a density."""
+    joint, at = store.model.joint, store.model.joint.names.index("visits")
+    old, node, cuts = joint.mechanisms[at], joint.nodes["visits"], np.array([1.5, 3.5, 6.5])
+    corrections = dict(zip(questions, [1.0, -0.7, 0.4], strict=False))
+    blank = Ensemble(*(0 * part for part in old.ensembles[0]))
+    more = [blank._replace(constants=np.array([shift, 0.0])) for shift in corrections.values()]
+    shaped = replace(
+        old, ensembles=[old.ensembles[0], *more], cuts=node.margin.highest_score(cuts), questions=np.array(questions)
+    )
+    positions = np.array([[[len(grid.knots) // 2]] for grid in joint.grids], dtype=np.float32)
+    plain = ScoreMechanism(old.parents, old.ensembles[:1], old.warp, old.n_rows).distribution(node, positions)
+    masses = np.diff(plain.marginal(np.ones((1, 1))).below(cuts, True)[0], prepend=0, append=1)
+    before = masses[1]
+    for (low, middle, high), shift in corrections.items():
+        total = masses[low:high].sum()
+        masses[middle:high] *= np.exp(shift)
+        masses[low:high] *= total / masses[low:high].sum()
+
+    found = shaped.distribution(node, positions)
+    draws = found.draw(stats.norm.ppf((np.arange(10_000) + 0.5) / 10_000)[None])[0]
+    assert np.bincount(cuts.searchsorted(draws)) / 10_000 == pytest.approx(masses, abs=1e-3)
+    assert found.marginal(np.ones((1, 1))).below(cuts, True)[0] == pytest.approx(masses.cumsum()[:-1], abs=1e-3)
+    gain = found.log_likelihoods(np.array([3.0]))[1] - plain.log_likelihoods(np.array([3.0]))[1]
+    assert np.exp(gain.item()) == pytest.approx(masses[1] / before, rel=0.01)
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -1,4 +1,4 @@
-"""Corrections to the shape of a number's distribution, where a middle and a spread do not describe it.
+"""Fitting corrections to the shape of a number's distribution, where a middle and a spread do not describe it.
 
 List prices, codes and amounts that are often zero have several peaks, each with causes of its own. So the rows are
 halved by their value again and again, and a regression corrects the odds of each upper half, for as long as that pays.
@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_npbn.boosting import Ensemble, Feature, Response, fit_regression
-from pgmpy_npbn.dependence.boosted.scores import Cells, bin_masses, log_odds
+from pgmpy_npbn.dependence.boosted.scores import Cells
+from pgmpy_npbn.dependence.boosted.shaped import bin_masses, log_odds
 from pgmpy_npbn.gaussians.warp import Warp
 from pgmpy_npbn.tables import FloatArray, IntArray
 
-_MAX_DEPTH = 6
+_MAX_DEPTH = 6  # 64 bins, about as many as the knots at which a child reads the number
 _LEAST_ROWS, _LEAST_ROWS_ON_A_SIDE = 40, 4
 _LEAST_GAIN, _LEAST_GAIN_PER_ROW = 5.0, 0.01  # in held-out log-likelihood. Each correction slows every answer.
 
@@ -42,7 +43,7 @@ def fit_shape(
             continue
         middle = inside[np.abs(inside - (start + end) / 2).argmin()]
         cut, rows = (highs[middle - 1] + lows[middle]) / 2, order[start:end]
-        lower, upper = bin_masses(warp.to_latent([low, cut, high]), *outputs[rows].T)
+        lower, upper = bin_masses(warp.to_latent([[low], [cut], [high]]), *outputs[rows].T)
         response = Response.answers(np.arange(start, end) >= middle)
         regression = fit_regression(
             features, response, weights[rows], folds[rows], rows, offsets=log_odds(lower, upper)
