@@ -8,7 +8,7 @@ import sys
 
 import warehouse
 from pgmpy_npbn import CopulaBayesianNetwork
-from warehouse.answers.models import read_players, read_record
+from warehouse.answers.models import read_record
 from warehouse.errors import WarehouseError
 from warehouse.studies.estimator import compare_scenarios, fit_options
 from warehouse.studies.evidence import resolve_evidence
@@ -64,7 +64,8 @@ class Season:
         def rows(table):
             return connection.execute(f"FROM {table} WHERE study = 'paper' AND season = ?", [SEASON]).df()
 
-        self.summary, self.players = read_record(connection, SEASON), read_players(connection, SEASON)
+        self.summary = read_record(connection, SEASON)
+        self.players = self.summary.players(connection)
         self.study, data = self.summary.as_study(), self.players[self.summary.variables]
         self.model = CopulaBayesianNetwork(rows("arcs")[["parent", "child"]].to_numpy().tolist())
         self.model.add_nodes_from(data)

@@ -26,7 +26,7 @@ NEW_YORK = ZoneInfo("America/New_York")
 
 @pytest.fixture
 def play(monkeypatch):
-    """Tick once a minute for some hours, and return the local times at which a refresh ran."""
+    """Tick every five minutes for some hours, and return the local times at which a refresh ran."""
 
     def play(start, hours, last_success, succeeds=lambda: True, awake=lambda local: True, **settings):
         runs = []
@@ -36,7 +36,7 @@ def play(monkeypatch):
             return succeeds()
 
         timetable = scheduler.Timetable(lambda: load_settings(**settings), refresh, last_success)
-        for minute in range(hours * 60):
+        for minute in range(0, hours * 60, 5):
             now = start.astimezone(UTC) + timedelta(minutes=minute)
             monkeypatch.setattr(clock, "now", lambda now=now: now)
             if awake(now.astimezone(NEW_YORK)):

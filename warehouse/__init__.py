@@ -75,13 +75,13 @@ def load_model(season: str, study: str = "paper", db: str | Path | None = None) 
     >>> import warehouse
     >>> warehouse.load_model("2019-20").query(["WIN"], evidence={"OFFRTG": 121}).summary()  # doctest: +SKIP
     """
-    from warehouse.answers.models import read_model
+    from warehouse.answers.models import read_record
     from warehouse.settings import load_settings
     from warehouse.storage.reading import open_database
     from warehouse.storage.statistics import unfinished_note
 
     with open_database(load_settings(db=db).db) as connection:
-        model = read_model(connection, season, study)
+        model = read_record(connection, season, study).as_network()
         if note := unfinished_note(connection, season):
             logging.getLogger(__name__).warning("%s", note)
     return model

@@ -20,6 +20,7 @@ from warehouse.storage.reading import open_database
 from warehouse.training import train_models
 from warehouse.training.players.league import RATES
 
+REPLAYED = "2000-01:2023-24"
 NOVEMBER = ["2025-26.advanced.november-25.json.gz", "2025-26.base-pergame.november-27.json.gz"]
 FEBRUARY = "2025-26.base-totals.february.json.gz"
 FIRST_TRACKED = "2013-14"  # RAPTOR uses player tracking from here on
@@ -183,17 +184,21 @@ def _recorded(reference_data: Path, name: str) -> pd.DataFrame:
     return pd.DataFrame(table["rowSet"], columns=table["headers"]).set_index("PLAYER_ID")
 
 
+def later_seasons(reference_data: Path) -> list[Path]:
+    """The saved files of 2024-25, and of 2025-26 as it stood in November."""
+    nba = reference_data / "nba"
+    return [nba / "saved" / "nba_api_joined_2024-25.csv", *(nba / "recorded" / name for name in NOVEMBER)]
+
+
 @contextmanager
 def real_warehouse(reference_data: Path) -> Iterator[DuckDBPyConnection]:
     """A warehouse of the reference data's 25 whole seasons, and of 2025-26 as it stood in November."""
-    nba = reference_data / "nba"
     with tempfile.TemporaryDirectory() as folder:
         files = {"db": Path(folder, "npbn.duckdb"), "config": Path(folder, "npbn.toml")}
         files["config"].touch()
         with replay(reference_data) as url:
-            npbn("refresh", "--seasons", "2000-01:2023-24", base_url=url, **files).check_returncode()
-        later = [nba / "saved" / "nba_api_joined_2024-25.csv", *(nba / "recorded" / name for name in NOVEMBER)]
-        npbn("import", *later, **files).check_returncode()
+            npbn("refresh", "--seasons", REPLAYED, base_url=url, **files).check_returncode()
+        npbn("import", *later_seasons(reference_data), **files).check_returncode()
         with open_database(files["db"]) as connection:
             yield connection
 
@@ -204,20 +209,40 @@ def _with_means(errors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([*errors.to_dict("records"), dict.fromkeys(errors, "") | {"variable": "the rates", **means}])
 
 
+def targets(connection: DuckDBPyConnection, reference_data: Path) -> pd.DataFrame:
+    """Each headline figure, with the limits that it should keep."""
+    raptor = raptor_correlations(connection, reference_data).min(numeric_only=True)
+    errors = _with_means(projection_errors(connection)).iloc[-1]
+    rest = _with_means(rest_of_season_errors(connection, reference_data)).iloc[-1]
+    coverage = projection_coverage(connection).itertuples(index=False)
+    rows = [
+        ("Correlation with RAPTOR", raptor["total"], 0.86, 1),
+        *((f"Correlation with RAPTOR's {side}", raptor[side], 0.8, 1) for side in ("offense", "defense")),
+        ("The MVP's median rank", mvp_ranks(connection)["rank"].median(), 1, 3),
+        ("Gap to a team's net rating, root mean square", team_sums(connection).at[0, "root mean square"], 0, 1.5),
+        ("Projections' error, of the baseline's", errors["of the weighted mean's"], 0, 0.945),
+        *((f"Covered, %: {players}", covered, 86, 93) for players, _, covered in coverage),
+        *((f"Rest of the season: error, {of}", rest[of], 0, 1) for of in rest.filter(regex="^of ").index),
+    ]
+    table = [(name, ours, f"{low} to {high}", "yes" if low <= ours <= high else "NO") for name, ours, low, high in rows]
+    return pd.DataFrame(table, columns=["figure", "ours", "target", "met"])
+
+
 def main() -> None:
-    print(f"In simulated leagues, impact's interval after 17 games held the final figure {early_intervals():.1f}%.\n")
+    held = f"{early_intervals():.1f}% (target: 90%)"
+    print(f"In simulated leagues, impact's interval after 17 games held the final figure for {held}.\n")
     if not (folder := os.environ.get("NPBN_TEST_DATA")):
         print("The real seasons were left out: point NPBN_TEST_DATA at the reference data.")
         return
     data = Path(folder).resolve()
     with real_warehouse(data) as connection:
-        ranks = mvp_ranks(connection)
         print_table("Impact's correlation with RAPTOR", raptor_correlations(connection, data))
-        print_table(f"The MVP's rank by impact: median {ranks['rank'].median():g}", ranks)
+        print_table("The MVP's rank by impact", mvp_ranks(connection))
         print_table("A team's players against its net rating", team_sums(connection))
         print_table(f"Projections from {FIRST_PROJECTED} on", _with_means(projection_errors(connection)))
         print_table("Their ranges", projection_coverage(connection))
         print_table("From November to February", _with_means(rest_of_season_errors(connection, data)))
+        print_table("Players: the targets", targets(connection, data))
 
 
 if __name__ == "__main__":

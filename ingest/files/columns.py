@@ -52,8 +52,8 @@ class Column:
     def numbers(self, marks: str) -> pd.Series | None:
         """Floats from cells such as $1,200, or None if the cells are labels, as None, 1, 2 and 3+ are."""
         written = "\n".join(cell for cell in self.cells.tolist() if isinstance(cell, str))
-        if not self.kind and re.search("(?m)^0[0-9]", written) and re.fullmatch("[0-9\n]*", written):
-            return None  # codes such as 003
+        if not self.kind and re.search("(?m)^0[0-9]", written) and re.fullmatch("[0-9A-Z\n]*", written):
+            return None  # codes such as 003 and 136A
         if "_" not in written and (marks == "." or "." not in written):
             with suppress(ValueError):
                 return self.cells.astype(float)  # The quick way, for a column that Python reads as it is

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import warehouse
+from tests.support.forks import npbn
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer
-from tests.support.npbn import npbn
 from tests.support.training import column, warehouse_of
 from warehouse.training import train_models
 

@@ -1,8 +1,7 @@
 """The real 2019-20 season, from NBA.com's responses to the tables, against independently computed figures."""
 
 import re
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from examples.replicate_paper import Season
 from tests.support.forks import npbn
 from tests.support.nba_server import replay
-from tests.support.npbn import environment, query
+from tests.support.npbn import query
 from warehouse import load_model
 from warehouse.storage.reading import open_database
 
@@ -37,9 +36,9 @@ def paper(db, columns, table, condition="true"):
     return query(db, f"SELECT {columns} FROM {table} WHERE study = 'paper' AND {condition}")
 
 
-def replicate(db):
-    script = ROOT / "examples" / "replicate_paper.py"
-    return subprocess.run([sys.executable, script], env=environment(db=db), capture_output=True, text=True, timeout=300)
+def replicate(db, monkeypatch):
+    monkeypatch.setenv("NPBN_DB", str(db))
+    runpy.run_path(str(ROOT / "examples" / "replicate_paper.py"), run_name="__main__")
 
 
 def test_the_network(db):
@@ -107,14 +106,15 @@ def test_expectations_cover_nine_players_in_ten(db):
     assert row == (445, pytest.approx(0.9, abs=0.04))
 
 
-def test_the_replication_page_is_what_its_script_prints(db):
-    printed, page = replicate(db).stdout, (ROOT / "docs" / "replication.md").read_text(encoding="utf-8")
+def test_the_replication_page_is_what_its_script_prints(db, monkeypatch, capsys):
+    replicate(db, monkeypatch)
+    printed, page = capsys.readouterr().out, (ROOT / "docs" / "replication.md").read_text(encoding="utf-8")
     assert re.sub(NUMBER, "#", printed) == re.sub(NUMBER, "#", page)
     figures = [[float(number) for number in re.findall(NUMBER, text)] for text in (printed, page)]
     assert figures[0] == pytest.approx(figures[1], abs=0.11)
 
 
-def test_simulated_data_replicates_nothing(demo_db):
-    result = replicate(demo_db)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "simulated" in result.stderr
+def test_simulated_data_replicates_nothing(demo_db, monkeypatch, capsys):
+    with pytest.raises(SystemExit, match="simulated"):
+        replicate(demo_db, monkeypatch)
+    assert capsys.readouterr().out == ""

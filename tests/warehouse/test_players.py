@@ -9,8 +9,9 @@ import sys
 import duckdb
 import pytest
 
+from tests.support.forks import npbn
 from tests.support.nba_seasons import generated_season
-from tests.support.npbn import npbn, query
+from tests.support.npbn import query
 from tests.support.training import column, warehouse_of
 from warehouse.answers.names import Player, find_players
 from warehouse.answers.players import read_profile, similar_players

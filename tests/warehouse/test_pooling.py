@@ -4,8 +4,7 @@ import pytest
 
 from pgmpy_npbn import NonparanormalHillClimb
 from tests.support.nba_seasons import generated_season
-from tests.support.training import column, store, train, warehouse_of
-from warehouse.answers.models import read_players
+from tests.support.training import column, read_players, store, train, warehouse_of
 
 SEASONS = ["2015-16", "2016-17", "2017-18", "2018-19", "2019-20"]
 POOLED = """

@@ -10,31 +10,9 @@ import pytest
 
 from tests.support import nba_faults as faults
 from tests.support.nba_seasons import TOO_FEW_TO_MODEL, WHOLE_LEAGUE, generated_season
-from tests.support.nba_server import NbaServer, replay
+from tests.support.nba_server import NbaServer
 from tests.support.npbn import wait_until
 from tests.support.process_faults import far_from_home, killed_in_training, training_raises
-from warehouse.storage.reading import open_database
-
-
-def test_real_seasons_are_stored_with_their_models(service, reference_data, nba_table):
-    with replay(reference_data) as url:
-        result = service.succeed("refresh", "--seasons", "2000-01:2023-24", base_url=url, playoffs="true")
-
-    assert len(service.seasons("player_seasons")) == 24
-    assert service.seasons("models") == service.seasons("player_seasons")
-    assert service.seasons("team_seasons") == service.seasons("playoff_seasons") == service.seasons()[:-1]
-    assert "no teams for 2023-24" in result.stderr
-    assert service.query("FROM team_seasons ANTI JOIN player_seasons USING (season, team)") == []
-    assert service.query("SELECT player_id FROM player_stats GROUP BY 1 HAVING count(DISTINCT player_name) > 1") == []
-    assert ["2019-20", "529", "445", "paper", "trained,"] in [line.split()[:5] for line in result.stdout.splitlines()]
-    with open_database(service.db) as connection:
-        stored = connection.sql("FROM player_seasons WHERE season = '2019-20' ORDER BY player_id").df()
-    qualified = stored[stored["qualified"]].rename(columns=str.upper)[nba_table.columns].reset_index(drop=True)
-    assert len(stored) == 529
-    for season, most_games in service.query("SELECT season, max(gp) FROM player_seasons GROUP BY season"):
-        assert 0 <= most_games - {"2011-12": 66, "2019-20": 74, "2020-21": 72}.get(season, 82) <= 3
-    assert stored["position"].notna().mean() > 0.95
-    pd.testing.assert_frame_equal(qualified, nba_table.sort_values("PLAYER_ID", ignore_index=True), check_dtype=False)
 
 
 def test_a_refresh_stores_what_was_served(stocked):

@@ -8,8 +8,7 @@ import pytest
 from tests.support.forks import npbn
 from tests.support.nba_seasons import TOO_FEW_TO_MODEL, generated_season
 from tests.support.npbn import query
-from tests.support.training import column, train, warehouse_of
-from warehouse.answers.models import read_model, read_players
+from tests.support.training import column, read_model, read_players, train, warehouse_of
 from warehouse.answers.whatif import register_whatif
 from warehouse.studies import Study, parse_studies
 from warehouse.studies.queries import read_rows

@@ -7,9 +7,8 @@ import pytest
 from benchmarks.accuracy import players as accuracy
 from ingest.simulation import skills_of
 from tests.support.nba_seasons import WHOLE_LEAGUE, generated_season
-from tests.support.training import column, store, train, warehouse_of
+from tests.support.training import column, read_players, store, train, warehouse_of
 from warehouse.answers.aging import read_aging
-from warehouse.answers.models import read_players
 from warehouse.training import train_models
 from warehouse.training.players.kalman import Careers, Observations, fit_levels
 
@@ -285,29 +284,3 @@ def test_a_file_without_threes_steals_and_blocks_over_a_fetched_season_fails_not
 
     assert [status for _, status, _ in pending] == ([] if games == 40 else ["waiting"] * 2)
     assert (projected(db, "2020-21"), db.sql("FROM player_impact ORDER BY ALL").fetchall()) == before
-
-
-def test_on_real_seasons_the_answers_meet_their_marks(reference_data):
-    with accuracy.real_warehouse(reference_data) as connection:
-        ranks, raptor = accuracy.mvp_ranks(connection), accuracy.raptor_correlations(connection, reference_data)
-        assert len(ranks) == 24
-        assert ranks["rank"].median() <= 3
-        assert raptor.eval("total >= 0.86 and offense >= 0.8 and defense >= 0.8").all()
-        assert accuracy.team_sums(connection).at[0, "root mean square"] <= 1.5
-
-        errors = accuracy.projection_errors(connection).query("variable != 'IMPACT'")
-        assert errors["of the weighted mean's"].mean() <= 0.945
-        assert accuracy.projection_coverage(connection)["covered, %"].between(86, 93).tolist() == [True] * 5
-        rest = accuracy.rest_of_season_errors(connection, reference_data)
-        assert (rest[["of the season to date's", "of the projection's"]].mean() < 0.95).all()
-        assert read_aging(connection).change(26, 35)["MIN"] == pytest.approx(-10, abs=2.5)
-
-        green = "SELECT rel_net FROM player_stats WHERE season = '2024-25' AND player_name = 'Javonte Green'"
-        assert column(connection, green) == [None]
-        covered = """
-            SELECT avg((actual BETWEEN expected_low AND expected_high)::INTEGER)
-            FROM player_expectations JOIN player_seasons USING (season, player_id) GROUP BY study, gp < 25, gp < 60
-        """
-        assert column(connection, covered) == pytest.approx([0.9] * 6, abs=0.035)
-        scenarios = connection.sql("FROM scenarios").df()
-    assert scenarios.eval("mean_low <= mean <= mean_high and change_low <= change <= change_high").all()

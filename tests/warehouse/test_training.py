@@ -7,9 +7,9 @@ import pytest
 
 from pgmpy_npbn import CopulaBayesianNetwork
 from tests.support.nba_seasons import generated_season
-from tests.support.training import column, store, train, warehouse_of
+from tests.support.training import column, read_model, read_players, store, train, warehouse_of
 from warehouse import clock
-from warehouse.answers.models import read_model, read_players, read_record
+from warehouse.answers.models import read_record
 from warehouse.errors import WarehouseError
 
 SMALL = '[studies.small]\nvariables = ["WIN", "OFFRTG", "DEFRTG", "EFG"]\n'

@@ -13,8 +13,7 @@ import warehouse
 from tests.support.forks import npbn
 from tests.support.nba_seasons import generated_season
 from tests.support.npbn import query
-from tests.support.training import column, train, warehouse_of
-from warehouse.answers.models import read_model, read_players
+from tests.support.training import column, read_model, read_players, train, warehouse_of
 from warehouse.answers.whatif import register_whatif
 
 OLD_DUCKDB = duckdb.__version__.startswith("1.")

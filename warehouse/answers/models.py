@@ -81,11 +81,3 @@ def read_record(connection: DuckDBPyConnection, season: str | None, study: str =
     for row in fetch_dicts(connection, "FROM models WHERE study = ? AND season = ?", [study, season]):
         return Record(**row)
     return read_record(connection, choose_season(model_seasons(connection), season, study), study)
-
-
-def read_model(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> CopulaBayesianNetwork:
-    return read_record(connection, season, study).as_network()
-
-
-def read_players(connection: DuckDBPyConnection, season: str | None, study: str = "paper") -> pd.DataFrame:
-    return read_record(connection, season, study).players(connection)

@@ -194,6 +194,11 @@ def test_labels_stay_labels_and_keep_an_order_that_they_show(people, read, label
     assert (kind.tolist(), kind.cat.categories.tolist(), kind.cat.ordered) == (values, labels, ordered)
 
 
+def test_a_letter_among_many_codes_with_leading_zeros_does_not_stop_the_file(people, read):
+    families = np.resize([*(f"{number:03d}" for number in range(1, 19)), "018A"], 2 * N).tolist()
+    assert read(pd.concat([people, people]).assign(family=families)).data["family"].tolist() == families
+
+
 def test_no_column_is_lost_to_its_heading(people, read):
     others = {
         "Has phone": ["yes", "no"],

@@ -83,9 +83,9 @@ class _Teams:
             score = sum(teams._sides[name].score for teams in pool)
             prior = side.features @ np.linalg.solve(information + np.eye(side.score.size) / _COEFFICIENT_SD**2, score)
             posterior = prior + self._gain @ (side.ratings - self._links @ prior)
-            sides[name] = self._centred(posterior[self._places][:, 0]).round(
-                6
-            )  # hashed later, so without the last bits
+            # Rounded, so that floating-point noise does not change the hash of the projections' inputs.
+            sides[name] = self._centred(posterior[self._places][:, 0]).round(6)
+
         unexplained = 1 - np.einsum("tij,tji->ti", self._gain, self._links)[self._places]
         variance = 2 * _UNSEEN_SD**2 * unexplained + _RATES_VARIANCE / (self._minutes + _PRIOR_MINUTES)
         impact, reach = sides["offense"] + sides["defense"], _Z_90 * np.sqrt(variance)

@@ -107,11 +107,8 @@ def _variances(careers: Careers, parameters: Floats, scatter: Floats) -> tuple[F
 def _means(careers: Careers, persistence: Floats, gain: Floats, drift: Floats, values: Floats) -> Floats:
     """The talent's mean before each row. Several gains, or several drifts, are filtered side by side."""
     before = np.broadcast_arrays(drift, gain)[0].copy()
-    kept, learned, after = (
-        persistence * (1 - gain),
-        persistence * gain * values,
-        np.zeros((len(before), len(values) + 1)),
-    )
+    kept, learned = persistence * (1 - gain), persistence * gain * values
+    after = np.zeros((len(before), len(values) + 1))  # the last column stands before every career
     for rows in careers.seasons:
         before[:, rows] += after.take(careers.previous[rows], axis=1)
         after[:, rows] = kept[:, rows] * before[:, rows] + learned[:, rows]
