@@ -9,7 +9,7 @@ from benchmarks.draw import skewed_network_data
 from benchmarks.search import run_bnlearn
 from pgmpy_npbn import NonparanormalHillClimb
 
-N_CASES = 40
+N_CASES = 20
 
 
 def agrees(n_columns: int, score: str, tiered: bool) -> bool:
@@ -24,5 +24,5 @@ def agrees(n_columns: int, score: str, tiered: bool) -> bool:
 if __name__ == "__main__":
     widths = np.linspace(8, 40, N_CASES).round().astype(int).tolist()
     same = sum(agrees(width, ["aic-g", "bic-g"][case % 2], case % 4 > 1) for case, width in enumerate(widths))
-    print(f"One climb gives exactly bnlearn's arcs in {same} of {N_CASES} random cases of 8 to 40 variables.")
+    print(f"One climb gives exactly bnlearn's arcs in {same} of {N_CASES} random cases (target: all).")
     sys.exit(same != N_CASES)

@@ -1,4 +1,4 @@
-"""How time and memory grow with the data, the bootstraps and the seasons: ``python -m benchmarks.growth``."""
+"""How time and memory grow with the data, the resamples and the seasons: ``python -m benchmarks.growth``."""
 
 import os
 import subprocess
@@ -7,8 +7,11 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.draw import skewed_network_data
@@ -17,30 +20,37 @@ from pgmpy_npbn import NonparanormalHillClimb
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer
 
-SIZES = [
-    (10_000, 20, 200),
-    (100_000, 20, 200),
-    (10_000, 200, 200),
-    (10_000, 20, 2_000),
-    (1_000_000, 20, 200),
-    (1_000_000, 20, 2_000),
+# Rows, columns, levels of one category, resamples, and by how much the time may exceed the first job's: in step with
+# the rows and the resamples, and with the square of the columns. A category makes the search use blocks.
+JOBS = [
+    (10_000, 20, 0, 200, 1),
+    (100_000, 20, 0, 200, 10),
+    (1_000_000, 20, 0, 200, 100),
+    (10_000, 200, 0, 200, 100),
+    (10_000, 20, 0, 2_000, 10),
+    (10_000, 20, 8, 200, 10),
+    (10_000, 20, 80, 200, 100),
 ]
 
 
-def search_row(n_rows: int, n_columns: int, n_bootstraps: int) -> str:
-    frame = skewed_network_data(n_rows, n_columns)
-    search = NonparanormalHillClimb(n_bootstraps=n_bootstraps, show_progress=False)
-    search.fit(frame.iloc[:100, :5])
-    start = time.perf_counter()
-    search.fit(frame)
-    seconds = time.perf_counter() - start
-    tracemalloc.start()  # sees numpy's arrays, and the kernels allocate nothing
-    search.fit(frame)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    cells = [f"{n_rows:,} x {n_columns}", f"{n_bootstraps:,}", f"{seconds:.3f} s"]
-    cells += [f"{frame.memory_usage().sum() / 1e6:,.0f} MB", f"{peak / 1e6:,.0f} MB"]
-    return f"| {' | '.join(cells)} |"
+def search_rows() -> Iterator[str]:
+    first = None
+    for n_rows, n_columns, n_levels, n_bootstraps, target in JOBS:
+        frame = skewed_network_data(n_rows, n_columns)
+        if n_levels:
+            frame["v0"] = pd.qcut(frame["v0"], n_levels, labels=False).astype(str)
+        search = NonparanormalHillClimb(n_bootstraps=n_bootstraps, show_progress=False)
+        search.fit(frame.iloc[:1_000, :5])  # loads the kernels
+        seconds = timeit(partial(search.fit, frame), number=1)
+        first = first or seconds
+        tracemalloc.start()  # sees numpy's arrays, and the kernels allocate nothing
+        search.fit(frame)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        data = f"{n_rows:,} x {n_columns}" + f", one of {n_levels} levels" * bool(n_levels)
+        cells = [data, f"{n_bootstraps:,}", f"{seconds:.3f} s", f"{seconds / first:.1f}", str(target)]
+        cells += [f"{frame.memory_usage().sum() / 1e6:,.0f} MB", f"{peak / 1e6:,.0f} MB"]
+        yield f"| {' | '.join(cells)} |"
 
 
 def refresh_rows() -> Iterator[str]:
@@ -67,7 +77,7 @@ def refresh_rows() -> Iterator[str]:
 
 if __name__ == "__main__":
     print("| refresh | time | peak memory |\n|---|--:|--:|", *refresh_rows(), "", sep="\n")
-    print("| data | bootstraps | time | frame | peak memory beside the frame |\n|---|--:|--:|--:|--:|")
+    print("| data | resamples | time | times the first | at most | frame | peak memory beside the frame |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with threadpool_limits(1):
-        for size in SIZES:
-            print(search_row(*size), flush=True)
+        print(*search_rows(), sep="\n")

@@ -4,6 +4,7 @@ import itertools
 import logging
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from sklearn.model_selection import KFold
 
 from benchmarks.accuracy.gaussian import gaussian_graph
 from benchmarks.draw import BUNDLED_NETWORKS, bundled_network, known_networks, random_network
-from benchmarks.search import run_bnlearn
+from benchmarks.search import run_bnlearn, tables_of_few_rows
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
 from pgmpy_npbn.tables.ranks import normal_scores
@@ -40,6 +41,15 @@ def on_known_networks(rng: np.random.Generator) -> pd.DataFrame:
                 "of them false": sum(not (truth.has_edge(a, b) or truth.has_edge(b, a)) for a, b in pairs),
             }
         )
+    return _with_total(pd.DataFrame(rows))
+
+
+def on_few_rows(rng: np.random.Generator) -> pd.DataFrame:
+    rows = []
+    for drawn in (drawn for _ in range(3) for drawn in tables_of_few_rows(rng)):
+        data, truth = drawn.skewed(), drawn.graph()
+        ours, theirs = (compare(graph, truth)["SHD"] for graph in (_best_graph(data), flop_graph(data)))
+        rows.append({"rows": str(len(data)), "true arcs": len(truth.edges), "our SHD": ours, "FLOP's SHD": theirs})
     return _with_total(pd.DataFrame(rows))
 
 
@@ -79,14 +89,18 @@ def on_curved_networks(rng: np.random.Generator) -> pd.DataFrame:
         for name, blocks in ("default", "auto"), ("without blocks", False):
             row[f"{name}: extra"], row[f"{name}: missing"] = network.wrong_pairs(_best_graph(data, blocks=blocks))
         rows.append(row)
-    return pd.DataFrame(rows).groupby("rows", sort=False).sum().reset_index()
+    table = pd.DataFrame(rows).groupby("rows", sort=False).sum().reset_index()
+    table["default: wrong, %"] = 100 * (table["default: extra"] + table["default: missing"]) / table["true arcs"]
+    return table
 
 
 def on_noise(rng: np.random.Generator) -> pd.DataFrame:
     rows = []
     for n_rows, n_columns in itertools.product((20, 100, 500, 2_000), np.linspace(10, 100, 25).round().astype(int)):
         arcs = len(_best_graph(pd.DataFrame(rng.lognormal(size=(n_rows, n_columns)))).edges)
-        rows.append({"rows": str(n_rows), "tables": 1, "arcs": arcs})
+        labels = pd.DataFrame(np.minimum(rng.zipf(1.7, size=(n_rows, n_columns // 4)), 8)).astype(str)
+        joined = len(_best_graph(labels.loc[:, labels.nunique() > 1], blocks=True).edges)
+        rows.append({"rows": str(n_rows), "tables of each kind": 1, "arcs among numbers": arcs, "among labels": joined})
     return _with_total(pd.DataFrame(rows))
 
 
@@ -189,19 +203,20 @@ def main(names: tuple[str, ...] = ()) -> None:
     logging.getLogger("pgmpy").setLevel(logging.ERROR)
     rng, reference = np.random.default_rng(), os.environ.get("NPBN_TEST_DATA")
     parts = {
-        "known": ("Known networks, summed over 250, 1,000 and 5,000 rows", lambda: on_known_networks(rng)),
-        "arcs": ("Beside climbs over arcs, on 1,000 rows", lambda: beside_climbs_over_arcs(rng)),
-        "tied": ("SHD with three columns in four tied, summed over 500 and 2,000 rows", lambda: on_tied_tables(rng)),
-        "curved": ("Wrong pairs in 24 networks with curves and categories", lambda: on_curved_networks(rng)),
-        "noise": ("Arcs in noise of 10 to 100 columns", lambda: on_noise(rng)),
+        "known": (on_known_networks, "Known networks of 250, 1,000 and 5,000 rows (target: in all, FLOP's SHD)"),
+        "few": (on_few_rows, "The tables of few rows on which the speed is measured (target: in all, FLOP's SHD)"),
+        "arcs": (beside_climbs_over_arcs, "Beside climbs over arcs, on 1,000 rows (target: ours has the least SHD)"),
+        "tied": (on_tied_tables, "SHD with three columns in four tied (target: in all, half of FLOP's)"),
+        "curved": (on_curved_networks, "Wrong pairs in 24 networks with curves and categories (target: 5%)"),
+        "noise": (on_noise, "Arcs in noise (target: next to none)"),
     }
     if reference:
-        parts["real"] = "Graphs of real tables", lambda: on_real_tables(Path(reference), rng)
-        parts["sachs"] = "Sachs", lambda: on_sachs(Path(reference))
+        parts["real"] = partial(on_real_tables, Path(reference)), "Graphs of real tables (no target)"
+        parts["sachs"] = lambda _: on_sachs(Path(reference)), "Sachs (no target)"
     else:
         print("The real tables are left out: set NPBN_TEST_DATA.")
-    for title, measure in (parts[name] for name in names or parts):
-        print_table(title, measure())
+    for measure, title in (parts[name] for name in names or parts):
+        print_table(title, measure(rng))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _NO_VARIANCE = 1e-10  # scores have a variance near 1, so less than this is a constant or a perfect fit
 _HUGE = 1e200
-_NARROW = 3  # the widest block whose determinant is written out, which is that of a number
+_NARROW = 3  # the widest block whose determinant is written out: a number's, so most blocks need no elimination
 _CELLS_OF_FACTORS = 1 << 22
 
 
