@@ -60,22 +60,25 @@ def equivalent_joints(graph: nx.DiGraph, joint: Joint, arcs: list[Arc]) -> Itera
             "Give the search what you know of their directions (expert_knowledge)."
         )
     yield joint
-    open_arcs = [arc for arc in undecided_arcs(graph) if arc not in arcs]
-    names, colliders = list(graph), _colliders(graph)
-    undirected = nx.Graph(open_arcs)
-    undirected.add_nodes_from(names)
-    edges = nx.to_numpy_array(undirected, names) > 0
     for count in range(1, len(arcs) + 1):
         for turned in itertools.combinations(arcs, count):
-            dag = nx.DiGraph(list(graph.edges))
-            dag.add_nodes_from(graph)
-            dag.remove_edges_from([*open_arcs, *turned])
-            dag.add_edges_from((child, parent) for parent, child in turned)
-            if nx.is_directed_acyclic_graph(dag):
-                directed = np.argwhere(extension(nx.to_numpy_array(dag, names) > 0, edges) & edges)
-                dag.add_edges_from((names[parent], names[child]) for parent, child in directed)
-                if _colliders(dag) <= colliders:
-                    yield joint.reoriented(dag)
+            if (dag := equivalent_dag(graph, [arc[::-1] if arc in turned else arc for arc in arcs])) is not None:
+                yield joint.reoriented(dag)
+
+
+def equivalent_dag(graph: nx.DiGraph, arcs: list[Arc]) -> nx.DiGraph | None:
+    """An equivalent graph in which some undecided arcs point as in ``arcs``, or None if there is none."""
+    names, dag = list(graph), nx.empty_graph(graph, nx.DiGraph)
+    dag.add_edges_from(arc[:2] for arc in graph.edges(data="undecided") if not arc[2])
+    dag.add_edges_from(arcs)
+    if not nx.is_directed_acyclic_graph(dag):
+        return None
+    directed, drawn = (nx.to_numpy_array(each, names, weight=None) > 0 for each in (dag, graph))
+    edges = (drawn | drawn.T) & ~(directed | directed.T)
+    dag.add_edges_from(
+        (names[parent], names[child]) for parent, child in np.argwhere(extension(directed, edges) & edges)
+    )
+    return dag if _colliders(dag) <= _colliders(graph) else None
 
 
 def _originals(graph: nx.DiGraph, do: Collection[Hashable]) -> list[Hashable]:
