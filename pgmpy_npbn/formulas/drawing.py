@@ -172,4 +172,6 @@ def _point_masses(marginal: Marginal, points: FloatArray, widths: Any, masses: F
     is_smooth = ~np.isnan(points) & ~np.isin(points, atoms(margin)) & (end - start > widths)
     is_smooth &= (margin.limits[0] <= x) & (x <= margin.limits[1])
     around = marginal.below(end, inclusive=False) - marginal.below(start, inclusive=True)
-    return np.asarray(np.divide(around * widths, end - start, out=masses.copy(), where=is_smooth))
+    return np.asarray(
+        np.divide(around * np.where(is_smooth, widths, 0), end - start, out=masses.copy(), where=is_smooth)
+    )

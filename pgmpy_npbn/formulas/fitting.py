@@ -14,6 +14,7 @@ from pgmpy_npbn.formulas.language import spell_value
 from pgmpy_npbn.formulas.particles import EvenGenerator, stored
 from pgmpy_npbn.formulas.precision import Precision
 from pgmpy_npbn.formulas.rules import Formula, Gate, Rules
+from pgmpy_npbn.formulas.terms import Values
 from pgmpy_npbn.margins import Margin, fit_margin
 from pgmpy_npbn.margins.constant import ConstantMargin
 from pgmpy_npbn.tables import ColumnType, FloatArray, Table
@@ -22,7 +23,9 @@ from pgmpy_npbn.tables.ranks import monotone_copies
 # A column may miss its formula by its rounding or a twentieth of its sd, and one row in ten may miss it by more. So a
 # rule survives a refit to rows with typing errors, and a wrong formula is still refused.
 _TOLERATED_SDS, _TOLERATED_ROWS = 0.05, 0.1
-_DRAWS_FOR_A_MARGIN = 1 << 15
+_DRAWS_FOR_A_MARGIN, _DRAWS_FOR_A_SPREAD = 1 << 15, 1 << 12
+_MOST_SPREAD = 2  # times the column's sd. Over nine in ten of real tables' sums and products stay within 1.5.
+_REACH = 3.5  # in normal scores, which one row in 2,000 passes
 _UNDEFINED_DRAWS = 0.001  # fewer are taken for a margin's far tail, and are left out
 
 FitSources = Callable[[Table, FitOptions], tuple[Joint, FitRecord]]
@@ -64,6 +67,7 @@ def fit_with_formulas(
         for key in ("bounds", "parent_order")
     }
     inner, record = fit_sources(sources, replace(options, formulas={}, **own_options))
+    rules = _within_reach(inner, rules, columns, margins)
     joint = _with_margins(list(dict.fromkeys([*table.names, *rules.formulas])), inner, rules, margins)
     kept = replace(record.options, formulas=options.formulas, bounds=options.bounds)
     return joint, replace(record, options=kept, data_hash=hash_rows(table, weights))
@@ -90,7 +94,7 @@ def state_formulas(inner: Joint, texts: Mapping[Any, Any], earlier: Joint | None
     return _with_margins(list(dict.fromkeys([*names, *rules.texts])), inner, rules.with_steps(measured), {})
 
 
-def _filled(sources: Table, solved: Mapping[Hashable, FloatArray], weights: FloatArray | None) -> Table:
+def _filled(sources: Table, solved: Values, weights: FloatArray | None) -> Table:
     """The sources with their solved values, but for those that this would make copies, which no fit takes."""
     filled = replace(sources, values=np.array([solved[name] for name in sources.names]).T)
     for pair in list(monotone_copies(filled.counted(weights))):
@@ -101,16 +105,38 @@ def _filled(sources: Table, solved: Mapping[Hashable, FloatArray], weights: Floa
 def _with_margins(names: list[Hashable], inner: Joint, rules: Rules, margins: dict[Hashable, Margin]) -> FormulaJoint:
     """The formulas that lack a margin get that of draws."""
     if lacking := [name for name in rules.formulas if name not in margins]:
-        sources, size = rules.sources(lacking, through_gates=True), _DRAWS_FOR_A_MARGIN
-        values = inner.condition(sources, {}, {}).sample(size, EvenGenerator(size, 0)) if sources else {}
-        values = {name: stored(inner.nodes[name].margin, own) for name, own in values.items()}
-        rules.apply(values, size, lacking, {})
+        values = _draws(inner, rules, lacking, _DRAWS_FOR_A_MARGIN)
         for name in lacking:
             formula = rules.formulas[name]
             if not formula.is_column and not formula.term.can_be_missing:
-                _require_defined(formula, values, {own: inner.nodes[own].margin.column_type for own in sources})
+                _require_defined(formula, values, {own: node.margin.column_type for own, node in inner.nodes.items()})
             margins[name] = _margin(name, values[name], formula.type, None, FitOptions())
     return FormulaJoint(names, inner, rules, margins)
+
+
+def _within_reach(inner: Joint, rules: Rules, columns: Values, margins: Mapping[Hashable, Margin]) -> Rules:
+    """Limit each formula that spreads far wider than its column to where the column's own tails reach.
+
+    Profits over sales does, because the dependence draws some firms with tiny sales and usual profits.
+    """
+    formulas = [own for name, own in rules.formulas.items() if name in columns and len(own.parents) > 1]
+    draws, limited = _draws(inner, rules, [own.name for own in formulas], _DRAWS_FOR_A_SPREAD), []
+    for formula in formulas:
+        column, drawn = (own[~np.isnan(own)] for own in (columns[formula.name], draws[formula.name]))
+        if formula.type.levels is None and len(column) and len(drawn) and drawn.std() > _MOST_SPREAD * column.std():
+            reach = [*margins[formula.name].value([-_REACH, _REACH]), column.min(), column.max()]
+            low, high = np.clip([min(reach), max(reach)], *formula.limits).tolist()
+            limited.append(replace(formula, limits=(low, high)))
+    return rules.with_steps(limited)
+
+
+def _draws(inner: Joint, rules: Rules, names: list[Hashable], size: int) -> Values:
+    """Of these formulas and all that they read."""
+    sources = rules.sources(names, through_gates=True)
+    values = inner.condition(sources, {}, {}).sample(size, EvenGenerator(size, 0)) if sources else {}
+    values = {name: stored(inner.nodes[name].margin, own) for name, own in values.items()}
+    rules.apply(values, size, names, {})
+    return values
 
 
 def _margin(
@@ -161,9 +187,7 @@ def _check_gate(gate: Gate, known: Knowledge, kind: ColumnType) -> None:
         )
 
 
-def _require_defined(
-    formula: Formula, values: Mapping[Hashable, FloatArray], types: Mapping[Hashable, ColumnType]
-) -> None:
+def _require_defined(formula: Formula, values: Values, types: Mapping[Hashable, ColumnType]) -> None:
     undefined = np.isnan(values[formula.name])
     for parent in formula.parents:
         undefined &= ~np.isnan(values[parent])

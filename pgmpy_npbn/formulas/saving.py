@@ -9,7 +9,7 @@ import numpy as np
 
 from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.formulas.joint import FormulaJoint
-from pgmpy_npbn.formulas.rules import Rules
+from pgmpy_npbn.formulas.rules import Formula, Rules
 from pgmpy_npbn.margins import Margin
 from pgmpy_npbn.margins.constant import ConstantMargin
 from pgmpy_npbn.margins.saving import require
@@ -24,6 +24,11 @@ class SavedFormula(msgspec.Struct, omit_defaults=True):
     is_column: bool = False
     slack: Annotated[float, msgspec.Meta(ge=0)] = 0.0
     limits: tuple[float | None, float | None] = (None, None)
+
+    def restore(self, formula: Formula) -> Formula:
+        low, high = self.limits
+        limits = (-np.inf if low is None else low, np.inf if high is None else high)
+        return replace(formula, is_column=self.is_column, slack=self.slack, limits=limits)
 
 
 def encode_formula(joint: Joint, name: Hashable) -> SavedFormula | None:
@@ -66,15 +71,5 @@ def load_with_formulas(
     )
     if not saved:
         return inner
-    measured = (
-        replace(
-            formula,
-            is_column=own.is_column,
-            slack=own.slack,
-            limits=(-np.inf if low is None else low, np.inf if high is None else high),
-        )
-        for name, formula in rules.formulas.items()
-        for own in [saved[name]]
-        for low, high in [own.limits]
-    )
+    measured = (saved[name].restore(formula) for name, formula in rules.formulas.items())
     return FormulaJoint(names, inner, rules.with_steps(measured), {name: by_name[name] for name in rules.formulas})

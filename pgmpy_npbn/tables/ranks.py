@@ -13,7 +13,7 @@ MOST_NUMERIC_KEYS = 30  # more, and a number is a measurement, even if it happen
 
 _CELLS_SORTED_AT_ONCE = 1 << 16
 _ROWS_SCREENED_FOR_COPIES = 128
-# Rows outside the commonest value. Columns can rise together for decades, but they seldom tie together by chance.
+# Rows outside the commonest value. Short columns can rise together by chance, but they seldom tie together.
 _TIED_ROWS_THAT_PROVE_A_COPY, _ROWS_THAT_PROVE_A_COPY = 12, 60
 _LEAST_COVERED = 0.95  # gaps at random leave a few of a column's outermost values without a partner
 
@@ -64,7 +64,8 @@ def monotone_copies(table: Table) -> Iterator[tuple[int, int]]:
     for first, second in np.argwhere(np.triu(suspects, 1)).tolist():
         both = table.values[:, [first, second]]
         pair = both[~np.isnan(both).any(axis=1)]
-        if is_proven_copy(np.unique(pair[:, 0], return_counts=True)[1]) and _ranks_agree(pair):
+        counts = np.unique(pair[:, 0], return_counts=True)[1]
+        if is_proven_copy(counts) and not is_trend(pair[:, 0]) and _ranks_agree(pair):
             has_labels = any(table.types[at].levels for at in (first, second))
             if all(covers(np.unique(pair[:, at]), both[:, at], has_labels, wholly=True) for at in (0, 1)):
                 yield first, second
@@ -74,6 +75,12 @@ def is_proven_copy(counts: IntArray) -> bool:
     """Whether columns that group and order the rows alike, with these counts per value, do so by more than chance."""
     needed = _TIED_ROWS_THAT_PROVE_A_COPY if len(counts) <= counts.sum() / 2 else _ROWS_THAT_PROVE_A_COPY
     return bool(counts.sum() - counts.max(initial=0) >= needed)
+
+
+def is_trend(column: FloatArray) -> bool:
+    """Whether the column rises, or falls, in every row. Any two such agree in rank, however long they are."""
+    steps = np.diff(column)
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def covers(shared: FloatArray, column: FloatArray, has_labels: bool, wholly: bool = False) -> bool:
@@ -132,7 +139,8 @@ def _refuse_uninformative(table: Table) -> None:
         if count < MIN_ROWS:
             raise ValueError(f"Too few rows: column {name!r} has {count} values, and at least {MIN_ROWS} are needed.")
         if low == high:
-            value = f"{low:g}" if kind.levels is None else repr(kind.levels[int(low)])
+            value = kind.decode([low])[0] if kind.is_time else f"{low:g}"
+            value = value if kind.levels is None else repr(kind.levels[int(low)])
             raise ValueError(f"Column {name!r} is constant (always {value}), so it depends on nothing. Drop it.")
 
 

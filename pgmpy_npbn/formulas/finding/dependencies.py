@@ -8,7 +8,7 @@ from pgmpy_npbn.formulas.finding.columns import Columns, Relation, Rule, shortes
 from pgmpy_npbn.formulas.language import spell_value
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 from pgmpy_npbn.tables.columns import MAX_LEVELS
-from pgmpy_npbn.tables.ranks import MOST_NUMERIC_KEYS, covers, is_proven_copy
+from pgmpy_npbn.tables.ranks import MOST_NUMERIC_KEYS, covers, is_proven_copy, is_trend
 
 # Rows that could have broken a rule and did not, outside the column's commonest value. Of a strong association with
 # 15% of exceptions, one in a hundred gets this far.
@@ -66,6 +66,8 @@ def _rule(columns: Columns, parent: int, child: int) -> Rule | None:
     keys, first, codes, counts = np.unique(x, return_index=True, return_inverse=True, return_counts=True)
     results = y[first]
     if len(keys) < 2 or (results[codes] != y).any() or len(levels := np.unique(results)) < 2:
+        return None
+    if len(levels) == len(x) and is_trend(x):
         return None
     by_label, gives_labels = columns.has_labels[[parent, child]]
     # A look-up of labels can say "missing" for the keys that it has not seen.
