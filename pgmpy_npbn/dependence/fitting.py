@@ -67,6 +67,7 @@ def fit_joint(
     """Fit ``graph``, whose nodes are the table's columns."""
     table, additions = training.table, additions or Additions()
     require_parent_order(options.parent_order, graph)
+    refuse_unlearnable(table, training.weights)
     has_true_categories = any(_is_category(table, parent) for parent in {p for name in graph for p in graph[name]})
     kinds = options.kinds or (("gaussian", "boosted") if has_true_categories else ("gaussian",))
     is_affordable = len(table.names) <= _MOST_VARIABLES_TO_TRY and len(table.values) >= _LEAST_ROWS_TO_TRY
@@ -112,7 +113,6 @@ def _fit_boosted(training: Training, graph: ParentLists, options: FitOptions, ad
     from pgmpy_npbn.dependence.boosted.parents import Choice
 
     table, weights = training.table, training.weights
-    refuse_unlearnable(table, weights)
     index = {name: at for at, name in enumerate(table.names)}
     n_arcs, n_candidates = sum(len(graph[name]) for name in index), sum(map(len, additions.candidates.values()))
     log_odds = max(np.log((n_candidates + 1) / (n_arcs + 0.5)), 0.0)

@@ -1,37 +1,26 @@
 """Rows with their gaps filled at random, and rows as they would have been, such that the rules hold."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from pgmpy_npbn.dependence.joint import Joint
-from pgmpy_npbn.formulas.knowledge import Knowledge
+from pgmpy_npbn.formulas.knowledge import Knowledge, union
 from pgmpy_npbn.formulas.particles import Drawer, stored
 from pgmpy_npbn.formulas.rules import Gate, Rules
 from pgmpy_npbn.formulas.terms import Values
 from pgmpy_npbn.tables import FloatArray, Table
 
-_PARTICLES_TO_CHOOSE_FROM = 32
+# Few factors in cents give a known product to the cent, so a row without such a draw gets more, up to a total.
+_DRAWS_PER_ROW, _MOST_DRAWS = (32, 256, 2048), 1 << 18
 _REDRAWS = 8
-_LAST_RESORT = 1e-6
 
 
 def complete(drawer: Drawer, known: Knowledge, rows_given: Table, rng: np.random.Generator) -> FloatArray:
     """``[row, column]``: each known value, and a draw for each other."""
     rules, names = known.rules, rows_given.names
-    if needed := known.open_sources():
-        rows = np.flatnonzero(sum(needed.values()))
-        needed = {name: own[rows] for name, own in needed.items()}
-        drawn, weights = drawer.several_sources(known.take(rows), needed, _PARTICLES_TO_CHOOSE_FROM, rng)
-        for name in needed:  # a draw that the column can record meets the evidence to the last digit
-            is_recorded = stored(known.margins[name], drawn.values[name]) == drawn.values[name]
-            weights = weights * np.where(is_recorded, 1, _LAST_RESORT).reshape(weights.shape)
-        weights /= weights.sum(axis=1, keepdims=True)
-        picks = (weights.cumsum(axis=1)[:, :-1] < rng.random((len(rows), 1))).sum(axis=1)
-        for name in needed:
-            known.values[name] = known.values[name].copy()
-            known.values[name][rows] = drawn.values[name].reshape(weights.shape)[np.arange(len(rows)), picks]
-
+    _draw_open_sources(drawer, known, rng)
     columns = dict(zip(names, rows_given.values.T, strict=True))
     for name in rules.sources(rules.variables):
         own = columns.get(name, np.nan)
@@ -49,6 +38,28 @@ def complete(drawer: Drawer, known: Knowledge, rows_given: Table, rng: np.random
         if not len(rows := rows[~possible & np.isnan(given).any(axis=1)]):
             break
     return found
+
+
+def _draw_open_sources(drawer: Drawer, known: Knowledge, rng: np.random.Generator) -> None:
+    """Fill in the sources that evidence on formulas bears on, if possible with values that their columns can record."""
+    needed, before = known.open_sources(), replace(known, values=dict(known.values))
+    known.values |= {name: known.values[name].copy() for name in needed}
+    rows = np.flatnonzero(sum(needed.values()))
+    for size in _DRAWS_PER_ROW:
+        if not len(rows) or (size > _DRAWS_PER_ROW[0] and size * len(rows) > _MOST_DRAWS):
+            return
+        own = union([{name: wanted[rows] for name, wanted in needed.items()}])
+        drawn, weights = drawer.several_sources(before.take(rows), own, size, rng)
+        is_recorded = np.ones(weights.shape, dtype=bool)
+        for name, wanted in own.items():
+            values = drawn.values[name].reshape(weights.shape)
+            is_recorded &= (stored(known.margins[name], values) == values) | ~wanted[:, None]
+        is_met = (is_recorded & (weights > 0)).any(axis=1)
+        reached = (weights * (is_recorded | ~is_met[:, None])).cumsum(axis=1)
+        picks = (reached[:, :-1] < rng.random((len(rows), 1)) * reached[:, -1:]).sum(axis=1)
+        for name in own:
+            known.values[name][rows] = drawn.values[name].reshape(weights.shape)[np.arange(len(rows)), picks]
+        rows = rows[~is_met]
 
 
 def counterfactual(

@@ -27,15 +27,18 @@ def counterfactual(
     settings |= {name: _read_setting(joint.node(name), given, frame.index) for name, given in do.items()}
 
     imagined, start, result = actual.copy(), 0, frame.copy()
+    has_come_to_apply = np.zeros(actual.shape, dtype=bool)  # such as the amount of a loan that the row did not have
     for block in in_blocks(joint, Table(joint.names, actual), len(places)) if len(frame) else ():
         rows = slice(start, start := start + len(block.values))
         own = joint.complete(block, rng) if any(np.isnan(x[rows]).any() for x in settings.values()) else block.values
         forced = {name: np.where(np.isnan(x[rows]), own[:, places[name]], x[rows]) for name, x in settings.items()}
         imagined[rows] = joint.counterfactual(own, forced, rng)
+        has_come_to_apply[rows] = np.isnan(own) & ~np.isnan(imagined[rows])
 
     for name in table.names:
         kind, old, new = joint.nodes[name].margin.column_type, actual[:, places[name]], imagined[:, places[name]]
-        if (changed := (new != old) & ~np.isnan(settings.get(name, old))).any():
+        changed = (new != old) & ~np.isnan(settings.get(name, old)) | has_come_to_apply[:, places[name]]
+        if changed.any():
             write = _with_exact_values if name in do and kind.levels is None else with_values
             result[name] = write(frame[name], kind, changed, new[changed])
     return result

@@ -55,9 +55,15 @@ def test_an_ordered_category_keeps_its_order_in_new_rows():
     np.testing.assert_allclose(found[:, 0], [0.6745, -0.6745], atol=1e-4)
 
 
+def test_dates_are_ranked():
+    days = pd.DataFrame({"day": pd.to_datetime(["2024-03-01", "1999-12-31", "2024-02-29"])})
+    found = NormalScoreTransformer(winsorize=False).fit_transform(days)
+    np.testing.assert_allclose(found[:, 0], [0.6745, -0.6745, 0], atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(np.nan, "no values"), (np.inf, "infinite"), (pd.Timestamp(0), "not numeric"), (list("abcde") * 10, "no order")],
+    [(np.nan, "no values"), (np.inf, "infinite"), (object(), "not numeric"), (list("abcde") * 10, "no order")],
 )
 def test_a_bad_column_is_named(value, message):
     with pytest.raises(ValueError, match=f"'bad'.*{message}"):

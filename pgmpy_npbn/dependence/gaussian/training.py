@@ -14,7 +14,7 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin, Ties, ValueBounds, fit_margins
 from pgmpy_npbn.margins.missing import for_all_rows, moved_to
 from pgmpy_npbn.tables import FloatArray, IntArray, Table
-from pgmpy_npbn.tables.ranks import normal_scores, refuse_unlearnable
+from pgmpy_npbn.tables.ranks import normal_scores
 
 Arrangement = Callable[[FloatArray], IntArray]
 """From a correlation matrix to the ordered parents of each score."""
@@ -39,7 +39,6 @@ class TrainingRows:
         if weights is not None and not weights.all():
             table, weights = Table(table.names, table.values[weights > 0], table.types), weights[weights > 0]
             weights = weights / weights.mean()
-        refuse_unlearnable(table)
         self.ties, self.method, self.converged = ties, "ranks", True
         self.weights, self.n_rows, self._values = weights, len(table.values), table.values
         self.margins = self._observed_margins = fit_margins(table, weights, ties, bounds)
