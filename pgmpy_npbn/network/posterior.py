@@ -142,7 +142,7 @@ class Posterior:
         >>> from pgmpy_npbn import example_network
         >>> example_network().query(["flow"], {"rain": 40}).tail_means([0.9, 0.99]).round()
                0.90   0.99
-        flow  300.0  412.0
+        flow  300.0  411.0
         """
         probabilities = read_probabilities(quantiles).ravel()
         if (probabilities == (0 if lower else 1)).any():

@@ -188,18 +188,20 @@ def test_setting_a_variable_takes_its_confounder_out(treatment):
     np.testing.assert_allclose(shared[["mean", "mean_low"]], done[["mean", "mean_low"]])
 
 
-def test_a_mixtures_intervals_are_as_wide_as_its_estimates_vary_between_samples():
+def test_a_mixtures_intervals_are_as_wide_as_its_errors_in_other_samples():
     def fit(seed):
         x, noise = np.random.default_rng(seed).normal(size=(2, 500))
         data = pd.DataFrame({"x": x, "y": x**2 + 0.7 * noise})
         return CopulaBayesianNetwork([("x", "y")]).fit(data, n_components=4), data
 
     points = pd.DataFrame({"x": [-1.5, 0, 1.5]})
-    estimates = np.array([fit(seed)[0].predict(points)["y"] for seed in range(60)])
-    spread = np.vstack([estimates, estimates[:, ::-1]]).std(axis=0)  # the curve is symmetric
-    tables = [intervals(*fit(seed), points.to_dict("index"), baseline=None, variables=["y"]) for seed in range(5)]
-    table, widths = tables[0], np.median([mean_widths(table) for table in tables], axis=0)
-    np.testing.assert_allclose(widths, 2 * stats.norm.ppf(0.95) * spread, rtol=0.4)
+    errors = np.array([fit(seed)[0].predict(points)["y"] - points["x"] ** 2 for seed in range(60)])
+    tables = [intervals(*fit(seed), points.to_dict("index"), baseline=None, variables=["y"]) for seed in range(8)]
+    table, widths = tables[0], np.array([mean_widths(table) for table in tables])
+    errors, widths = (np.vstack([each, each[:, ::-1]]) for each in (errors, widths))  # the curve is symmetric
+    # Twelve halves give Student's t, and the errors include what the fit smooths away.
+    expected = 2 * stats.t.ppf(0.95, 12) * np.sqrt(np.mean(errors**2, axis=0))
+    np.testing.assert_allclose(np.median(widths, axis=0), expected, rtol=0.3)
     assert ((table["mean"] - table["mean_low"]) / mean_widths(table)).between(0.2, 0.8).all()
 
 
