@@ -14,6 +14,7 @@ from tests.support.nba_seasons import generated_season
 from tests.support.npbn import query
 from tests.support.training import column, warehouse_of
 from warehouse.answers.names import Player, find_players
+from warehouse.answers.outlook import gaps_from_level
 from warehouse.answers.players import read_profile, similar_players
 from warehouse.errors import WarehouseError
 from warehouse.storage.reading import open_database
@@ -171,6 +172,13 @@ def test_changes_shows_whose_outlook_moved_and_who_is_far_from_his_level(demo_db
             assert "moved" in kind or (actual > level) == ("above" in kind)
     printed = npbn("changes", db=demo_db).stdout
     assert re.search(rf"Whose outlook moved.*\n\n.*\n.*\n{kinds['outlook moved'][0]['name']} ", printed)
+
+
+def test_an_impact_that_is_still_drawn_towards_zero_is_no_gap_from_a_players_level(demo_db):
+    with open_database(demo_db) as connection:
+        variables = {gap.variable for gap in gaps_from_level(connection, "2019-20")}
+    assert "TS" in variables
+    assert "IMPACT" not in variables
 
 
 def test_two_names_compare(demo_db, stars):

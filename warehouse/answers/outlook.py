@@ -33,5 +33,7 @@ def outlook_moves(connection: DuckDBPyConnection, period: Period) -> list[Move]:
 
 def gaps_from_level(connection: DuckDBPyConnection, season: str) -> list[Move]:
     """Each regular's widest gap between his figure so far (`before`) and his level (`after`). Widest first."""
-    query = f"WITH pairs AS (SELECT *, actual AS before, q50 AS after {_REGULARS}) {_WIDEST.format(kept='true')}"
+    # An impact so far is drawn towards 0, so every star would seem to be below his level.
+    widest = _WIDEST.format(kept="variable != 'IMPACT'")
+    query = f"WITH pairs AS (SELECT *, actual AS before, q50 AS after {_REGULARS}) {widest}"
     return [Move(*row) for row in connection.execute(query, {"season": season}).fetchall()]
