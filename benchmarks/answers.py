@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import pyarrow as pa
 
@@ -33,7 +34,7 @@ def measure() -> Iterator[Row]:
             nba.seasons = {name: generated_season(name, n_players=500, seed=seed) for name in parse_seasons(SEASONS)}
             run("refresh", "--seasons", SEASONS, base_url=nba.url)
 
-        one, every = (median_seconds(partial(run, "retrain", "--seasons", named), 1) for named in ("2019-20", SEASONS))
+        one, every = (timeit(partial(run, "retrain", "--seasons", named), number=1) for named in ("2019-20", SEASONS))
         yield Row("npbn retrain, 30 seasons", every, "one season, 30 times", 30 * one, 1)
 
         with warehouse.connect(db) as connection:

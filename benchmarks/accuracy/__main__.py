@@ -15,6 +15,7 @@ PARTS = [
     "intervals",
     "rejections",
     "players",
+    "files",
     "effects",
     "counterfactuals",
     "formulas",
