@@ -83,7 +83,8 @@ def coverage(n_leagues: int, methods: list[str], seed: int, method_of_search: st
 def main(n_leagues: int = 150) -> None:
     shares = pd.concat({name: coverage(n_leagues, list(METHODS), 0, name) for name in SEARCHES})
     table = (100 * shares).round().reset_index(names=["search", "resampling"])
-    print_table(f"90% intervals that hold the true change in {n_leagues} simulated leagues, %", table)
+    target = "Target for teams with their own graphs: 85 to 95"
+    print_table(f"90% intervals that hold the true change in {n_leagues} simulated leagues, %. {target}", table)
 
 
 if __name__ == "__main__":

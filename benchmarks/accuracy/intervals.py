@@ -172,15 +172,15 @@ def short_table_coverage(n_nodes: int, n_samples: int = 25) -> float:
 
 def main(n_samples: int = 40) -> None:
     mixed = pd.DataFrame({kind: mixed_coverage(kind, n_samples) for kind in SAMPLES}).T
-    print_table(
-        f"90% intervals that hold the truth in {n_samples} mixed tables, %", (100 * mixed).reset_index(names="")
-    )
+    mixed["all"] = mixed.mean(axis=1)
+    title = f"90% intervals that hold the truth in {n_samples} mixed tables, %. Target: 85 to 95"
+    print_table(title, (100 * mixed).reset_index(names=""))
     curved = mixture_coverage(n_samples).to_frame().T
-    print_table(f"The same for a mixture, in {n_samples} tables", 100 * curved)
-    boosted = boosted_coverage(n_samples * 3 // 10).to_frame().T
-    print_table(f"The same for a boosted network, in {n_samples * 3 // 10} tables", boosted)
+    print_table(f"The same for a mixture, in {n_samples} tables. Target: 85 to 95", 100 * curved)
+    boosted = boosted_coverage(n_networks := max(n_samples * 3 // 10, 1)).to_frame().T
+    print_table(f"The same for {n_networks} boosted networks. Targets: 85 to 95, at a cost of at most 20", boosted)
     short = pd.DataFrame([{f"{size} variables": 100 * short_table_coverage(size) for size in (3, 8, 14)}])
-    print_table("90% ranges that hold a new value after a fit to 40 rows, %", short)
+    print_table("90% ranges that hold a new value after a fit to 40 rows, %. Target: 87 to 93", short)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,8 @@ def rejection_rates() -> pd.DataFrame:
 
 
 def main() -> None:
-    print_table(f"Samples that the tests reject, % of {N_SAMPLES}", rejection_rates())
+    targets = "Targets under a Gaussian copula: at most 10 for copula_test, and 5 for pair_tests and RankFisherZ"
+    print_table(f"Samples that the tests reject, % of {N_SAMPLES}. {targets}", rejection_rates())
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, labels
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
 # Coalitions per row, beyond those of one variable and of all but one. The first is exact up to 11 variables. A kind
-# that answers by sampling takes about a millisecond for each, so it gets the second, which is exact up to 8.
+# that answers by sampling takes 1 to 10 ms for each, so it gets the second, which is exact up to 8.
 _COALITIONS, _COALITIONS_IF_SAMPLED = 2048, 256
 _LEAST_DRAWS = 100  # an answer that holds this many numbers is a sample
 _ROWS_PER_CALL = 2048  # in a long frame each coalition is a call of its own, with only its columns
