@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from pgmpy_npbn.boosting.design import Design, DesignByLevel
 from pgmpy_npbn.boosting.heaps import add_heap_effects
@@ -15,6 +16,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MAX_STEPS = 12
 _SETTLED, _SETTLED_PER_ROW = 0.5, 0.002  # a Newton step's gain in log-likelihood
+_SETTLED_SCALE, _SETTLED_CENSORED_SCALE = 0.1, 0.03  # a step's change in the log scale
 _ROWS_PER_RARE_ANSWER = 20  # further rows of the common answer add next to no information
 _PRIOR_GROUPS = 1.0  # each variance is drawn toward the level of noise by this many coefficients
 _MOST_LOG_ODDS_VARIANCE = 50.0  # keeps separated classes finite
@@ -86,6 +88,7 @@ class AdditiveModel:
         """The coefficients and the prior variances at the top, and each fold's share of the last step's equations."""
         self._design = design = self._current_design()
         weights, outputs = self._weights, self._outputs
+        is_censored = response.is_censored
         self._members = np.eye(len(self._sizes)).repeat(self._sizes, axis=1)
         variances = np.append(variances, np.full(len(self._sizes) - len(variances), np.exp(2 * outputs[0, 1]) / 2))
         for _ in range(_MAX_STEPS):
@@ -100,10 +103,18 @@ class AdditiveModel:
                 if reached > start - _SETTLED * len(coefficients):
                     break
                 coefficients, is_whole = (coefficients + previous) / 2, False  # it overshoots where one answer is rare
-            scale_step = np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 1e-3, 1e2)) / 2  # exact for normal noise
+            change, shift = outputs[:, 0] - self._offsets - before, 0.0
+            if is_censored:
+                shift, scale_step = _shift_and_scale(response, outputs, weights)
+            else:
+                scale_step = (
+                    np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 1e-3, 1e2)) / 2
+                )  # exact for normal noise
+            coefficients[0] += shift
+            outputs[:, 0] += shift
             outputs[:, 1] = max(outputs[0, 1] + scale_step, _LEAST_LOG_SCALE)
-            change = outputs[:, 0] - self._offsets - before
-            if is_whole and abs(scale_step) < 0.1 and _is_settled(response, terms, change, reached - start):
+            is_steady = is_whole and abs(scale_step) < (_SETTLED_CENSORED_SCALE if is_censored else _SETTLED_SCALE)
+            if is_steady and _is_settled(response, terms, change, reached - start):
                 break
         return coefficients, variances, grams, targets
 
@@ -132,6 +143,18 @@ class AdditiveModel:
             factors[:, at, 1, : len(features[product.second].lines)] = features[product.second].lines[:, 0]
         pairs = np.array(products, dtype=np.int64).reshape(-1, 2)
         return curves, np.tile(pairs, (n_folds, 1, 1)), factors
+
+
+def _shift_and_scale(response: Response, outputs: FloatArray, weights: FloatArray) -> tuple[float, float]:
+    """The best changes to every row's location and log scale together, within three sds and a factor of e."""
+    units = np.array([np.exp(outputs[0, 1]), 1.0])
+
+    def loss(steps: FloatArray) -> tuple[float, FloatArray]:
+        totals = -weights @ response.terms(outputs + steps * units)
+        return totals[0], totals[[1, 3]] * units
+
+    found = minimize(loss, np.zeros(2), jac=True, bounds=[(-3, 3), (-1, 1)], options={"ftol": 1e-5, "maxiter": 12})
+    return found.x[0] * units[0], found.x[1]
 
 
 def _is_settled(response: Response, terms: FloatArray, change: FloatArray, gained: float) -> bool:

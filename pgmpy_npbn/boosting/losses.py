@@ -12,6 +12,7 @@ SQUARED, LOGISTIC, INTERVAL = range(3)
 # This share of the noise is this many times as wide, so that an outlier moves neither the mean nor the spread.
 WIDE_SHARE, WIDE_SCALE = 0.005, 3.0
 
+_CENSORED_SHARE = 0.5  # beyond it, location and scale stand in for each other, and plain steps in the scale go astray
 _ROOT_2PI = math.sqrt(2 * math.pi)
 _NARROW = 0.25  # in sds. Over a shorter interval, the density is all but straight.
 _REMOTE = 30.0  # in sds. Further out, probabilities underflow.
@@ -39,6 +40,11 @@ class Response(NamedTuple):
     def intervals(cls, low: FloatArray, high: FloatArray) -> "Response":
         """For the middle and the spread of a score that is known exactly, or to lie in an interval."""
         return cls(INTERVAL, low, high)
+
+    @property
+    def is_censored(self) -> bool:
+        """Whether many rows are known only to lie beyond a limit, as in a pile at zero."""
+        return bool(np.isinf(self.high - self.low).mean() > _CENSORED_SHARE)
 
     def take(self, rows: Any) -> "Response":
         return Response(self.loss, self.low[rows], self.high[rows])

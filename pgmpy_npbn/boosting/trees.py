@@ -62,10 +62,13 @@ class Booster:
         steps = _RATE, _PRIOR_ROWS[output], least_prior, _LONGEST_SCALE_STEP if output == LOG_SCALE else np.inf
 
         best, n_trees, kept = -np.inf, 0, outputs[held_out]
-        plain = best, kept
+        plain, is_censored = (best, kept), response.is_censored
         for tree in range(_MAX_TREES):
             fill_terms(response.loss, low, high, outputs, terms)
-            score, _, _, slope, curvature = weights @ terms.take(held_out, axis=0)
+            own = terms.take(held_out, axis=0)
+            score, _, _, slope, curvature = weights @ own
+            if is_censored:  # the observed values are all far out, and tell more of the scale than usual ones
+                curvature = max(curvature, weights @ own[:, 3] ** 2)
             rescaling = 0.0
             if output == LOCATION and response.loss != LOGISTIC:
                 rescaling = np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 0.2, 5)) / 2

@@ -18,6 +18,7 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 MOST_VALUES_AS_LEVELS = 6  # so few values do better with a regression each than as cuts of one score
 _MOST_SD_FOR_OWN_SCALE = 0.8  # with more noise than this, a number is no sum or product of its parents
+_MOST_NOISE_BESIDE_RANKS = 0.9  # predicted ranks usually explain the values less well than they do the ranks
 _LEAST_ROWS_FOR_TREES = 5  # of the rarer answer
 
 
@@ -128,15 +129,28 @@ class ScoreLearner(Learner):
         if not trees or not parents:
             return self._calibrated(rows, best)
         family = self._calibrated(rows, self._on_scale(rows, parents, best.mechanism.warps[0], True))
+        if (scale := self._second_scale(rows, best, family)) is None:
+            return family
+        rival = self._calibrated(rows, self._on_scale(rows, parents, scale, True))
+        return max(family, rival, key=lambda each: rows.weights @ each.log_likelihoods)
+
+    def _second_scale(self, rows: Rows, additive: Family, boosted: Family) -> Warp | None:
+        """Another scale that is worth a fit with trees, judging by the fits on the first one."""
+        before = additive.parts[0].regression.held_out[0, 1]
+        (locations, log_sds), scale = boosted.parts[0].regression.held_out.T, boosted.mechanism.warps[0]
         # Where the trees do most of the work, only their predictions can tell which scale suits.
-        before, (locations, log_sds) = best.parts[0].regression.held_out[0, 1], family.parts[0].regression.held_out.T
         if log_sds.mean() < before + np.log(_MOST_SD_FOR_OWN_SCALE):
-            scale = family.mechanism.warps[0]
             found = self._best_scale(rows._replace(features=[Feature.of(locations)]), [0], scale).mechanism.warps[0]
             if found is not scale:
-                rival = self._calibrated(rows, self._on_scale(rows, parents, found, True))
-                return max(family, rival, key=lambda each: rows.weights @ each.log_likelihoods)
-        return family
+                return found
+        # Ranks hide how far a small group lies from the rest, and would put some of its rows among them.
+        if additive.mechanism.warps[0] is RANKS and (own := value_scales(self.margin)):
+            scores = np.where(np.isfinite(self.cells.low), self.cells.low, self.cells.high)
+            covariance = np.cov([locations, scores, own[0].to_latent(scores)]) + 1e-12 * np.eye(3)
+            of_ranks, of_values = 1 - covariance[0, 1:] ** 2 / covariance[0, 0] / covariance.diagonal()[1:]
+            if of_values < _MOST_NOISE_BESIDE_RANKS * of_ranks:
+                return own[0]
+        return None
 
     def _best_scale(self, rows: Rows, parents: Sequence[int], usual: Warp) -> Family:
         """The best additive fit, on the usual scale or on one of the variable's own."""

@@ -51,6 +51,29 @@ def test_an_effect_in_one_department_alone_is_found():
     assert found.tolist() == pytest.approx([0.85, 0.6], abs=0.06)
 
 
+@pytest.mark.parametrize("sd", [1, 5])
+def test_a_small_group_far_from_the_rest_stays_there(sd):
+    rng = np.random.default_rng(7)
+    is_member, noise = rng.random(3000) < 0.05, rng.normal(size=3000)
+    data = pd.DataFrame({"member": is_member, "spent": np.where(is_member, 20 + sd * noise, noise)})
+    model = CopulaBayesianNetwork([("member", "spent")]).fit(data, dependence="boosted")
+    for member, rows in data.groupby("member")["spent"]:
+        found = model.query(["spent"], {"member": member}).summary().loc["spent"]
+        assert found["mean"] == pytest.approx(rows.mean(), abs=0.15 * rows.std())
+        assert found["sd"] == pytest.approx(rows.std(), rel=0.2)
+
+
+def test_an_amount_that_is_nearly_always_zero_gets_each_groups_rate():
+    rng = np.random.default_rng(7)
+    is_risky = rng.random(10_000) < 0.03
+    claim = (rng.random(10_000) < np.where(is_risky, 0.2, 0.005)) * rng.lognormal(5, 1, 10_000)
+    data = pd.DataFrame({"risky": is_risky, "claim": claim})
+    model = CopulaBayesianNetwork([("risky", "claim")]).fit(data, dependence="boosted")
+    for risky, rows in data.groupby("risky")["claim"]:
+        found = 1 - model.query(["claim"], {"risky": risky}).probability("claim", high=0)
+        assert found == pytest.approx((rows > 0).mean(), rel=0.2)
+
+
 def test_two_categories_that_nearly_agree_do_so_in_a_simulation():
     rng = np.random.default_rng(0)
     first, other = rng.integers(20, size=(2, 2000))
