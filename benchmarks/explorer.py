@@ -26,7 +26,8 @@ _rng = np.random.default_rng()
 STOPWATCH = """() => {
   let start;
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, (event) => (start = event.timeStamp), true);
-  window.nextUpdate = () => new Promise((resolve) => {
+  window.nextUpdate = () => new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The page did not change.")), 30000);
     const observer = new MutationObserver(() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));
@@ -122,7 +123,12 @@ def _save_wines(folder: Path) -> list[object]:
 
 
 def _clicking(page: Page, slider: str) -> Callable[[int], None]:
-    return lambda number: page.click(slider, position={"x": _rng.uniform(40, 80) + 80 * (number % 2), "y": 12})
+    def click(_: int) -> None:
+        # A click on the thumb changes nothing, so each one lands in the other half.
+        width, share = page.locator(slider).evaluate("s => [s.offsetWidth, (s.value - s.min) / (s.max - s.min)]")
+        page.click(slider, position={"x": width * (_rng.uniform(0.2, 0.4) + 0.4 * (share < 0.5)), "y": 12})
+
+    return click
 
 
 def _entering_a_range(page: Page, field: str) -> Callable[[int], None]:
