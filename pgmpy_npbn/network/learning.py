@@ -11,6 +11,7 @@ from sklearn.base import clone
 from pgmpy_npbn.dependence.fitting import Additions, Fitted, Training, fit_joint
 from pgmpy_npbn.dependence.options import FitOptions
 from pgmpy_npbn.network.graph import StrictDAG
+from pgmpy_npbn.network.orientation import orient_curves
 from pgmpy_npbn.search.constraints import Constraints, read_constraints
 from pgmpy_npbn.search.equivalence import equivalence_classes
 from pgmpy_npbn.search.hill_climb import NonparanormalHillClimb
@@ -32,11 +33,14 @@ def learn(data: Any, training: Training, search: Any, options: FitOptions) -> tu
     if not hasattr(searched, "causal_graph_"):
         raise ValueError(f"{type(search).__name__} learns no directed graph. Use a search like NonparanormalHillClimb.")
     graph, names = StrictDAG(searched.causal_graph_), training.table.names
+    is_curved = getattr(searched, "blocks_", False)
+    if is_curved and not options.parent_order:
+        orient_curves(graph, training.table)
     constraints = read_constraints(
         names, getattr(search, "expert_knowledge", None), None, getattr(search, "max_indegree", None)
     )
     candidates = {} if options.parent_order else _candidates(graph, names, constraints)
-    additions = Additions(candidates, constraints.max_indegree, getattr(searched, "blocks_", False))
+    additions = Additions(candidates, constraints.max_indegree, is_curved)
     fitted = fit_joint(training, graph.pred, options, additions)
     if fitted.added:
         graph.add_edges_from((*arc, {"strength": strength}) for arc, strength in fitted.added.items())

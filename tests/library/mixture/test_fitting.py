@@ -189,7 +189,7 @@ def test_past_the_limit_on_variables_auto_keeps_one_and_a_count_is_refused():
 
 def test_from_data_finds_a_u_among_plain_columns():
     model = CopulaBayesianNetwork.from_data(parabola(1000, 20))
-    assert [({*pair}, undecided) for *pair, undecided in model.edges(data="undecided")] == [({"x", "y"}, True)]
+    assert list(model.edges(data="undecided")) == [("x", "y", True)]
     assert curve_error(model) < 0.12
 
 
