@@ -44,6 +44,7 @@ Job = tuple[str, str, Callable[[int], None], int]
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder, page = Path(name), browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(180_000)  # the first ranking may wait for the kernels to compile
         db = folder / "npbn.duckdb"
         db.with_name("npbn.toml").touch()
         import_seasons(db, *(generated_season(name, n_players=500, seed=secrets.randbits(32)) for name in SEASONS))
