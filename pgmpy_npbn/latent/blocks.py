@@ -11,7 +11,9 @@ from pgmpy_npbn.latent.products import Counts, Products, centered
 from pgmpy_npbn.latent.table import ScoreTable
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
-_RIDGE_ROWS = 2  # noise of this many rows' worth on each term, so that a look-up or a copy gains a finite amount
+_RIDGE_ROWS = 2  # each term's variance is raised by this over n, so that a look-up or a copy gains a finite amount
+# Untied numbers seldom agree exactly, and the larger ridge would hide the arcs among nearly collinear measurements.
+_RIDGE_ROWS_OF_UNTIED = 0.02
 
 
 class BlockTable(ScoreTable):
@@ -36,7 +38,8 @@ class BlockTable(ScoreTable):
             noise.append(np.maximum(excess[kept] - 1, 0))
         nodes = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
         super().__init__(Bounds.of_scores(np.vstack(blocks).T), nodes, weights)
-        self._noise = np.diag(np.concatenate(noise) + _RIDGE_ROWS / self.effective_size)
+        ridge = np.where(scores.tied[nodes], _RIDGE_ROWS, _RIDGE_ROWS_OF_UNTIED) / self.effective_size
+        self._noise = np.diag(np.concatenate(noise) + ridge)
 
     @cached_property
     def covariance(self) -> FloatArray:

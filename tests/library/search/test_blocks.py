@@ -103,6 +103,12 @@ def test_look_ups_and_near_copies_are_joined_and_attract_nothing_else():
     assert parts == set(map(frozenset, [["town", "county", "state", "height"], ["x", "rounded", "size"], ["alone"]]))
 
 
+def test_blocks_see_what_tells_nearly_collinear_measurements_apart():
+    steps = np.random.default_rng(0).normal(size=(300, 4)) * [1, 0.05, 0.05, 0.05]
+    found = search(pd.DataFrame(steps.cumsum(axis=1), columns=list("abcd")), blocks=True)
+    assert skeleton(found.causal_graph_) == {frozenset("ab"), frozenset("bc"), frozenset("cd")}
+
+
 def test_a_u_is_found_by_the_graph_and_the_resamples_unless_blocks_are_off():
     data = parabola(400, n_other_columns=3)
     found = search(data, n_bootstraps=50)
