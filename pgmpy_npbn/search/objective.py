@@ -22,6 +22,9 @@ _MOST_PER_ROW = 50  # more than any arc gains, and little enough that its cost d
 # A slide that has lost this much seldom wins it back, and the large families further on are the slowest to score.
 _ARCS_THAT_MAKE_A_SLIDE_HOPELESS = 5
 _LEAST_HOPELESS_LOSS = 25  # of log-likelihood
+# In a sparse graph, a climb has many chance arcs to pick from, so the prior's log odds are too low a charge. Raising
+# them saves 2 to 3% of the errors on known networks. Graphs that join over 18% of the pairs are left alone.
+_LOG_ODDS_OF_SPARSE, _SURCHARGE = 1.5, 0.25
 # What BIC charges for each slope between two blocks after the first. Chance seldom raises many at once: on curved
 # networks of 400 rows this halves the errors of the full charge, and at 0.4 false arcs begin.
 _SHARE_OF_FURTHER_SLOPES = 0.6
@@ -70,10 +73,12 @@ class Penalty(NamedTuple):
 
     @classmethod
     def extended_bic(cls, graph: BoolArray) -> "Penalty":
-        """BIC, and the log odds against an arc in a graph that is as dense as this one."""
+        """BIC, and the log odds against an arc in a graph that is as dense as this one, raised if it is sparse."""
         p = max(len(graph), 2)
         density = min(max(graph.sum() / (p * (p - 1) / 2), 1 / p**2), 1 / 2)
-        return cls(per_log_row=0.5, per_arc=math.log((1 - density) / density), small_sample=True)
+        log_odds = math.log((1 - density) / density)
+        per_arc = log_odds + _SURCHARGE * max(log_odds - _LOG_ODDS_OF_SPARSE, 0)
+        return cls(per_log_row=0.5, per_arc=per_arc, small_sample=True)
 
 
 PENALTIES = {
