@@ -67,7 +67,7 @@ def our_seconds(search: NonparanormalHillClimb, frame: pd.DataFrame, repeats: in
     search.set_params(show_progress=False)
     if repeats > 1:
         return median_seconds(partial(search.fit, frame), repeats)
-    clone(search).set_params(n_bootstraps=2).fit(frame[:500].iloc[:, :12])
+    clone(search).set_params(n_bootstraps=2).fit(CurvedNetwork(0).simulate(200))
     return timeit(partial(search.fit, frame), number=1)
 
 
