@@ -10,7 +10,7 @@ from pgmpy_npbn.boosting.inputs import Feature
 from pgmpy_npbn.tables import FloatArray, IntArray
 
 _FALSE_ALARMS = 0.002  # per regression. They are screened on the held-out rows too, so few may pass by chance.
-_MOST_PRODUCTS = 6
+_MOST_PRODUCTS = 6  # each one slows the solver, and the trees can take up the rest
 
 
 class Product(NamedTuple):

@@ -37,7 +37,7 @@ def choose_search(
     refuse_unlearnable(table, weights)
     n_terms = sum(max(kind.n_scores, DEGREE) for kind in table.types)
     n_rows = min(MAX_ROWS, max(_MOST_CELLS // n_terms, _LEAST_ROWS))
-    rows = _random_rows(table, weights, n_rows, rng) if len(table.values) > n_rows else None
+    rows = _random_rows(table, n_rows, rng) if len(table.values) > n_rows else None
     sample, sample_weights = table, weights
     if rows is not None:
         sample = Table(table.names, table.values[rows], table.types)
@@ -59,14 +59,10 @@ def choose_search(
     return by_blocks if by_blocks.graph.sum() < by_scores.graph.sum() else by_scores, rows
 
 
-def _random_rows(table: Table, weights: FloatArray | None, n_rows: int, rng: np.random.Generator) -> IntArray:
-    """Random rows that have weight, and those with each column's extremes, so that no column becomes constant."""
-    counted = np.arange(len(table.values)) if weights is None else np.flatnonzero(weights)
-    rows = [rng.choice(counted, min(n_rows, len(counted)), replace=False)]
-    for column in table.values.T:
-        values = column if weights is None else column[counted]
-        rows.append(counted[[np.argmax(values == extreme.reduce(values)) for extreme in (np.fmin, np.fmax)]])
-    return np.unique(np.concatenate(rows))
+def _random_rows(table: Table, n_rows: int, rng: np.random.Generator) -> IntArray:
+    """Random rows, and those with each column's extremes, so that no column becomes constant."""
+    ends = [np.argmax(column == extreme.reduce(column)) for column in table.values.T for extreme in (np.fmin, np.fmax)]
+    return np.union1d(rng.choice(len(table.values), n_rows, replace=False), ends)
 
 
 def _with_two_levels(table: Table, weights: FloatArray | None) -> Table:

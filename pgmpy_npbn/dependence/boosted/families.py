@@ -49,10 +49,8 @@ class Family(NamedTuple):
     def shuffle_losses(self, rows: Rows, parents: Sequence[int], rng: np.random.Generator) -> FloatArray:
         """``[parent, row]``: the held-out log-likelihood that is lost when that parent's values are shuffled."""
         positions = np.array([rows.features[parent].positions for parent in self.mechanism.parents])
-        places, losses = (
-            [self.mechanism.parents.tolist().index(parent) for parent in parents],
-            np.zeros((len(parents), len(rows.folds))),
-        )
+        places = [self.mechanism.parents.tolist().index(parent) for parent in parents]
+        losses = np.zeros((len(parents), len(rows.folds)))
         for own, response, regression in self.parts:
             trials = np.tile(positions[:, None, own], (1, len(places), 1))
             trials[places, range(len(places))] = trials[places, range(len(places))][:, rng.permutation(len(own))]

@@ -20,7 +20,7 @@ from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
 MAX_ROWS = 50_000  # the margins see every row. Beyond this many, the regressions gain next to nothing.
-_MAX_CELLS = 2_000_000
+_MAX_CELLS = 2_000_000  # a wide table gets fewer rows, to bound the time
 _LEAST_PART_OF_EVEN_SHARE = 0.1  # of a sample, for a rare level: 2,500 rows for a rare yes
 # Where a column lacks more, the first draws would shape the fit, so the network's own draws replace them.
 _SHARE_WORTH_REDRAWING, _REDRAWS = 0.1, 2

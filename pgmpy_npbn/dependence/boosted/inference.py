@@ -87,17 +87,14 @@ class BoostedConditional(Conditional):
         if any(known is None for known in narrowed.values()):
             return share
         both = given._replace(ranges={**given.ranges, **narrowed})
-        (joint,) = Sampler(equations, equations.planner(both).plan(mask(wanted), self._known), QUERY_DRAWS).particles(
-            both
-        )
+        plan = equations.planner(both).plan(mask(wanted), self._known)
+        (joint,) = Sampler(equations, plan, QUERY_DRAWS).particles(both)
         return min(float(np.exp(joint.log_evidence - part.log_evidence)[0]), 1.0)
 
     def sample(self, n_samples: int, rng: np.random.Generator) -> dict[Hashable, FloatArray]:
         equations, wanted = self._equations, mask(self._equations.index[name] for name in self._variables)
-        plan, values = (
-            self._planner.plan(wanted & ~self._known, self._known),
-            self._given.values.repeat(n_samples, axis=0),
-        )
+        plan = self._planner.plan(wanted & ~self._known, self._known)
+        values = self._given.values.repeat(n_samples, axis=0)
         sampler, start = Sampler(equations, plan._replace(drawn=plan.upstream), QUERY_DRAWS, 0, plan.upstream, rng), 0
         places = rng.permutation(n_samples if plan.upstream else 0)
         while start < len(places):
@@ -188,9 +185,8 @@ def _marginal(step: Step, weights: FloatArray, is_upstream: bool, known: Observa
         return WeightedValues.of_levels(node, weights)
     cells = level_indices(node, draws) + len(node.levels) * np.arange(len(weights))[:, None]
     counts = np.bincount(cells.ravel(), weights.ravel(), len(weights) * len(node.levels)).reshape(len(weights), -1)
-    unseen = step.distribution.marginal(weights).probabilities() * (
-        True if known is None else allowed_levels(node, known)
-    )
+    allowed = True if known is None else allowed_levels(node, known)
+    unseen = step.distribution.marginal(weights).probabilities() * allowed
     smoothed = counts * effective_sizes(weights)[:, None] + _UNSEEN_DRAWS * unseen
     return WeightedValues.of_levels(node, smoothed / smoothed.sum(axis=1, keepdims=True))
 

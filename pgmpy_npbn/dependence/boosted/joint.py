@@ -110,9 +110,8 @@ class BoostedJoint(Joint):
             total[exact] += own[exact]
             if node.warps:  # the copula's density is the score's over the normal's
                 x = column[exact]
-                total[exact] += (
-                    np.where(node.margin.extrapolates(x), low[exact, 0], node.margin.score(x)) ** 2 / 2 + LOG_ROOT_2PI
-                )
+                scores = np.where(node.margin.extrapolates(x), low[exact, 0], node.margin.score(x))
+                total[exact] += scores**2 / 2 + LOG_ROOT_2PI
         return total
 
     def implausible(self, table: Table, evidence: Observations) -> BoolArray:

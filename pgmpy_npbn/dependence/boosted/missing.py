@@ -27,19 +27,16 @@ def chained_draws(rows: Rows, margins: Sequence[Margin], missing: BoolArray, rng
     sweeps = [False, True] if np.count_nonzero(shares > _SHARE_WORTH_TREES) > 1 else [True]
     for is_last in sweeps:
         for at in incomplete if is_last else [at for at in incomplete if shares[at] > _SHARE_WORTH_TREES]:
-            seen, others = (
-                ~missing[:, at],
-                screen.shortlist(at, [], [other for other in range(len(margins)) if other != at]),
-            )
+            seen, everything_else = ~missing[:, at], [other for other in range(len(margins)) if other != at]
+            others = screen.shortlist(at, [], everything_else)
             taken = [feature.take(seen) if other in others else feature for other, feature in enumerate(features)]
             observed = Rows(values[seen], taken, rows.weights[seen], rows.folds[seen])
             trees = is_last and shares[at] > _SHARE_WORTH_TREES
             mechanism = learner(margins[at], values[seen, at]).fit(observed, others, trees=trees).mechanism
             node = Node(at, margins[at], [*range(margins[at].n_scores)], mechanism.warps)
             positions = np.array([feature.positions[~seen, None] for feature in features])
-            values[~seen, at] = mechanism.distribution(node, positions).draw(rng.standard_normal(positions.shape[1:]))[
-                :, 0
-            ]
+            noise = rng.standard_normal(positions.shape[1:])
+            values[~seen, at] = mechanism.distribution(node, positions).draw(noise)[:, 0]
             features[at] = Feature.of(values[:, at], len(features[at].grid.knots) * features[at].grid.is_category)
     return rows._replace(values=values, features=features)
 

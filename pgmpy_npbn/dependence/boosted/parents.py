@@ -16,8 +16,9 @@ from pgmpy_npbn.tables import FloatArray, IntArray
 
 _MOST_CANDIDATES = 14  # beside the search's parents. More cost time, and hide the useful ones.
 _ROWS_SCREENED = 2_000
+# From the first, a candidate gets a trial in a refit. From the second it needs none.
 _STANDARD_ERRORS_TO_TRY, _CLEAR_STANDARD_ERRORS = 1.0, 5.0
-_LEAST_GAIN = 0.0005  # in log-likelihood per row
+_LEAST_GAIN = 0.0005  # in log-likelihood per row. Less is a correlation under 0.03, which is not worth an arc.
 # A held-out likelihood ratio passes exp(t) by chance about once in exp(t) tries, and each candidate is a try.
 _LEAST_TOTAL_GAIN = 2.5
 

@@ -18,11 +18,11 @@ from pgmpy_npbn.gaussians.truncated import quasi_random_points
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _CELLS_AT_ONCE = 1 << 16
-_LEAST_EFFECTIVE_SHARE = 1 / 6
+_LEAST_EFFECTIVE_SHARE = 1 / 6  # of a query's draws give a mean to within 0.04 sds
 # One unknown is integrated on an even grid, where a dozen effective points are as good as thousands of random ones.
 _GRID_LOG2, _LEAST_EFFECTIVE_ON_GRID = 6, 6
 _MOST_DOUBLINGS = 5  # beyond 32 times the draws, tempering is the cheaper
-_MAX_STAGES, _MAX_MOVES = 40, 20
+_MAX_STAGES, _MAX_MOVES = 40, 20  # they only bound the time: a few stages are usual
 _ENOUGH_TRAVEL = 0.8  # in a stage: the squared steps of a particle, summed, over the variance of them all
 
 
@@ -103,19 +103,13 @@ class Sampler:
             steps, log_weights, strict = self._equations.run(
                 self._plan, given.take(chunk), noise, self._kept, size, log_volumes
             )
-            yield Particles(
-                chunk,
-                steps,
-                softmax(log_weights),
-                log_sum(log_weights) - np.log(size),
-                effective_sizes(softmax(strict)),
-            )
+            log_evidence, sizes = log_sum(log_weights) - np.log(size), effective_sizes(softmax(strict))
+            yield Particles(chunk, steps, softmax(log_weights), log_evidence, sizes)
 
     def _noise(self, n_rows: int, log2_size: int) -> tuple[Noise, FloatArray | float]:
         if self._rng is not None:
-            return dict(
-                zip(self._order, self._rng.standard_normal((len(self._order), n_rows, 2**log2_size)), strict=True)
-            ), 0.0
+            noise = self._rng.standard_normal((len(self._order), n_rows, 2**log2_size))
+            return dict(zip(self._order, noise, strict=True)), 0.0
         if self._is_grid:
             points, log_volumes = quasi_random_points(0, 1, log2_size)
             return {self._order[0]: ndtri(points.T)}, log_volumes

@@ -86,8 +86,7 @@ class GaussianConditional(Conditional):
         values = {}
         for name, node in self._nodes.items():
             if (value := self._fixed_value(name)) is None:
-                own = np.array([scores[at] for at in node.scores]) if node.is_nominal else scores[node.scores[0]][None]
-                values[name] = self._values(node, own.T)
+                values[name] = self._values(node, np.array([scores[at] for at in node.scores]).T)
             else:
                 values[name] = np.full(n_samples, value)
         return values
