@@ -82,7 +82,8 @@ class Feature:
     def basis(self) -> FloatArray:
         """``[knot, term]`` of the additive start: a category's indicators, or a number's normal score and its bends.
 
-        The bends are what the value, its logarithm, the score's square and the rank's cube add to the score.
+        The bends are what the value, its logarithm, a U and an S add to the score. The U has straight arms, like a
+        natural spline: a square would carry a chance bend far past the rows, and a flat end would miss a true one.
         """
         knots, size = self.grid.knots, len(self.grid.knots)
         shares = np.bincount(np.rint(self.positions).astype(np.int64), minlength=size) / len(self.positions)
@@ -93,7 +94,7 @@ class Feature:
         ranks /= len(ordered) + 1
         values = (knots - knots[size // 2]) / max(np.ptp(knots), np.finfo(float).tiny)
         logs = np.log(knots) if knots[0] > 0 else np.log1p((knots - knots[0]) / np.diff(knots).min(initial=np.inf))
-        terms = np.column_stack([ndtri(ranks), values, logs, ndtri(ranks) ** 2, (ranks - 0.5) ** 3])
+        terms = np.column_stack([ndtri(ranks), values, logs, np.hypot(ndtri(ranks), 1), (ranks - 0.5) ** 3])
         terms -= shares @ terms
         terms /= np.sqrt(np.maximum(shares @ terms**2, 1e-20))
         terms[:, 1:] -= terms[:, :1] * ((shares * terms[:, 0]) @ terms[:, 1:])

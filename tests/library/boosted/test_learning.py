@@ -171,15 +171,17 @@ def test_weights_undo_an_unfair_sample():
 
 
 def test_groups_keep_a_model_from_remembering_them():
-    """Each person has 12 nearly equal rows, and x says nothing of y in a new person."""
-    rng = np.random.default_rng(0)
-    people = np.arange(80).repeat(12)
-    data = pd.DataFrame(rng.normal(size=(80, 2))[people] + 0.002 * rng.normal(size=(960, 2)), columns=["x", "y"])
-    new = pd.DataFrame({"x": np.linspace(-1.5, 1.5, 200)})
-    apart, together = (
-        CopulaBayesianNetwork([("x", "y")]).fit(data, dependence="boosted", groups=g) for g in (None, people)
-    )
-    assert together.predict(new)["y"].std() < 0.25 < apart.predict(new)["y"].std()
+    """Each person has 12 nearly equal rows, and x says nothing of y in a new person.
+
+    Five terms that are fitted to 80 people by chance have an sd of 0.25 on average.
+    """
+    people, new, sds = np.arange(80).repeat(12), pd.DataFrame({"x": np.linspace(-1.5, 1.5, 200)}), []
+    for rng in map(np.random.default_rng, range(3)):
+        data = pd.DataFrame(rng.normal(size=(80, 2))[people] + 0.002 * rng.normal(size=(960, 2)), columns=["x", "y"])
+        models = (CopulaBayesianNetwork([("x", "y")]).fit(data, dependence="boosted", groups=g) for g in (None, people))
+        sds.append([model.predict(new)["y"].std() for model in models])
+    apart, together = np.mean(sds, axis=0)
+    assert together < 0.25 < apart
 
 
 def test_two_groups_that_agree_by_chance_add_no_arcs():
