@@ -54,7 +54,7 @@ def _draw_open_sources(drawer: Drawer, known: Knowledge, rng: np.random.Generato
         for name, wanted in own.items():
             values = drawn.values[name].reshape(weights.shape)
             is_recorded &= (stored(known.margins[name], values) == values) | ~wanted[:, None]
-        is_met = (is_recorded & (weights > 0)).any(axis=1)
+        is_met = np.asarray((is_recorded & (weights > 0)).any(axis=1))
         reached = (weights * (is_recorded | ~is_met[:, None])).cumsum(axis=1)
         picks = (reached[:, :-1] < rng.random((len(rows), 1)) * reached[:, -1:]).sum(axis=1)
         for name in own:

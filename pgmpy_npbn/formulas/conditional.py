@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count, islice
+from itertools import compress, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -112,8 +112,8 @@ class FormulaConditional(Conditional):
         figures = np.empty((len(names), 2 + len(probabilities)))
         is_plain = np.array([self._is_plain(name) and name not in self._rules.gates for name in names], dtype=bool)
         if is_plain.any():
-            figures[is_plain] = self._inner.summaries([names[at] for at in np.flatnonzero(is_plain)], probabilities)
-        figures[~is_plain] = super().summaries([names[at] for at in np.flatnonzero(~is_plain)], probabilities)
+            figures[is_plain] = self._inner.summaries(list(compress(names, is_plain)), probabilities)
+        figures[~is_plain] = super().summaries(list(compress(names, ~is_plain)), probabilities)
         return figures
 
     def probability(self, event: Observations) -> float:

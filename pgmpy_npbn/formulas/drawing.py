@@ -75,7 +75,7 @@ def quantiles_by_row(marginal: Marginal, probabilities: FloatArray) -> FloatArra
         return margin.value(scores + step)
     rest = ((probabilities - below) / np.maximum(above - below, _LEAST_PROBABILITY)).clip(0, 1)
     values = np.interp(scores + step * rest, *margin.curve)
-    return np.rint(values) if margin.column_type.whole else values
+    return np.asarray(np.rint(values) if margin.column_type.whole else values)
 
 
 def weighted_values(node: Node, values: FloatArray, weights: FloatArray) -> Marginal:
@@ -92,11 +92,9 @@ def weighted_values(node: Node, values: FloatArray, weights: FloatArray) -> Marg
         values = np.where(is_used, values, np.take_along_axis(values, weights.argmax(axis=1)[:, None], 1))
     weights = weights / weights.sum(axis=1, keepdims=True)
     if node.has_labels:
-        cells = (
-            node.levels.searchsorted(values).clip(max=len(node.levels) - 1).T
-            + np.arange(len(values)) * len(node.levels)
-        ).T
-        totals = np.bincount(cells.ravel(), weights.ravel(), len(values) * len(node.levels))
+        n_levels = len(node.levels)
+        cells = node.levels.searchsorted(values).clip(max=n_levels - 1) + n_levels * np.arange(len(values))[:, None]
+        totals = np.bincount(cells.ravel(), weights.ravel(), len(values) * n_levels)
         return WeightedValues.of_levels(node, totals.reshape(len(values), -1).astype(np.float64))
     return WeightedValues.of_draws(node, values, weights)
 

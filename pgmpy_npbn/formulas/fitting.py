@@ -167,7 +167,7 @@ def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formul
         )
     least, most = np.fmin.reduce(column, initial=np.nan), np.fmax.reduce(column, initial=np.nan)
     is_binary = least < most and not ((least < column) & (column < most)).any()
-    is_closed = is_binary or (formula.term.operation == "round" and Precision.of(column, formula.type).exact)
+    is_closed = is_binary or (formula.type.levels is None and Precision.of(column, formula.type).exact)
     low, high = options.bounds.get(formula.name, (None, None))
     limits = (
         low if low is not None else least if least == 0 or is_closed else -np.inf,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -149,9 +150,8 @@ class Knowledge:
 
     def is_closed(self, conditions: Iterable[Formula]) -> BoolArray:
         """The rows in which one of a gate's conditions is known to fail."""
-        return np.asarray(
-            np.logical_or.reduce([np.zeros(self.size, dtype=bool), *(self.computed(own) == 0 for own in conditions)])
-        )
+        failures = (self.computed(own) == 0 for own in conditions)
+        return reduce(np.logical_or, failures, np.zeros(self.size, dtype=bool))
 
     def requiring(self, conditions: Iterable[Formula]) -> "Knowledge":
         """With the evidence that these conditions hold."""
@@ -165,9 +165,9 @@ class Knowledge:
         """The rows that break a rule."""
         found = np.zeros(self.size, dtype=bool)
         for constraint in self.constraints:
-            values, is_decided = self.computed(constraint.formula), sum(self.waiting(constraint).values()) == 0
+            values = self.computed(constraint.formula)
             room = constraint.formula.slack + _TYPED_ERROR * np.abs(values) * (not constraint.formula.type.whole)
-            found |= is_decided & ~(constraint.misfit(values) <= np.nan_to_num(room, posinf=0))
+            found |= self._is_decided(constraint) & ~(constraint.misfit(values) <= np.nan_to_num(room, posinf=0))
         for source in self.open_sources():
             rows, allowed = self.allowed(source)
             if allowed is not None:  # one value that a source is left shows whether all the constraints were met
@@ -181,15 +181,14 @@ class Knowledge:
         """Per row, how far it is from the constraints that can be checked, in units of their formulas' ranges."""
         total = np.zeros(self.size)
         for constraint in self.constraints:
-            gap, margin = (
-                constraint.misfit(self.computed(constraint.formula)),
-                self.margins.get(constraint.formula.name),
-            )
-            width = 1.0 if margin is None else np.ptp(margin.range)
-            total += np.where(sum(self.waiting(constraint).values()) == 0, gap, 0) / (
-                width if 0 < width < np.inf else 1.0
-            )
+            gap = constraint.misfit(self.computed(constraint.formula))
+            margin = self.margins.get(constraint.formula.name)
+            width = np.ptp(margin.range) if margin is not None and 0 < np.ptp(margin.range) < np.inf else 1.0
+            total += np.where(self._is_decided(constraint), gap, 0) / width
         return total
+
+    def _is_decided(self, constraint: Constraint) -> BoolArray:
+        return np.asarray(sum(self.waiting(constraint).values()) == 0)
 
     def _observe(self, name: Hashable, low: FloatArray, high: FloatArray, levels: tuple[float, ...]) -> None:
         if name in self.rules.formulas:

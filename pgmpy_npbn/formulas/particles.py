@@ -82,9 +82,8 @@ class Drawer(NamedTuple):
         if is_listed(marginal.node):
             weights = level_probabilities(marginal, allowed)
             if weights.any(axis=1).all():
-                return np.broadcast_to(marginal.node.levels, weights.shape), weights / weights.sum(
-                    axis=1, keepdims=True
-                )
+                shares = weights / weights.sum(axis=1, keepdims=True)
+                return np.broadcast_to(marginal.node.levels, weights.shape), shares
         if allowed is None:
             probabilities, weights = normal_grid(size)
             return marginal.quantiles(probabilities), np.tile(weights, (known.size, 1))

@@ -10,7 +10,7 @@ SIX_DIGITS = 5e-6  # what printing, or a float32 on the way, may have cost
 
 _ROWS_LOOKED_AT = 64
 _SCALES = 10.0 ** np.arange(9)[:, None]
-_FEW_COUNTS = 20
+_FEW_COUNTS = 20  # whole numbers of a narrower range are counts, in which half a unit of rounding would fit any line
 
 
 class Precision(NamedTuple):
@@ -22,9 +22,8 @@ class Precision(NamedTuple):
     @classmethod
     def of(cls, column: FloatArray, kind: ColumnType) -> "Precision":
         if kind.whole or kind.levels is not None:
-            return cls(
-                0, not np.fmax.reduce(column, initial=np.nan) - np.fmin.reduce(column, initial=np.nan) > _FEW_COUNTS
-            )
+            width = np.fmax.reduce(column, initial=np.nan) - np.fmin.reduce(column, initial=np.nan)
+            return cls(0, exact=not width > _FEW_COUNTS)
         if kind.subdivisions or kind.is_time:
             return cls(None if kind.is_time else round(np.log10(kind.subdivisions)))
         # The type knows neither of more than six decimals, nor of cents that have passed through a float32.

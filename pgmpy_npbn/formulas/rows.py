@@ -74,11 +74,7 @@ class FormulaRows(RowConditionals):
         drawer, is_direct = self._drawer.without([source]), name == source or name in self._rules.formulas
         is_narrowed = self._open[source][rows] if source in self._open else np.zeros(len(rows), dtype=bool)
         for at in filter(len, (np.flatnonzero(is_narrowed), np.flatnonzero(~is_narrowed))):
-            size = (
-                _per_row(len(at), *_QUANTILES)
-                if is_direct
-                else _per_row(len(at) * len(self._targets), *_CONDITIONED_ON)
-            )
+            size = _per_row(len(at), *_QUANTILES) if is_direct else self._n_conditioned_on(len(at))
             values, weights = drawer.one_source(self._known.take(rows[at]), source, size)
             if name == source:
                 yield at, weighted_values(self._nodes[name], values, weights)
@@ -92,17 +88,20 @@ class FormulaRows(RowConditionals):
     def _from_several(self, name: Hashable, rows: IntArray) -> Answers:
         left = []
         if self._known.size <= _FEW_ROWS or not self._drawer.is_quick:
-            for at, row in enumerate(rows.tolist()):
+            for place, row in enumerate(rows.tolist()):
                 try:
-                    yield np.array([at]), self._query(row).marginal(name)
+                    yield np.array([place]), self._query(row).marginal(name)
                 except ValueError:  # a row's evidence is never refused: the draws that come nearest answer it
-                    left.append(at)
+                    left.append(place)
             if not left:
                 return
         at = np.array(left) if left else np.arange(len(rows))
         drawn_rows, drawer, particles = self._particles
         own = particles.take(drawn_rows.searchsorted(rows[at]))
-        yield at, self._of_particles(name, drawer, own, _per_row(len(at) * len(self._targets), *_CONDITIONED_ON))
+        yield at, self._of_particles(name, drawer, own, self._n_conditioned_on(len(at)))
+
+    def _n_conditioned_on(self, n_rows: int) -> int:
+        return _per_row(n_rows * len(self._targets), *_CONDITIONED_ON)
 
     def _query(self, row: int) -> FormulaConditional:
         if row not in self._queries:

@@ -100,9 +100,8 @@ class Rules:
         steps: Mapping[Hashable, Formula | Gate] = self.steps if through_gates else self.formulas
         found = list(dict.fromkeys(names))
         for name in found:  # which grows
-            found += [
-                parent for parent in dict.fromkeys(steps[name].parents if name in steps else ()) if parent not in found
-            ]
+            parents = dict.fromkeys(steps[name].parents if name in steps else ())
+            found += [parent for parent in parents if parent not in found]
         return found
 
     def sources(self, names: Iterable[Hashable], through_gates: bool = False) -> list[Hashable]:

@@ -23,9 +23,12 @@ from pgmpy_npbn.formulas.language import spell_value
 from pgmpy_npbn.tables import BoolArray, FloatArray
 from pgmpy_npbn.tables.ranks import is_proven_copy
 
-_MOST_TERMS = 60
-_ROWS_FOR_PAIRS, _ROWS_FOR_NULL_VECTORS = 96, 512
-_MOST_COLUMNS_TO_MULTIPLY = 128
+_MOST_TERMS = 60  # a sum nests once per term, and must stay within the language's depth
+# In sds of the largest term. A smaller remainder, such as the month in a count of months, would drown in the errors of
+# the terms' fit, so it stays a source if it can.
+_SMALL_REMAINDER = 0.5
+_ROWS_FOR_PAIRS, _ROWS_FOR_NULL_VECTORS = 96, 512  # of the screens: what passes is checked on all rows
+_MOST_COLUMNS_TO_MULTIPLY = 128  # trying each pair against each column takes time by the cube
 
 Ranked = tuple[tuple[float, ...], Rule]
 
@@ -146,7 +149,9 @@ def _sum_rules(columns: Columns, members: list[int]) -> Iterator[Ranked]:
         has_parts = len(parents) > 2 or (columns.lows[members] >= 0).all()  # a difference is no total
         is_total = bool(fit.intercept == 0 and (fit.slopes > 0).all() and has_parts)
         size = np.exp(np.log(np.abs(fit.slopes)).sum() / len(members))
-        yield from _ranked(columns, Rule(child, parents, text), fit, size, is_total)
+        largest = (np.abs(fit.slopes) * values[others].std(axis=1)).max()
+        for rank, rule in _ranked(columns, Rule(child, parents, text), fit, size, is_total):
+            yield (values[at].std() < _SMALL_REMAINDER * largest, *rank), rule
 
 
 def _product_rules(columns: Columns, members: list[int], powers: FloatArray) -> Iterator[Ranked]:
@@ -175,7 +180,7 @@ def _related(columns: Columns, usable: BoolArray, derived: Collection[int], scal
         del order[missing[:, order].sum(axis=0).argmax()]
     if len(order) < 2:
         return
-    values = columns.sample[np.ix_(rows[: max(_ROWS_FOR_NULL_VECTORS, 3 * len(order))], order)].T
+    values = columns.sample[np.ix_(rows[: max(_ROWS_FOR_NULL_VECTORS, 3 * len(order))], np.array(order))].T
     for places in null_vectors(scale.apply(values), columns.errors(order, values) * scale.slope(values)):
         members = sorted(order[place] for place in places)
         is_known = sum(at not in derived for at in members) < (2 if len(members) == 2 else 1)

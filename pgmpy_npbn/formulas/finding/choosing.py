@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-import networkx as nx
 import numpy as np
 
 from pgmpy_npbn.formulas.finding import arithmetic
@@ -47,20 +46,45 @@ class _Choice:
         self._columns, self._objection = columns, objection
         self.rules: dict[int, Rule] = {}
         self.is_derived: BoolArray = np.zeros(columns.size, dtype=bool)
-        self._graph = nx.empty_graph(columns.size, nx.DiGraph)
 
     def add(self, relations: Iterable[Relation]) -> None:
         """Take each relation in its best direction, unless the rules so far leave it none."""
         for relation in relations:
-            costs = [(self._cost(rule), at) for at, rule in enumerate(relation)]
-            if min(costs)[0] < np.inf:
-                rule = self.rules[relation[min(costs)[1]].child] = relation[min(costs)[1]]
-                self.is_derived[rule.child] = True
-                self._graph.add_edges_from((parent, rule.child) for parent in rule.parents if parent != rule.child)
+            if (rule := self._best(relation)) is None:
+                continue
+            if (coarse := self._coarse_part(rule)) is not None:
+                # A count of months is made of a year and a month, and then the year is no cut of it.
+                cut = self.rules.pop(coarse)
+                total = self._best([own for own in relation if own.child in cut.parents])
+                self.rules |= {} if total else {coarse: cut}
+                rule, self.is_derived[coarse] = total or rule, not total
+            self.rules[rule.child], self.is_derived[rule.child] = rule, True
+
+    def _best(self, relation: Relation) -> Rule | None:
+        costs = [self._cost(rule) for rule in relation]
+        return relation[costs.index(min(costs))] if min(costs, default=np.inf) < np.inf else None
+
+    def _coarse_part(self, rule: Rule) -> int | None:
+        """A parent that is a coarser form of another parent, of which the child is the remainder."""
+        n_distinct = self._columns.n_distinct
+        for at in rule.parents if rule.child not in rule.parents else ():
+            match self.rules.get(at):
+                case Rule(parents=[fine]) if (
+                    fine in rule.parents and n_distinct[fine] > n_distinct[[at, rule.child]].max()
+                ):
+                    return at
+        return None
+
+    def _depends_on(self, columns: Iterable[int], other: int) -> bool:
+        waiting, seen = list(columns), set[int]()
+        while waiting and other not in seen:
+            seen.add(at := waiting.pop())
+            waiting += {*self.rules[at].parents} - seen if at in self.rules else ()
+        return other in seen
 
     def _cost(self, rule: Rule) -> float:
         child, parents, text, is_solvable = rule
-        closes_a_cycle = nx.descendants(self._graph, child).intersection(parents)
+        closes_a_cycle = self._depends_on({*parents} - {child}, child)
         if child in self.rules or closes_a_cycle or len(text) > MAX_CHARACTERS:
             return np.inf
         if child in parents:

@@ -11,7 +11,7 @@ from pgmpy_npbn.formulas.precision import Precision
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 from pgmpy_npbn.tables.ranks import MIN_ROWS
 
-_SAMPLE_ROWS = 4096
+_SAMPLE_ROWS = 4096  # show 20 rows of any value that half a percent hold
 
 
 class Rule(NamedTuple):

@@ -17,8 +17,8 @@ _TELLING_ROWS = 30
 _LEAST_ROWS_FOR_A_CUT, _LEAST_ROWS_ON_A_SIDE = 100, 10
 # Clusters are apart too, and their label is their cause. At a cut the gap is an ordinary one among its neighbours.
 _NEIGHBOURS, _WIDEST_GAP = 10, 0.4
-_SCREENS = (48, 512, None)
-_MOST_KNOTS = 600
+_SCREENS = (48, 512, None)  # rows: the first few clear nearly every pair
+_MOST_KNOTS = 600  # fit in a formula's characters
 
 
 def dependencies(columns: Columns, is_settled: BoolArray) -> Iterator[Relation]:
@@ -54,7 +54,7 @@ def _suspects(columns: Columns, parent: int, others: IntArray) -> IntArray:
                 | columns.has_labels[others] & (n_rises + n_falls < columns.n_distinct[others])
             )
         others = others[fits]
-    return others
+    return np.asarray(others)
 
 
 def _is_key(columns: Columns, at: int) -> bool:

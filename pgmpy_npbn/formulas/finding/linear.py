@@ -43,7 +43,8 @@ def fit_line(target: FloatArray, terms: FloatArray, errors: FloatArray, has_inte
     weights = 1 / (errors[-1, some] + np.abs(rough) @ errors[:-1, some] + 1e-10 * y.std())
 
     def candidates() -> Iterator[FloatArray]:
-        yield np.array([*(float(f"{slope:.2e}") for slope in rough), 0.0])
+        for digits in (1, 2):
+            yield np.array([*(float(f"{slope:.{digits}e}") for slope in rough), 0.0])
         for design in (x, np.vstack([x, np.ones(len(y))]))[: 1 + has_intercept]:
             yield np.pad(_simplest(design * weights, y * weights), (0, len(x) + 1 - len(design)))
 

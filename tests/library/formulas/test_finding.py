@@ -111,6 +111,16 @@ def test_a_sum_of_numbers_that_vary_little_is_no_product():
     assert found_in(table) == {"total": "verbal + math"}
 
 
+@pytest.mark.parametrize(("n_years", "per_year"), [(2, 12), (12, 12), (34, 4)])
+@pytest.mark.parametrize("order", [["t", "year", "part"], ["year", "part", "t"]])
+def test_a_count_of_periods_is_made_of_the_year_and_its_part(n_years, per_year, order):
+    t = np.arange(n_years * per_year)
+    table = pd.DataFrame({"t": t + 1, "year": 1990 + t // per_year, "part": t % per_year + 1})[order]
+    found = found_in(table)
+    assert found.keys() == {"t"}
+    assert table.eval(found["t"]).equals(table.t)
+
+
 def test_a_drawn_ratio_spreads_about_as_its_column_does():
     size, margin = np.random.default_rng(0).normal([7, 0.06], [1.5, 0.08], (200, 2)).T
     table = pd.DataFrame({"sales": np.exp(size), "profits": np.exp(size) * margin, "margin": margin})
