@@ -94,7 +94,7 @@ class Feature:
         ranks /= len(ordered) + 1
         values = (knots - knots[size // 2]) / max(np.ptp(knots), np.finfo(float).tiny)
         logs = np.log(knots) if knots[0] > 0 else np.log1p((knots - knots[0]) / np.diff(knots).min(initial=np.inf))
-        terms = np.column_stack([ndtri(ranks), values, logs, np.hypot(ndtri(ranks), 1), (ranks - 0.5) ** 3])
+        terms = np.column_stack([ndtri(ranks), values, logs, np.hypot(ndtri(ranks), 0.5), (ranks - 0.5) ** 3])
         terms -= shares @ terms
         terms /= np.sqrt(np.maximum(shares @ terms**2, 1e-20))
         terms[:, 1:] -= terms[:, :1] * ((shares * terms[:, 0]) @ terms[:, 1:])
