@@ -12,7 +12,7 @@ from pgmpy_npbn.network.evidence_text import format_evidence
 from pgmpy_npbn.pages.explorer.conditions import Matches, describe, matching_rows, possible_range, read_condition
 from pgmpy_npbn.pages.explorer.edits import Edit, edit_row
 from pgmpy_npbn.pages.explorer.question import Question
-from pgmpy_npbn.pages.explorer.rows import as_evidence, given_values, own_values
+from pgmpy_npbn.pages.explorer.rows import as_evidence, given_values, own_values, with_one_that_applies
 from pgmpy_npbn.pages.variables import Variable
 from pgmpy_npbn.pages.view import ModelView
 from pgmpy_npbn.plots.histograms import Monitor
@@ -174,9 +174,7 @@ def _unedited(view: ModelView, position: int, target: Hashable) -> tuple[dict[Ha
 def _row_monitors(view: ModelView, position: int, target: Hashable, edit: Edit) -> tuple[dict[Hashable, Monitor], bool]:
     """The monitors by the fit that did not see the row, and whether that fit finds the row implausible."""
     known = given_values(view, own_values(view, position) | edit.moved, target) | edit.changed
-    unknown = [name for name in view.variables if name not in known]
-    # A question is refused if none of its variables applies to the row, so one that always does is asked along.
-    asked = [*unknown, next(name for name in view.variables if name not in view.rules)]
+    asked = with_one_that_applies(view, (name for name in view.variables if name not in known))
     posterior = view.held_out.model_for(position).query(asked, as_evidence(view, known) | edit.evidence)
     estimated = {
         name: monitor._replace(extrapolated=monitor.extrapolated and name in edit.evidence)

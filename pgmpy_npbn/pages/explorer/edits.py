@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from pgmpy_npbn.pages.explorer.conditions import ends_of
-from pgmpy_npbn.pages.explorer.rows import given_values, own_values
+from pgmpy_npbn.pages.explorer.rows import given_values, own_values, with_one_that_applies
 from pgmpy_npbn.pages.variables import Variable, page_column
 from pgmpy_npbn.pages.view import ModelView
 
@@ -62,9 +62,8 @@ def edit_row(view: ModelView, position: int, target: Hashable, conditions: Mappi
     held = {name: value for name, value in given_values(view, own, target).items() if name not in following}
     for name, value in edit.changed.items():
         others = {key: given for key, given in (held | edit.changed).items() if not view.is_computed(key)}
-        expected = model.query(
-            None if view.rules else [name], {key: given for key, given in others.items() if key != name}
-        )
+        others.pop(name, None)
+        expected = model.query(with_one_that_applies(view, [name]), others)
         if _is_pinned(model.margins[name], name, expected):
             edit.pinned[view.variables[name]] = _closest(view, name, others)
         edit.is_unlike_any_row |= bool(edit.pinned) or _is_out_of_place(view, name, own[name], value, expected)
@@ -96,7 +95,7 @@ def _is_pinned(margin: Margin, name: Hashable, expected: Posterior) -> bool:
     if margin.levels is not None:
         return False
     shares = [0.05, 0.95]
-    low, high = expected.quantiles(shares).to_numpy(float)[0]
+    low, high = expected.quantiles(shares).iloc[expected.variables.index(name)].to_numpy(float)
     return bool(margin.highest_score(high) - margin.lowest_score(low) < _LEAST_FREEDOM * np.ptp(ndtri(shares)))
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import wait
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -46,6 +46,11 @@ def as_evidence(view: ModelView, values: Mapping[Hashable, Any]) -> dict[Hashabl
     """The values without those that a formula computes from the others."""
     implied = [name for name in values if view.is_computed(name) and values.keys() >= set(view.rules[name].inputs)]
     return {name: value for name, value in values.items() if name not in implied}
+
+
+def with_one_that_applies(view: ModelView, names: Iterable[Hashable]) -> list[Hashable]:
+    """The variables to ask about. The network refuses a question if none of them applies to the row."""
+    return [*dict.fromkeys([*names, next(name for name in view.variables if name not in view.rules)])]
 
 
 class ListedRow(NamedTuple):

@@ -344,6 +344,12 @@ def test_a_computed_value_follows_its_input_and_one_that_does_not_apply_says_so(
     assert part(client, "why", target="cigarettes", row=other).text() == ""
 
 
+def test_in_a_table_with_formulas_an_edit_is_judged_by_its_own_variables_spread(births):
+    page = visit(client_of(*births, "cigarettes"), row=int(births[1]["smokes"].argmax()), weight="+2%")
+    assert "nearly fixed" not in page.text("remarks")
+    assert "before the edit" in page.text("estimate")
+
+
 def test_a_label_goes_when_an_edit_ends_what_it_applies_to(births):
     data = births[1][["smokes", "weight"]].assign(brand=pd.Categorical(["a", "b", "c"] * 100))
     data["brand"] = data["brand"].where(data["smokes"])
