@@ -19,16 +19,16 @@ from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.network.evidence import read_value
 from pgmpy_npbn.network.prediction import in_blocks, read_rows
-from pgmpy_npbn.network.wide_explanation import regression_shares
+from pgmpy_npbn.network.surrogate import Surrogate
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, labels
 from pgmpy_npbn.tables.table import ONE_EMPTY_ROW
 
 # Coalitions per row, beyond those of one variable and of all but one. The first is exact up to 11 variables. A kind
-# that answers by sampling takes 1 to 10 ms for each, so it gets the second, which is exact up to 8.
-_COALITIONS, _COALITIONS_IF_SAMPLED = 2048, 256
+# that answers by sampling takes 1 to 60 ms for each, so it gets the second, which is exact up to 6.
+_COALITIONS, _COALITIONS_IF_SAMPLED = 2048, 64
 _LEAST_DRAWS = 100  # an answer that holds this many numbers is a sample
 _ROWS_PER_CALL = 2048  # in a long frame each coalition is a call of its own, with only its columns
-# With more variables those coalitions take seconds, and were further from the true shares than `regression_shares`.
+# With more variables those coalitions take seconds, and were further from the true shares than a `Surrogate`'s.
 _MOST_PLAYERS_IF_SAMPLED, _SIMULATED_ROWS = 16, 8192
 
 
@@ -63,12 +63,15 @@ class _Game:
         """``[row, player]`` for this column of the predictions. The table has no missing values."""
         n_players, is_sampled = len(table.names), self.joint.answer_size >= _LEAST_DRAWS
         if is_sampled and n_players > _MOST_PLAYERS_IF_SAMPLED:
-            simulated, target = [self._simulated[name] for name in table.names], self._simulated[self.node.name]
-            target = (target == self.node.levels[column]) * 1.0 if self.by_level else target
-            is_nominal = [self.joint.nodes[name].is_nominal for name in table.names]
-            return regression_shares(np.column_stack(simulated), target - target.mean(), is_nominal, table.values, gaps)
+            shares = self._surrogate(table, column).shares()
+            sizes = np.abs(shares) + 1e-300  # what it misses of the gap is shared out in proportion
+            return np.asarray(shares + sizes * ((gaps - shares.sum(axis=1)) / sizes.sum(axis=1))[:, None])
         coalitions, solution = _design(n_players, _COALITIONS_IF_SAMPLED if is_sampled else _COALITIONS)
         shares = np.outer(gaps, solution[:, -1])
+        if is_sampled and 2**n_players > _COALITIONS_IF_SAMPLED:
+            # A control variate: these coalitions miss the surrogate's shares much as they miss the true ones.
+            surrogate = self._surrogate(table, column)
+            shares += surrogate.shares() - surrogate.worths(np.vstack([coalitions, [True] * n_players])) @ solution.T
         for start in range(0, len(coalitions), step := _ROWS_PER_CALL // len(gaps) + 1):
             some = coalitions[start : start + step]
             used = np.flatnonzero(some.any(axis=0))
@@ -78,9 +81,18 @@ class _Game:
             shares += worths.T @ solution[:, start : start + len(some)].T
         return shares
 
+    def _surrogate(self, table: Table, column: int) -> Surrogate:
+        simulated, target = [self._simulated[name] for name in table.names], self._simulated[self.node.name]
+        target = (target == self.node.levels[column]) * 1.0 if self.by_level else target
+        is_nominal = [self.joint.nodes[name].is_nominal for name in table.names]
+        return Surrogate(np.column_stack(simulated), target - target.mean(), is_nominal, table.values)
+
     @cached_property
     def _simulated(self) -> dict[Hashable, FloatArray]:
-        return self.joint.condition(self.joint.names, {}, {}).sample(_SIMULATED_ROWS, np.random.default_rng(0))
+        """Rows to which the target applies."""
+        rows = self.joint.condition(self.joint.names, {}, {}).sample(_SIMULATED_ROWS, np.random.default_rng(0))
+        applies = np.isfinite(rows[self.node.name])
+        return {name: values[applies] for name, values in rows.items()}
 
 
 def _explained_column(node: Node, level: Any, predicted: FloatArray) -> IntArray:

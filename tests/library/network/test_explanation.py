@@ -37,10 +37,11 @@ def test_the_shares_match_the_closed_form(n_nodes, tolerance):
     assert (model.explain(rows, target) - closed_form(model, rows, target)).abs().max(axis=None) < tolerance
 
 
-def test_a_wide_boosted_network_credits_lines_curves_and_labels():
+@pytest.mark.parametrize("n_numbers", [9, 18])
+def test_a_wide_boosted_network_credits_lines_curves_and_labels(n_numbers):
     rng = np.random.default_rng(0)
-    data = pd.DataFrame(rng.normal(size=(3000, 18))).add_prefix("x").assign(town=rng.choice(list("abc"), 3000))
-    parts = (data.drop(columns="town") * np.linspace(0, 1, 18)).assign(x0=data["x0"] ** 2 - 1)
+    data = pd.DataFrame(rng.normal(size=(3000, n_numbers))).add_prefix("x").assign(town=rng.choice(list("abc"), 3000))
+    parts = (data.drop(columns="town") * np.linspace(0, 1, n_numbers)).assign(x0=data["x0"] ** 2 - 1)
     parts["town"] = data["town"].map({"a": 0.0, "b": 1.5, "c": -1.5})
     data["y"] = parts.sum(axis=1) + rng.normal(0, 0.5, 3000)
     model = CopulaBayesianNetwork([(name, "y") for name in parts]).fit(data, dependence="boosted")
@@ -83,3 +84,17 @@ def test_no_rows_and_no_other_columns_give_empty_answers():
     model, rows = mixed_network(0), mixed_table(0)[0]
     assert model.explain(rows[:0], "region").shape == (0, 6)
     assert model.explain(rows[["size"]][:2], "size").shape == (2, 0)
+
+
+@pytest.mark.parametrize("target", ["y", "amount"])
+def test_a_column_that_applies_to_some_rows_leaves_no_share_missing(target):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(400, 7))).add_prefix("x")
+    arcs = [*((name, "y") for name in data), ("y", "amount"), ("loan", "amount")]
+    data = data.assign(y=data.sum(axis=1) + rng.normal(size=400), loan=np.arange(400) % 2 == 0)
+    data["amount"] = (data["y"] + rng.normal(size=400)).where(data["loan"])
+    model = CopulaBayesianNetwork(arcs).fit(
+        data, dependence="boosted", formulas={"amount": "amount if loan else missing"}
+    )
+    gap = model.predict(data[:1], [target]).iloc[0, 0] - model.query([target]).summary()["mean"].item()
+    assert model.explain(data[:1], target).sum(axis=1, skipna=False).item() == pytest.approx(gap, abs=0.02)
