@@ -12,7 +12,7 @@ from pgmpy_npbn.boosting.heaps import add_heap_effects
 from pgmpy_npbn.boosting.inputs import Feature
 from pgmpy_npbn.boosting.losses import LOGISTIC, Response
 from pgmpy_npbn.boosting.products import Product, find_products
-from pgmpy_npbn.tables import FloatArray, IntArray
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
 
 _MAX_STEPS = 12
 _SETTLED, _SETTLED_PER_ROW = 0.5, 0.002  # a Newton step's gain in log-likelihood
@@ -20,6 +20,7 @@ _SETTLED_SCALE, _SETTLED_CENSORED_SCALE = 0.1, 0.03  # a step's change in the lo
 _ROWS_PER_RARE_ANSWER = 20  # further rows of the common answer add next to no information
 _PRIOR_GROUPS = 1.0  # each variance is drawn toward the level of noise by this many coefficients
 _MOST_LOG_ODDS_VARIANCE = 50.0  # keeps separated classes finite
+_DECISIVE_LOG_ODDS, _LEAST_LEVELS_TO_DECIDE = 4.0, 6  # among fewer levels, such a one sets their variance itself
 _LEAST_LOG_SCALE = -9.0
 
 
@@ -50,11 +51,11 @@ class AdditiveModel:
         """Newton's method on all the rows, again with any products that help, then a step without each fold."""
         location, log_scale = _constants(response, self._weights)
         coefficients = np.append(location if offsets is None else 0.0, np.zeros(sum(self._sizes)))
-        self._offsets = 0.0 if offsets is None else offsets
+        self._offsets: FloatArray | float = 0.0 if offsets is None else offsets
         self._outputs = np.empty((len(self._rows), 2))
         self._outputs[:] = coefficients[0], log_scale
         self._outputs[:, 0] += self._offsets
-        self._most_variance = _MOST_LOG_ODDS_VARIANCE if response.loss == LOGISTIC else np.inf
+        self._is_logistic = response.loss == LOGISTIC
         coefficients, variances, grams, targets = self._climb(response, coefficients, np.empty(0))
         if products := find_products(self._features, self._rows, response.terms(self._outputs)[:, 1] * self._weights):
             for first, second in products:
@@ -63,9 +64,10 @@ class AdditiveModel:
                 self._blocks.append(factor if first == self._absorbed else lines.take(self._rows, 1) * factor)
                 self._sizes.append(len(lines))
             coefficients = np.pad(coefficients, (0, 1 + sum(self._sizes) - len(coefficients)))
-            _, variances, grams, targets = self._climb(response, coefficients, variances)
+            coefficients, variances, grams, targets = self._climb(response, coefficients, variances)
+        each, others = coefficients, (grams.sum(axis=0) - grams, targets.sum(axis=0) - targets)
         for _ in range(2):
-            each, variances = self._solve(grams.sum(axis=0) - grams, targets.sum(axis=0) - targets, variances)
+            each, variances = self._solve(*others, variances, each)
 
         by_fold, weights = np.tile(self._outputs, (len(each), 1, 1)), np.tile(self._weights, (len(each), 1))
         by_fold[:, :, 0] = self._design.values(each) + self._offsets
@@ -90,12 +92,13 @@ class AdditiveModel:
         weights, outputs = self._weights, self._outputs
         is_censored = response.is_censored
         self._members = np.eye(len(self._sizes)).repeat(self._sizes, axis=1)
+        self._may_decide = (np.repeat(self._sizes, self._sizes) >= _LEAST_LEVELS_TO_DECIDE) & self._is_logistic
         variances = np.append(variances, np.full(len(self._sizes) - len(variances), np.exp(2 * outputs[0, 1]) / 2))
         for _ in range(_MAX_STEPS):
             terms = response.terms(outputs) * weights[:, None]
             previous, before = coefficients, outputs[:, 0] - self._offsets
             grams, targets = design.equations(terms[:, 2], terms[:, 1] + terms[:, 2] * before)
-            coefficients, variances = self._solve(grams.sum(axis=0), targets.sum(axis=0), variances)
+            coefficients, variances = self._solve(grams.sum(axis=0), targets.sum(axis=0), variances, previous)
             start, is_whole = terms[:, 0].sum(), True
             for _ in range(_MAX_STEPS):
                 outputs[:, 0] = design.values(coefficients) + self._offsets
@@ -107,29 +110,39 @@ class AdditiveModel:
             if is_censored:
                 shift, scale_step = _shift_and_scale(response, outputs, weights)
             else:
-                scale_step = (
-                    np.log(np.clip(1 + 2 * slope / (curvature + 1e-9), 1e-3, 1e2)) / 2
-                )  # exact for normal noise
+                ratio = 1 + 2 * slope / (curvature + 1e-9)  # of the variances, which is exact for normal noise
+                scale_step = np.log(np.clip(ratio, 1e-3, 1e2)) / 2
             coefficients[0] += shift
             outputs[:, 0] += shift
             outputs[:, 1] = max(outputs[0, 1] + scale_step, _LEAST_LOG_SCALE)
             is_steady = is_whole and abs(scale_step) < (_SETTLED_CENSORED_SCALE if is_censored else _SETTLED_SCALE)
+            if self._decisive(coefficients).any():  # the exceptions then grow rarer step by step, for little gain
+                is_steady = is_steady and reached - start < _SETTLED / 5
             if is_steady and _is_settled(response, terms, change, reached - start):
                 break
         return coefficients, variances, grams, targets
 
-    def _solve(self, gram: FloatArray, target: FloatArray, variances: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def _decisive(self, coefficients: FloatArray) -> BoolArray:
+        """The levels that all but decide an answer, as when two categories agree."""
+        return np.asarray(self._may_decide & (np.abs(coefficients[..., 1:]) > _DECISIVE_LOG_ODDS))
+
+    def _solve(
+        self, gram: FloatArray, target: FloatArray, variances: FloatArray, previous: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
         """The coefficients under these prior variances, and the variances that those suggest. It takes batches."""
         penalties, diagonal = (1 / variances) @ self._members, self._design.diagonal(gram)
+        # A decisive level has a variance of its own, or the others' would draw it back.
+        tails = 1 / np.maximum(self._decisive(previous) * previous[..., 1:] ** 2 * penalties, 1)
+        penalties = penalties * tails
         noise = self._members.sum(axis=1) / (diagonal[..., 1:] @ self._members.T + 1e-9 / variances)
         ridge = 1e-10 * diagonal
         ridge[..., 0] += 1e-9
         ridge[..., 1:] += penalties
         coefficients, uncertainties = self._design.solve(gram, ridge, target)
         freedom = (1 - penalties * uncertainties[..., 1:]).clip(0) @ self._members.T
-        squares = coefficients[..., 1:] ** 2 @ self._members.T
+        squares = (tails * coefficients[..., 1:] ** 2) @ self._members.T
         suggested = (squares + _PRIOR_GROUPS * np.minimum(noise, variances)) / (freedom + _PRIOR_GROUPS)
-        return coefficients, suggested.clip(1e-30, self._most_variance)
+        return coefficients, suggested.clip(1e-30, _MOST_LOG_ODDS_VARIANCE if self._is_logistic else np.inf)
 
     def _tables(self, coefficients: FloatArray, products: list[Product]) -> tuple[FloatArray, IntArray, FloatArray]:
         """The curves, the pairs and the factors that each fold's coefficients make."""

@@ -79,7 +79,7 @@ def test_two_categories_that_nearly_agree_do_so_in_a_simulation():
     first, other = rng.integers(20, size=(2, 2000))
     data = pd.DataFrame({"a": first, "b": np.where(rng.random(2000) < 0.905, first, other)}).astype(str)
     rows = learn(data).simulate(10_000, seed=0)
-    assert (rows["a"] == rows["b"]).mean() == pytest.approx(0.91, abs=0.03)
+    assert (rows["a"] == rows["b"]).mean() == pytest.approx(0.91, abs=0.02)
 
 
 def test_few_pairs_are_wrong_and_each_arc_has_its_marks():
