@@ -2,8 +2,6 @@
 
 import csv
 import io
-import os
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -301,10 +299,10 @@ def test_a_refusal_names_every_column_at_fault_and_the_option_that_helps(people,
         ("units_row.xlsx", {"header_rows": 2}, 200, 4, 0),
     ],
 )
-def test_files_as_survey_tools_and_spreadsheets_save_them(name, options, n_rows, n_variables, n_missing):
-    if not (path := Path(os.environ.get("NPBN_TEST_DATA", ""), "tables", name)).exists():
-        pytest.skip("needs NPBN_TEST_DATA")
-    data = read_table_file(path, **options).data
+def test_files_as_survey_tools_and_spreadsheets_save_them(
+    reference_data, name, options, n_rows, n_variables, n_missing
+):
+    data = read_table_file(reference_data / "tables" / name, **options).data
     assert (*data.shape, data.isna().sum().sum()) == (n_rows, n_variables, n_missing)
 
 
