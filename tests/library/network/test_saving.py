@@ -88,6 +88,43 @@ def test_format_2_keeps_its_meaning():
     assert means.tolist() == pytest.approx([0.899, 3.716, 0.839], rel=0.005)
 
 
+# Per kind, as the release that wrote the file answered: the log-likelihoods of ROWS, their y as predicted from x and
+# kind, and some means among the simulated rows with y > 3. The boosted file has trees, a product and a pile at zero.
+FORMAT_3 = {
+    "gaussian": ([-3.7798, -3.7376], [2.285, 1.899], {"y": 5.799, "sold": 0.948}),
+    "mixture": ([-4.0359, -4.8786], [0.839, 3.718], {"x": 0.882, "y": 5.783, "spend": 7.348}),
+    "boosted": ([-7.0179, -6.2435], [0.764, 5.168], {"x": 0.821, "spend": 7.614, "refund": 0.763, "total": 6.716}),
+}
+ROWS = pd.DataFrame(
+    [[-1.0, "a", 1.1, 0.0, False, np.nan, 0.1, "low"], [0.8, "b", 5.0, 6.5, True, 1.0, 5.8, "high"]],
+    columns=["x", "kind", "y", "spend", "sold", "refund", "total", "band"],
+)
+
+
+def format_3(kind):
+    return CopulaBayesianNetwork.load(Path(__file__).with_name(f"format_3_{kind}.json"))
+
+
+@pytest.mark.parametrize("kind", FORMAT_3)
+def test_format_3_answers_as_recorded(kind):
+    model, (log_likelihoods, predictions, means) = format_3(kind), FORMAT_3[kind]
+    assert model.dependence == model.fit_record.options.dependence == kind
+    assert model.score_samples(ROWS).tolist() == pytest.approx(log_likelihoods, abs=1e-3)
+    assert model.predict(ROWS[["x", "kind"]], ["y"])["y"].tolist() == pytest.approx(predictions, abs=0.01)
+    summary = model.query(list(means), {"y": ">3"}).summary()
+    assert ((summary["mean"] - pd.Series(means)).abs() < 0.05 * summary["sd"]).all()  # both sides have sampling error
+    assert CopulaBayesianNetwork.from_json(model.to_json()) == model
+
+
+def test_format_3_keeps_formulas_and_the_options_of_the_fit():
+    rows = format_3("boosted").simulate(200, seed=0)
+    np.testing.assert_allclose(rows["total"], rows["x"] + rows["y"], atol=1e-9)
+    assert (rows["refund"].notna() == rows["sold"]).all()
+    assert ((rows["band"] == "high") == (rows["x"] >= 0)).all()
+    options = format_3("mixture").fit_record.options
+    assert (options.n_components, options.bounds) == (2, {"spend": (0, 50)})
+
+
 @pytest.mark.parametrize(
     "damage",
     [
