@@ -177,7 +177,7 @@ def main(n_samples: int = 40) -> None:
     print_table(title, (100 * mixed).reset_index(names=""))
     curved = mixture_coverage(n_samples).to_frame().T
     print_table(f"The same for a mixture, in {n_samples} tables. Target: 85 to 95", 100 * curved)
-    boosted = boosted_coverage(n_networks := max(n_samples * 3 // 10, 1)).to_frame().T
+    boosted = boosted_coverage(n_networks := max(n_samples * 3 // 4, 1)).to_frame().T
     print_table(f"The same for {n_networks} boosted networks. Targets: 85 to 95, at a cost of at most 20", boosted)
     short = pd.DataFrame([{f"{size} variables": 100 * short_table_coverage(size) for size in (3, 8, 14)}])
     print_table("90% ranges that hold a new value after a fit to 40 rows, %. Target: 87 to 93", short)

@@ -26,8 +26,8 @@ _UNDRAWN_WEIGHT = 1e-3  # keeps a level alive without informing the fit
 # sample's is twice the shift from its answer to the halves' mean.
 _BIAS_PER_SHIFT = 2.0
 # Part of that bias is the same in the halves, and so unseen. At the best smoothing, a kernel estimate's squared bias is
-# a quarter of its variance. Without this, a boosted network's 90% intervals held 85% of true effects.
-_SHARED_SQUARED_BIAS = 0.25
+# a quarter of its variance, and that of steps, such as trees make, is half.
+_SHARED_SQUARED_BIAS = {"gaussian": 0.0, "mixture": 0.25, "boosted": 0.5}
 _MIN_GROUPS = 4  # with fewer, a half has no groups to hold out
 
 
@@ -60,7 +60,7 @@ class HalfSamples:
         n_left = n_units // 2
         bias = _BIAS_PER_SHIFT * (draws.mean(axis=0) - estimates)
         variances = draws.var(axis=0) * (n_units - n_left) / n_left
-        variances = variances * (1 if self._joint.kind == "gaussian" else 1 + _SHARED_SQUARED_BIAS) + bias**2
+        variances = variances * (1 + _SHARED_SQUARED_BIAS[self._joint.kind]) + bias**2
         half_width = stdtrit(1 / (1 / len(draws) + 1 / (n_units - 1)), (1 + level) / 2) * np.sqrt(variances)
         return np.array([estimates - half_width, estimates + half_width])
 
