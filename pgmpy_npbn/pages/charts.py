@@ -65,7 +65,8 @@ class Profile(NamedTuple):
     counts: list[int]
     means: list[float]
     estimates: list[float]
-    """The network's means at ``x``. Empty for a category, or where the network has no link to follow."""
+    """The network's means at ``x``. Empty for a category, or for the reason in ``note``."""
+    note: str = ""
 
     def labels(self, most: int) -> list[tuple[str, int, float]]:
         """A category's labels with their counts and means: a scale in its order, and others from the highest down."""
@@ -100,6 +101,13 @@ def _profile(view: ModelView, outcome: Outcome, driver: Variable) -> Profile:
     slices = rows.groupby("slice")
     x = slices["x"].quantile(0.5, interpolation="lower").to_numpy()  # a value that occurs, for a discrete variable
     means = (slices["y"].sum() / slices["w"].sum()).tolist()
-    estimates = view.estimates(outcome, driver.name, x).tolist() if driver.levels is None else []
-    is_flat = estimates and not np.ptp(estimates) > _FLAT * np.ptp(means)
-    return Profile(driver, x.tolist(), slices.size().tolist(), means, [] if is_flat else estimates)
+    dots = Profile(driver, x.tolist(), slices.size().tolist(), means, [])
+    if driver.levels is not None:
+        return dots
+    try:
+        estimates = view.estimates(outcome, driver.name, x)
+    except ValueError:  # too few draws may meet one value of a formula
+        return dots._replace(note="the model cannot answer")
+    if np.ptp(estimates) > _FLAT * np.ptp(means):
+        return dots._replace(estimates=estimates.tolist())
+    return dots._replace(note="the model finds no link")

@@ -110,6 +110,15 @@ def test_a_link_that_the_model_lacks_gets_no_flat_line(plots):
     assert re.findall(r"(\w+) \(the model finds no link", Page(render_report(view)).text("profiles")) == ["target"]
 
 
+def test_a_curve_that_the_model_refuses_leaves_the_dots_and_the_rest_of_the_report(garden, plots):
+    def refuse(*_):
+        raise ValueError("The evidence is too unlikely to answer from.")
+
+    view = ModelView.of(garden, plots[:100])
+    view.estimates, view.check_fit = refuse, lambda: None
+    assert "height (the model cannot answer)" in Page(render_report(view)).text("profiles")
+
+
 def test_a_weak_arc_looks_weak(plots):
     arcs = [("rain", "height", {"strength": 1.0}), ("children", "height", {"strength": 0.3})]
     page = Page(render_report(ModelView.of(CopulaBayesianNetwork(arcs).fit(plots), plots[:19], "height")))
