@@ -4,7 +4,6 @@ from collections.abc import Collection, Hashable
 from typing import Any
 
 import networkx as nx
-import numpy as np
 from pgmpy.base import DAG
 
 from pgmpy_npbn.formulas.joint import FormulaJoint
@@ -57,8 +56,8 @@ def _behind_formulas(graph: Any, treatment: Hashable, outcome: Hashable) -> tupl
     if not isinstance(joint, FormulaJoint):
         return treatment, []
     original = joint.set_by(treatment)
-    own, other = (joint.nodes[name].margin.levels for name in (treatment, original))
-    is_copy = np.shape(own) == np.shape(other)  # a cut or a look-up has fewer levels
+    levels = (joint.nodes[name].margin.levels for name in (treatment, original))
+    is_copy = len({None if own is None else len(own) for own in levels}) == 1  # a cut or a look-up has fewer levels
     return original if is_copy and original != outcome else treatment, joint.rules.sources([outcome])
 
 

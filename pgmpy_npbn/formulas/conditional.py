@@ -25,7 +25,7 @@ _WEIGHTED_DRAWS = 1 << 15
 _GRID_POINTS = 1 << 14
 # Effective draws: the first gives a mean to 1% of the sd. Below the second, an answer would be mostly noise.
 _ENOUGH, _TOO_FEW = 10_000, 200
-_MOST_BATCHES = 16
+_USUAL_BATCHES, _MOST_OVERTIME = 16, 8  # so many times the usual batches are drawn, if that saves a refusal
 _REDRAWS = 12
 
 
@@ -190,11 +190,14 @@ class FormulaConditional(Conditional):
         """Weighted draws that meet the evidence, in batches until there are ``enough`` effective ones."""
         usual = _WEIGHTED_DRAWS * self._drawer.effort
         size, batches = int(np.clip(enough, usual * self._effort, 4 * usual)), []
-        for batch in islice(self._batches(names, size, rng), max(_MOST_BATCHES, 4 * int(enough) // size)):
+        n_usual, least = max(_USUAL_BATCHES, 4 * int(enough) // size), min(_TOO_FEW * self._effort, enough)
+        for batch in islice(self._batches(names, size, rng), _MOST_OVERTIME * n_usual):
             batches.append(batch)
-            if (pool := Draws.joined(batches)).effective_size >= enough:
+            found = (pool := Draws.joined(batches)).effective_size
+            is_nearly_there = found < least <= found * _MOST_OVERTIME * n_usual / len(batches)
+            if found >= enough or (len(batches) >= n_usual and not is_nearly_there):
                 break
-        if pool.effective_size < min(_TOO_FEW * self._effort, enough):
+        if pool.effective_size < least:
             formulas = [own.formula.name for own in self._known.constraints if own.formula.name in self._rules.formulas]
             raise ValueError(
                 f"The evidence on {', '.join(map(repr, formulas))} is impossible, or too unlikely to answer from: "

@@ -158,7 +158,7 @@ def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formul
     is_stepwise = formula.type.levels is not None or formula.term.operation in ("cut", "Subscript")
     sd = 0.0 if is_stepwise or not len(rows) else seen.std()
     fits = gaps <= max(min(Precision.of(seen, formula.type).unit, sd / 2), _TOLERATED_SDS * sd) + 1e-9 * np.abs(seen)
-    if np.count_nonzero(~fits) > _TOLERATED_ROWS * len(rows):
+    if _are_too_many(np.count_nonzero(~fits), len(rows)):
         first = rows[fits.argmin()]
         found, wanted = (spell_value(own[first], formula.type) for own in (column, computed))
         raise ValueError(
@@ -180,11 +180,17 @@ def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formul
 
 def _check_gate(gate: Gate, known: Knowledge, kind: ColumnType) -> None:
     own = known.values[gate.name][known.is_closed(gate.conditions)]
-    if (count := np.count_nonzero(~np.isnan(own) & (own != gate.fill))) > _TOLERATED_ROWS * len(own):
+    if _are_too_many(count := np.count_nonzero(~np.isnan(own) & (own != gate.fill)), len(own)):
         raise ValueError(
             f"The column {gate.name!r} is not {spell_value(gate.fill, kind)} in {count:,} of the {len(own):,} rows in "
             "which its formula says so."
         )
+
+
+def _are_too_many(n_misses: int, n_rows: int) -> bool:
+    """Whether they pass the tolerated share by three standard errors, as a resample of good rows hardly ever does."""
+    expected = _TOLERATED_ROWS * n_rows
+    return n_misses > expected + 3 * (expected * (1 - _TOLERATED_ROWS)) ** 0.5
 
 
 def _require_defined(formula: Formula, values: Values, types: Mapping[Hashable, ColumnType]) -> None:

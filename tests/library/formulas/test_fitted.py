@@ -56,10 +56,27 @@ def test_a_column_that_does_not_apply_has_no_answer(model):
     with pytest.raises(ValueError, match="'amount' does not apply"):
         model.query("amount", {"loan": "no"})
     assert model.query(["amount", "rent"], {"loan": "no"}).summary()["mean"].isna().tolist() == [True, False]
-    assert model.query("amount").summary()["mean"].item() == pytest.approx(TABLE.amount.mean(), rel=0.06)
     assert model.query("loan", {"amount": 9_000}).probabilities("loan")["yes"] == 1
     assert model.predict(NEW, ["amount"]).amount.isna().equals(NEW.loan == "no")
     assert model.impute(NEW).amount.isna().equals(NEW.loan == "no")
+
+
+@pytest.mark.parametrize("dependence", ["gaussian", "boosted"])
+def test_a_column_is_answered_for_the_rows_to_which_it_applies(dependence):
+    table = ruled_table(3_000)[["wage", "hours", "rent", "loan", "amount"]]  # its mean is then known within 1.3%
+    model = CopulaBayesianNetwork.from_data(
+        table, NonparanormalHillClimb(n_bootstraps=0, seed=0), dependence=dependence
+    )
+    assert model.query("amount").summary()["mean"].item() == pytest.approx(table.amount.mean(), rel=0.02)
+
+
+def test_a_rule_with_a_few_misses_survives_a_resample_and_a_wrong_one_is_refused():
+    table = TABLE[["rent", "food", "spending"]][:40].copy()
+    table.loc[:2, "spending"] += 200
+    model = CopulaBayesianNetwork([("rent", "food")]).fit(table, formulas={"spending": "rent + food"})
+    assert model.refit(table.iloc[[0, 0, 1, 1, 2, 2, *range(6, 40)]]).formulas == model.formulas
+    with pytest.raises(ValueError, match="does not follow its formula in 20 of 40"):
+        model.refit(table.assign(spending=table.rent + table.food + [0, 200] * 20))
 
 
 def test_setting_a_copy_sets_its_source_and_setting_a_total_is_refused(model):
