@@ -29,7 +29,7 @@ N_CITIES, N_PREDICTED, N_PREDICTED_BY_PEER = 329, 20_000, 200
 def measure() -> Iterator[Row]:
     rng = np.random.default_rng()
     cities = _cities(rng)
-    yield from _on_cities(cities, 1, "", (25, 1000))
+    yield from _on_cities(cities, 1, "", (24, 4500))
     yield from _on_cities(cities, 8, ", 8 components", (3, 100))
 
     truth = CopulaBayesianNetwork.get_random(11, edge_prob=0.4, seed=int(rng.integers(2**32)))

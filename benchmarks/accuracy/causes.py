@@ -16,7 +16,7 @@ learn = CopulaBayesianNetwork.from_data
 def main() -> None:
     cases = [*shared_cause(), *berkeley(), agreeing_labels(), poor_health(), *ames()]
     print_table("Where a category is a cause", pd.DataFrame(cases, columns=["case", "right", "from_data"]))
-    print_table("Arcs of from_data", arcs())
+    print_table("Arcs of from_data (target: at most 12% wrong)", arcs())
 
 
 def mean(model: CopulaBayesianNetwork, target: str, **question: dict[str, object]) -> float:

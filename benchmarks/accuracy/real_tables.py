@@ -27,7 +27,8 @@ QUIET = {"verbose": -1, "num_threads": 1}
 
 def main(names: list[str] | None = None) -> None:
     lists = {title: Path(__file__).with_name(file).read_text().split() for title, file in LISTS.items()}
-    judge("AER/HMDA")  # loads the kernels
+    for name in ("AER/HMDA", "AER/PhDPublications", "Ecdat/CRSPmon"):  # these load the kernels of each kind
+        judge(name)
     rows = []
     for title, tables in ({"given": names} if names else lists).items():
         each = pd.DataFrame(map(judge, tables))
@@ -44,6 +45,8 @@ def main(names: list[str] | None = None) -> None:
                 "at worst": (each["their seconds"] / each["our seconds"]).min(),
             }
         )
+    targets = ["target", "at most 1", "at most 5", "at most 0.585", "at most 1.5", "87 to 93", "2", "0.33"]
+    rows.append(dict(zip(rows[0], targets, strict=True)))
     print_table("Real tables, beside a LightGBM for each column", pd.DataFrame(rows))
 
 
