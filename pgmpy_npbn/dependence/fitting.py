@@ -1,7 +1,7 @@
 """Fitting a graph: the kind of dependence that is asked for, or the one that predicts held-out rows best."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ _MOST_VARIABLES_TO_TRY = 300  # beyond, a boosted network's answers take seconds
 _LEAST_ROWS_TO_TRY = 30  # fewer leave a fold too few to judge by
 _MOST_LEVELS_TO_TRY = 30  # in a Gaussian, whose fit and answers take time by the cube of a category's levels
 # The kinds are compared on as many rows as the Gaussian can score in about a second.
+_MUCH_MISSING = 0.05  # of all values. Fewer draws than this sway no choice of kind.
 _ROWS_COMPARED, _LEAST_ROWS_COMPARED, _OPERATIONS_COMPARED = 20_000, 200, 2e8
 
 Arc = tuple[Hashable, Hashable]
@@ -70,6 +71,27 @@ def fit_joint(
     refuse_unlearnable(table, training.weights)
     has_true_categories = any(_is_category(table, parent) for parent in {p for name in graph for p in graph[name]})
     kinds = options.kinds or (("gaussian", "boosted") if has_true_categories else ("gaussian",))
+    is_open = {"gaussian", "boosted"} <= {*kinds} and not has_true_categories and not additions.is_curved
+    if is_open and np.isnan(table.values).mean() > _MUCH_MISSING:
+        # Values that a boosted network draws favour it. Rows that a Gaussian completes are Gaussian if the truth is.
+        gaussian = _fit_best(training, graph, options, additions, ("gaussian",), False)
+        values = gaussian.joint.complete(table, np.random.default_rng(options.seed or 0))
+        completed = replace(training, table=replace(table, values=values))
+        if (kind := _fit_best(completed, graph, options, additions, kinds, False).joint.kind) == "gaussian":
+            return gaussian
+        kinds = ("gaussian", "mixture") if kind == "mixture" else (kind,)
+    return _fit_best(training, graph, options, additions, kinds, has_true_categories)
+
+
+def _fit_best(
+    training: Training,
+    graph: ParentLists,
+    options: FitOptions,
+    additions: Additions,
+    kinds: tuple[str, ...],
+    has_true_categories: bool,
+) -> Fitted:
+    table = training.table
     is_affordable = len(table.names) <= _MOST_VARIABLES_TO_TRY and len(table.values) >= _LEAST_ROWS_TO_TRY
     boosted = None
     if kinds == ("boosted",) or ("boosted" in kinds and is_affordable and len(table.names) > 1):

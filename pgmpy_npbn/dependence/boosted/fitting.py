@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from pgmpy_npbn.boosting import Feature, assign_folds
 from pgmpy_npbn.dependence.boosted.families import Rows, is_fitted_by_level, learner
 from pgmpy_npbn.dependence.boosted.joint import BoostedJoint
-from pgmpy_npbn.dependence.boosted.missing import chained_draws, completed_margin
+from pgmpy_npbn.dependence.boosted.missing import chained_draws, completed_margin, gibbs_sweep
 from pgmpy_npbn.dependence.boosted.parents import Choice, Chosen, Screen, choose_parents
 from pgmpy_npbn.dependence.options import FitOptions
 from pgmpy_npbn.dependence.samples import sample_rows
@@ -70,7 +70,7 @@ def fit_boosted(
     incomplete = {at: Choice(own, [], 0) for at, own in parents.items() if missing[:, [at, *own]].any()}
     # The network itself draws what a regression on the others cannot, such as either side of a U.
     for _ in range(_REDRAWS if missing.mean(axis=0).max() > _SHARE_WORTH_REDRAWING else 0):
-        values = families.joint(table.names, chosen).complete(Table(table.names, table.values[sample]), rng)
+        values = gibbs_sweep(families.joint(table.names, chosen), rows.values, missing, rng)
         rows = rows._replace(values=values, features=_features(values, margins))
         families = replace(families, rows=rows)
         chosen |= families.fit(incomplete)

@@ -8,10 +8,11 @@ from scipy.special import ndtri
 from pgmpy_npbn.boosting import Feature
 from pgmpy_npbn.dependence.boosted.families import Rows, learner
 from pgmpy_npbn.dependence.boosted.parents import Screen
+from pgmpy_npbn.dependence.joint import Joint
 from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.margins import EmpiricalMargin, Margin, NominalMargin
 from pgmpy_npbn.margins.missing import moved_to
-from pgmpy_npbn.tables import BoolArray, FloatArray
+from pgmpy_npbn.tables import BoolArray, FloatArray, Table
 
 _SHARE_WORTH_TREES = 0.02  # fewer draws than this hardly move a fit, however they are made
 
@@ -39,6 +40,19 @@ def chained_draws(rows: Rows, margins: Sequence[Margin], missing: BoolArray, rng
             values[~seen, at] = mechanism.distribution(node, positions).draw(noise)[:, 0]
             features[at] = Feature.of(values[:, at], len(features[at].grid.knots) * features[at].grid.is_category)
     return rows._replace(values=values, features=features)
+
+
+def gibbs_sweep(joint: Joint, values: FloatArray, missing: BoolArray, rng: np.random.Generator) -> FloatArray:
+    """Draw each column's missing values again, given the completed rest of their rows.
+
+    That is one question per column. Drawing whole rows would be one per pattern of gaps, and so nearly one per row.
+    """
+    values = values.copy(order="F")
+    for at in np.flatnonzero(missing.any(axis=0)):
+        own = values[missing[:, at]]
+        own[:, at] = np.nan
+        values[missing[:, at], at] = joint.complete(Table(joint.names, own), rng)[:, at]
+    return values
 
 
 def completed_margin(margin: Margin, column: FloatArray, is_missing: BoolArray, weights: FloatArray) -> Margin:

@@ -131,9 +131,17 @@ def test_values_that_are_missing_where_another_is_high_come_back(arc):
 
 
 def test_a_gaussian_with_missing_values_stays_one():
-    for seed in range(3):
+    for seed in range(6):
         data = CopulaBayesianNetwork.get_random(6, seed=seed).simulate(600, seed=0)
         assert learn(data.mask(np.random.default_rng(seed).random(data.shape) < 0.3)).dependence == "gaussian"
+
+
+def test_a_curve_is_still_seen_where_a_gaussian_completes_the_rows():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 600))
+    data = pd.DataFrame({"x": x, "y": x**2 + 0.5 * noise}).mask(rng.random((600, 2)) < 0.25)
+    model = CopulaBayesianNetwork([("x", "y")]).fit(data, dependence="auto")
+    assert model.predict(pd.DataFrame({"x": [-1.5, 0, 1.5]}))["y"].tolist() == pytest.approx([2.25, 0, 2.25], abs=0.3)
 
 
 def test_a_sample_of_a_long_table_keeps_its_rare_levels_and_sparse_columns(monkeypatch):
