@@ -1,5 +1,6 @@
 """Putting formulas on top of a distribution: from a table that may hold their columns, or from experts."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -158,11 +159,11 @@ def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formul
     is_stepwise = formula.type.levels is not None or formula.term.operation in ("cut", "Subscript")
     sd = 0.0 if is_stepwise or not len(rows) else seen.std()
     fits = gaps <= max(min(Precision.of(seen, formula.type).unit, sd / 2), _TOLERATED_SDS * sd) + 1e-9 * np.abs(seen)
-    if _are_too_many(np.count_nonzero(~fits), len(rows)):
+    if _are_too_many(count := int(np.count_nonzero(~fits)), len(rows)):
         first = rows[fits.argmin()]
         found, wanted = (spell_value(own[first], formula.type) for own in (column, computed))
         raise ValueError(
-            f"The column {formula.name!r} does not follow its formula in {np.count_nonzero(~fits):,} of {len(rows):,} "
+            f"The column {formula.name!r} does not follow its formula in {count:,} of {len(rows):,} "
             f"rows. Row {first} has {found}, and the formula gives {wanted}. Correct the formula, or drop the column."
         )
     least, most = np.fmin.reduce(column, initial=np.nan), np.fmax.reduce(column, initial=np.nan)
@@ -180,7 +181,7 @@ def _measured(formula: Formula, known: Knowledge, options: FitOptions) -> Formul
 
 def _check_gate(gate: Gate, known: Knowledge, kind: ColumnType) -> None:
     own = known.values[gate.name][known.is_closed(gate.conditions)]
-    if _are_too_many(count := np.count_nonzero(~np.isnan(own) & (own != gate.fill)), len(own)):
+    if _are_too_many(count := int(np.count_nonzero(~np.isnan(own) & (own != gate.fill))), len(own)):
         raise ValueError(
             f"The column {gate.name!r} is not {spell_value(gate.fill, kind)} in {count:,} of the {len(own):,} rows in "
             "which its formula says so."
@@ -190,7 +191,7 @@ def _check_gate(gate: Gate, known: Knowledge, kind: ColumnType) -> None:
 def _are_too_many(n_misses: int, n_rows: int) -> bool:
     """Whether they pass the tolerated share by three standard errors, as a resample of good rows hardly ever does."""
     expected = _TOLERATED_ROWS * n_rows
-    return n_misses > expected + 3 * (expected * (1 - _TOLERATED_ROWS)) ** 0.5
+    return n_misses > expected + 3 * math.sqrt(expected * (1 - _TOLERATED_ROWS))
 
 
 def _require_defined(formula: Formula, values: Values, types: Mapping[Hashable, ColumnType]) -> None:
