@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from timeit import timeit
@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.draw import skewed_network_data
 from ingest.calendar import parse_seasons
-from pgmpy_npbn import NonparanormalHillClimb
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb
+from tests.support.curved_networks import CurvedNetwork
 from tests.support.nba_seasons import generated_season
 from tests.support.nba_server import NbaServer
 
@@ -41,16 +42,29 @@ def search_rows() -> Iterator[str]:
             frame["v0"] = pd.qcut(frame["v0"], n_levels, labels=False).astype(str)
         search = NonparanormalHillClimb(n_bootstraps=n_bootstraps, show_progress=False)
         search.fit(frame.iloc[:1_000, :5])  # loads the kernels
-        seconds = timeit(partial(search.fit, frame), number=1)
+        seconds, memory = _cost(search.fit, frame)
         first = first or seconds
-        tracemalloc.start()  # sees numpy's arrays, and the kernels allocate nothing
-        search.fit(frame)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
         data = f"{n_rows:,} x {n_columns}" + f", one of {n_levels} levels" * bool(n_levels)
         cells = [data, f"{n_bootstraps:,}", f"{seconds:.3f} s", f"{seconds / first:.1f}", str(target)]
-        cells += [f"{frame.memory_usage().sum() / 1e6:,.0f} MB", f"{peak / 1e6:,.0f} MB"]
-        yield f"| {' | '.join(cells)} |"
+        yield f"| {' | '.join(cells)} | {memory} |"
+
+
+def from_data_rows() -> Iterator[str]:
+    learn = partial(CopulaBayesianNetwork.from_data, dependence="boosted")
+    learn(CurvedNetwork(1).simulate(500))  # loads the kernels
+    for n_rows, n_columns in [(2_000, 20), (20_000, 20), (1_000_000, 20), (2_000, 200)]:
+        seconds, memory = _cost(learn, CurvedNetwork(1, n_columns, n_arcs=17 * n_columns // 10).simulate(n_rows))
+        yield f"| {n_rows:,} x {n_columns} | {seconds:.1f} s | {memory} |"
+
+
+def _cost(call: Callable[[pd.DataFrame], object], frame: pd.DataFrame) -> tuple[float, str]:
+    """Seconds, and two cells: the frame's size and the peak memory beside it."""
+    seconds = timeit(partial(call, frame), number=1)
+    tracemalloc.start()  # sees numpy's and Numba's arrays
+    call(frame)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, f"{frame.memory_usage().sum() / 1e6:,.1f} MB | {peak / 1e6:,.0f} MB"
 
 
 def refresh_rows() -> Iterator[str]:
@@ -80,4 +94,6 @@ if __name__ == "__main__":
     print("| data | resamples | time | times the first | at most | frame | peak memory beside the frame |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with threadpool_limits(1):
-        print(*search_rows(), sep="\n")
+        print(*search_rows(), "", sep="\n")
+        print("| from_data, boosted | time | frame | peak memory beside the frame |\n|---|--:|--:|--:|")
+        print(*from_data_rows(), "", sep="\n")
