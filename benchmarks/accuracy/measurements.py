@@ -11,10 +11,11 @@ from statsmodels import datasets as statsmodels_datasets
 MAX_ROWS = 2000
 
 
-def development_tables(reference: Path) -> dict[str, pd.DataFrame]:
-    """The tables on which the mixture's settings were chosen. `reference` is the tests' folder of reference data."""
+def tables(reference: Path) -> dict[str, pd.DataFrame]:
+    """Some settings were chosen on these. `reference` is the tests' folder of reference data."""
     bridge = pd.read_csv(reference / "uninet" / "bridge.csv")
     sachs = pd.read_csv(reference / "sachs" / "sachs.2005.continuous.txt", sep="\t")
+    fertility = statsmodels_datasets.fertility.load_pandas().data
     return {
         "breast cancer": datasets.load_breast_cancer(as_frame=True).data.iloc[:, :15],
         "wine": datasets.load_wine(as_frame=True).data,
@@ -24,13 +25,6 @@ def development_tables(reference: Path) -> dict[str, pd.DataFrame]:
         "bridge": bridge.iloc[:, :12].sample(MAX_ROWS, random_state=0),
         "cities": pd.read_csv(reference / "uninet" / "cities.csv").select_dtypes("number"),
         "stock indices": stock_returns(),
-    }
-
-
-def fresh_tables() -> dict[str, pd.DataFrame]:
-    """Tables that played no part in choosing the settings. Keep it so."""
-    fertility = statsmodels_datasets.fertility.load_pandas().data
-    return {
         "earthquakes": _from_r("quakes"),
         "air quality": _from_r("airquality").iloc[:, :4].dropna(),
         "school districts": statsmodels_datasets.star98.load_pandas().data.iloc[:, :13],

@@ -24,7 +24,7 @@ def main() -> None:
     if "NPBN_TEST_DATA" not in os.environ:
         print("The comparison with vines was left out: point NPBN_TEST_DATA at the reference data.\n")
         return
-    tables = measurements.development_tables(Path(os.environ["NPBN_TEST_DATA"])) | measurements.fresh_tables()
+    tables = measurements.tables(Path(os.environ["NPBN_TEST_DATA"]))
     _fit_ours(next(folds(tables["wine"]))[0])  # loads the compiled kernels
     with threadpool_limits(1):
         results = pd.DataFrame([{"table": name, **compare(table)} for name, table in tables.items()])

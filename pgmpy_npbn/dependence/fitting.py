@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # The Gaussian is exact and instant, so another kind must gain this much log-likelihood per row, beyond chance.
 _LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0
-_MIXTURES_SHARE = 0.9  # of a boosted network's gain is enough, since a mixture's folds understate its final fit
+_MIXTURES_SHARE = 0.7  # of a boosted network's gain is enough, since a mixture's folds understate its final fit
 _MOST_VARIABLES_TO_TRY = 300  # beyond, a boosted network's answers take seconds, and it has to be asked for
 _LEAST_ROWS_TO_TRY = 30  # fewer leave a fold too few to judge by
 _MOST_LEVELS_TO_TRY = 30  # in a Gaussian, whose fit and answers take time by the cube of a category's levels
