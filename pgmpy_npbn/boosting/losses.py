@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import erfcx
 
 from pgmpy_npbn.runtime.jit import kernel, subroutine
 from pgmpy_npbn.tables import FloatArray
@@ -16,6 +17,12 @@ _CENSORED_SHARE = 0.5  # beyond it, location and scale stand in for each other, 
 _ROOT_2PI = math.sqrt(2 * math.pi)
 _NARROW = 0.25  # in sds. Over a shorter interval, the density is all but straight.
 _REMOTE = 30.0  # in sds. Further out, probabilities underflow.
+# Exponentials are most of a fit's time. One gives both components' bells, exp(-x² / 2): they differ by a whole power.
+_WIDE_VARIANCE = int(WIDE_SCALE**2)
+_WIDE_EXPONENT = -0.5 / _WIDE_VARIANCE
+# A normal tail is its bell times a smooth ratio (Mills's), which is tabulated evenly in 1 / (1 + x), to 7 digits.
+_N_RATIOS = 4096
+_TAIL_RATIOS = np.append(0.0, erfcx((_N_RATIOS / np.arange(1, _N_RATIOS + 2) - 1) / math.sqrt(2)) / 2)
 
 
 class Response(NamedTuple):
@@ -64,6 +71,7 @@ class Response(NamedTuple):
 @kernel
 def fill_terms(loss: int, low: FloatArray, high: FloatArray, outputs: FloatArray, out: FloatArray) -> None:
     """Write `Response.terms` into ``out``."""
+    last_log_scale, precision = 0.0, 1.0
     for row in range(len(low)):
         location, log_scale = outputs[row, 0], outputs[row, 1]
         if loss == LOGISTIC:
@@ -74,7 +82,8 @@ def fill_terms(loss: int, low: FloatArray, high: FloatArray, outputs: FloatArray
             log_likelihood = -math.log(1 + odds) - (abs(location) if wrong else 0.0)
             terms = log_likelihood, error if low[row] > 0 else -error, rarer * (1 - rarer), 0.0, 0.0
         else:
-            precision = math.exp(-log_scale)
+            if log_scale != last_log_scale:
+                last_log_scale, precision = log_scale, math.exp(-log_scale)
             start, end = (low[row] - location) * precision, (high[row] - location) * precision
             if loss == SQUARED:
                 terms = -start * start / 2 - log_scale, start * precision, precision**2, start * start - 1, 2.0
@@ -93,22 +102,37 @@ def _contaminated(start: float, end: float) -> tuple[float, float, float, float]
     if end < -_REMOTE * WIDE_SCALE:
         far = end / WIDE_SCALE
         return math.log(WIDE_SHARE) - far * far / 2, sign * far / WIDE_SCALE, WIDE_SCALE**-2, far * far
-    total = slope = information = square = 0.0
-    for component in range(2):
-        share, inverse = (WIDE_SHARE, 1 / WIDE_SCALE) if component else (1 - WIDE_SHARE, 1.0)
-        a, b = max(start * inverse, -2 * _REMOTE), min(end * inverse, 2 * _REMOTE)
-        if (b - a) * (1 - a) < _NARROW:
-            mean = (a + b) / 2
-            mass = math.exp(-mean * mean / 2) / _ROOT_2PI * (b - a if b > a else inverse)
-            second = mean * mean
-        else:
-            mass = (math.erfc(-b / math.sqrt(2)) - math.erfc(-a / math.sqrt(2))) / 2
-            at_a, at_b = math.exp(-a * a / 2) / _ROOT_2PI, math.exp(-b * b / 2) / _ROOT_2PI
-            mean, second = (at_a - at_b) / (mass + 1e-300), 1 + (a * at_a - b * at_b) / (mass + 1e-300)
-        mass *= share
-        total += mass
-        slope += mass * mean * inverse
-        information += mass * max(1 - second + mean * mean, 0.0) * inverse * inverse
-        square += mass * (second - 1)
-    total += 1e-300
+    if (end - start) * (1 - start) < _NARROW:
+        middle = (start + end) / 2
+        bell = math.exp(_WIDE_EXPONENT * middle * middle)
+        usual, wide = (1 - WIDE_SHARE) * bell ** (_WIDE_VARIANCE - 1), WIDE_SHARE / WIDE_SCALE
+        precision = (usual + wide / _WIDE_VARIANCE) / (usual + wide)
+        mass = bell * (usual + wide) * (end - start if end > start else 1.0) / _ROOT_2PI
+        return math.log(mass + 1e-300), sign * middle * precision, precision, middle * middle * precision - 1
+    start, end = max(start, -1.1 * _REMOTE * WIDE_SCALE), min(end, _REMOTE * WIDE_SCALE)
+    bell_a, bell_b = math.exp(_WIDE_EXPONENT * start * start), math.exp(_WIDE_EXPONENT * end * end)
+    usuals = _moments(start, end, bell_a**_WIDE_VARIANCE, bell_b**_WIDE_VARIANCE, 1 - WIDE_SHARE, 1.0)
+    wides = _moments(start, end, bell_a, bell_b, WIDE_SHARE, 1 / WIDE_SCALE)
+    total = usuals[0] + wides[0] + 1e-300
+    slope, information, square = usuals[1] + wides[1], usuals[2] + wides[2], usuals[3] + wides[3]
     return math.log(total), sign * slope / total, information / total, square / total
+
+
+@subroutine
+def _moments(
+    start: float, end: float, bell_a: float, bell_b: float, share: float, inverse_sd: float
+) -> tuple[float, float, float, float]:
+    """One component's mass between the ends, and that times its slope, information and excess square."""
+    a, b = start * inverse_sd, end * inverse_sd
+    beyond_b = bell_b * _tail_over_bell(b)
+    mass = (1 - beyond_b if b > 0 else beyond_b) - bell_a * _tail_over_bell(a)
+    first, square = (bell_a - bell_b) * (1 / _ROOT_2PI), (a * bell_a - b * bell_b) * (1 / _ROOT_2PI)
+    information = max(first * (first / (mass + 1e-300)) - square, 0.0)
+    return share * mass, share * first * inverse_sd, share * information * inverse_sd**2, share * square
+
+
+@subroutine
+def _tail_over_bell(x: float) -> float:
+    place = _N_RATIOS / (1 + abs(x))
+    at = int(place) if place > 0 else 0  # NaN is no index
+    return _TAIL_RATIOS[at] + (place - at) * (_TAIL_RATIOS[at + 1] - _TAIL_RATIOS[at])  # type: ignore[no-any-return]

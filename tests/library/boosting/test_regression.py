@@ -26,7 +26,18 @@ def noise_cdf(residuals):
 
 
 @pytest.mark.parametrize(
-    ("low", "high"), [(-np.inf, -2), (-np.inf, 0.1), (-np.inf, 4), (-1, 3), (0.5, 0.52), (3, np.inf), (-9, np.inf)]
+    ("low", "high"),
+    [
+        (-np.inf, -60),
+        (-20, -19),
+        (-np.inf, -2),
+        (-np.inf, 0.1),
+        (-np.inf, 4),
+        (-1, 3),
+        (0.5, 0.52),
+        (3, np.inf),
+        (-9, np.inf),
+    ],
 )
 def test_an_intervals_likelihood_and_slopes_are_those_of_its_probability(low, high):
     def expected(location, log_scale):
