@@ -1,15 +1,15 @@
 """Fitting a boosted network to a table. Its variables are fitted independently, through joblib."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from pgmpy_npbn.boosting import Feature, assign_folds
-from pgmpy_npbn.dependence.boosted.families import Rows, is_fitted_by_level, learner
+from pgmpy_npbn.dependence.boosted.families import Family, Rows, is_fitted_by_level, learner
 from pgmpy_npbn.dependence.boosted.joint import BoostedJoint
 from pgmpy_npbn.dependence.boosted.missing import chained_draws, completed_margin, gibbs_sweep
 from pgmpy_npbn.dependence.boosted.parents import Choice, Chosen, Screen, choose_parents
@@ -66,14 +66,14 @@ def fit_boosted(
     families = _Families(rows, margins, missing, clusters, n_jobs)
     chosen = families.fit(dict(enumerate(choices)))
     strengths = {(parent, child): value for child, each in chosen.items() for parent, value in each.strengths.items()}
-    parents = {at: each.family.mechanism.parents.tolist() for at, each in chosen.items()}
-    incomplete = {at: Choice(own, [], 0) for at, own in parents.items() if missing[:, [at, *own]].any()}
+    is_redrawn = missing.mean(axis=0) > _SHARE_WORTH_REDRAWING
+    incomplete = [at for at, each in chosen.items() if is_redrawn[[at, *each.family.mechanism.parents]].any()]
     # The network itself draws what a regression on the others cannot, such as either side of a U.
-    for _ in range(_REDRAWS if missing.mean(axis=0).max() > _SHARE_WORTH_REDRAWING else 0):
-        values = gibbs_sweep(families.joint(table.names, chosen), rows.values, missing, rng)
+    for _ in range(_REDRAWS if incomplete else 0):
+        values = gibbs_sweep(families.joint(table.names, chosen), rows.values, missing & is_redrawn, rng)
         rows = rows._replace(values=values, features=_features(values, margins))
         families = replace(families, rows=rows)
-        chosen |= families.fit(incomplete)
+        chosen |= families.refit({at: chosen[at].family for at in incomplete})
     total = np.sum([each.family.log_likelihoods for each in chosen.values()], axis=0)
     joint = families.joint(table.names, chosen)
     return BoostedFit(joint, strengths, rows, clusters, total, 1 - missing.mean())
@@ -96,16 +96,25 @@ class _Families:
 
     def fit(self, choices: Mapping[int, Choice]) -> dict[int, Chosen]:
         screen = Screen(self.rows)
-        calls = [
-            delayed(self._fit_one)(at, self.margins[at], own._replace(candidates=screen.shortlist(at, *own[:2])))
-            for at, own in choices.items()
-        ]
-        jobs = Parallel(self.n_jobs, prefer="threads", return_as="generator")(calls)
-        return dict(zip(choices, progress_bar("Variables", jobs, len(choices)), strict=True))
+        shortened = {at: own._replace(candidates=screen.shortlist(at, *own[:2])) for at, own in choices.items()}
+        return self._each(self._fit_one, shortened)
+
+    def refit(self, earlier: Mapping[int, Family]) -> dict[int, Chosen]:
+        """With the parents and the scales of a fit to other draws."""
+        return self._each(self._refit_one, earlier)
 
     def joint(self, names: list[Hashable], chosen: Mapping[int, Chosen]) -> BoostedJoint:
         grids = [feature.grid for feature in self.rows.features]
         return BoostedJoint(names, self.margins, grids, [each.family.mechanism for each in chosen.values()])
+
+    def _each(self, fit_one: Callable[[int, Margin, Any], Chosen], starts: Mapping[int, Any]) -> dict[int, Chosen]:
+        calls = [delayed(fit_one)(at, self.margins[at], start) for at, start in starts.items()]
+        jobs = Parallel(self.n_jobs, prefer="threads", return_as="generator")(calls)
+        return dict(zip(starts, progress_bar("Variables", jobs, len(starts)), strict=True))
+
+    def _refit_one(self, at: int, margin: Margin, earlier: Family) -> Chosen:
+        own = learner(margin, self.rows.values[:, at])
+        return Chosen(own.finish(self.rows, own.fit(self.rows, earlier.mechanism.parents.tolist(), earlier)), {})
 
     def _fit_one(self, at: int, margin: Margin, choice: Choice) -> Chosen:
         rows, counted = self.rows, self.rows.weights * ~self.missing[:, at]
