@@ -12,7 +12,7 @@ from benchmarks.peers import dowhy_python
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork
 
-N_TABLES, N_ROWS, N_IMPUTATIONS = 100, 400, 5
+N_TABLES, N_ROWS, N_IMPUTATIONS = 400, 400, 5
 
 
 def ours(data: pd.DataFrame) -> pd.DataFrame:

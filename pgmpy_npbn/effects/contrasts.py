@@ -7,7 +7,7 @@ import numpy as np
 from pgmpy_npbn.boosting import Feature
 from pgmpy_npbn.effects.regressions import CrossFitter
 from pgmpy_npbn.effects.study import Study
-from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, effective_size
 
 # A row lacks counterparts if its chance of an arm is under this share of the usual chance: 2.5% where arms are equal.
 # The few such rows in that arm would each count for 20 others, and the interval could not be trusted.
@@ -124,9 +124,7 @@ def _influence(
     A group draws the fit toward itself by its leverage, which is undone (Bell and McCaffrey, 2002).
     """
     own, sizes = np.bincount(groups, leverages), np.bincount(groups, loadings**2)
-    return np.bincount(groups, loadings * errors) / np.sqrt(np.maximum(1 - own, 0.1)), sizes.sum() ** 2 / (
-        sizes @ sizes
-    )
+    return np.bincount(groups, loadings * errors) / np.sqrt(np.maximum(1 - own, 0.1)), effective_size(sizes.astype(float))
 
 
 def _robustness(estimate: float, noise: float, weight_variance: float) -> float:

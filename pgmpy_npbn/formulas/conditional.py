@@ -17,7 +17,7 @@ from pgmpy_npbn.formulas.knowledge import Knowledge
 from pgmpy_npbn.formulas.particles import Drawer, EvenGenerator, Particles, last_sources, stored
 from pgmpy_npbn.formulas.solving import Intervals, possible_parts
 from pgmpy_npbn.margins import ParametricMargin
-from pgmpy_npbn.tables import FloatArray
+from pgmpy_npbn.tables import FloatArray, effective_size
 
 # Experts ask for quantiles such as the 99.9th, of tails that they have stated. A sample's own tails are far vaguer.
 _DRAWS, _DRAWS_FOR_EXPERTS = 1 << 15, 1 << 19
@@ -43,10 +43,7 @@ class Draws(NamedTuple):
 
     @property
     def effective_size(self) -> float:
-        if not self.weights.any():
-            return 0.0
-        scaled = self.weights / self.weights.max()
-        return float(scaled.sum() ** 2 / (scaled @ scaled))
+        return float(effective_size(self.weights / self.weights.max())) if self.weights.any() else 0.0
 
 
 class FormulaConditional(Conditional):

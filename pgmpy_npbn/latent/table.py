@@ -10,7 +10,7 @@ from pgmpy_npbn.latent.matrices import standardized
 from pgmpy_npbn.latent.missing import Gaussian, fit_gaussian
 from pgmpy_npbn.latent.steps import StepFunction, interval_means
 from pgmpy_npbn.margins import Ties, fit_margin, is_tied, require_ties
-from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table, effective_size
 from pgmpy_npbn.tables.ranks import normal_scores, refuse_unlearnable, winsorized
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class ScoreTable:
     @cached_property
     def effective_size(self) -> float:
         """Kish's effective sample size."""
-        return self.n_rows if self.weights is None else float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+        return self.n_rows if self.weights is None else float(effective_size(self.weights))
 
     @cached_property
     def rows_in_common(self) -> FloatArray:

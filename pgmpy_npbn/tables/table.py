@@ -103,6 +103,11 @@ def read_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
     return None if weights.min() == 1 else np.asarray(weights / weights.mean())
 
 
+def effective_size(weights: FloatArray) -> Any:
+    """Along the last axis, the number of equally weighted rows that would be worth as much (Kish)."""
+    return weights.sum(axis=-1) ** 2 / np.vecdot(weights, weights)
+
+
 def read_groups(groups: Any, n_rows: int) -> IntArray | None:
     """Number the groups from 0, in the order in which they first appear."""
     if groups is None:

@@ -9,14 +9,14 @@ from scipy.special import ndtri
 
 from pgmpy_npbn.dependence.boosted.equations import Equations, Given, Step
 from pgmpy_npbn.dependence.boosted.levels import allowed_levels, level_indices
-from pgmpy_npbn.dependence.boosted.particles import Particles, Sampler, effective_sizes, resample
+from pgmpy_npbn.dependence.boosted.particles import Particles, Sampler, resample
 from pgmpy_npbn.dependence.boosted.plans import Plan, mask, members, patterns
 from pgmpy_npbn.dependence.joint import Conditional, Observation, Observations, RowConditionals
 from pgmpy_npbn.dependence.marginals import Combined, Marginal, WeightedValues
 from pgmpy_npbn.gaussians import Bounds
 from pgmpy_npbn.gaussians.normal import softmax
 from pgmpy_npbn.runtime.progress import progress_bar
-from pgmpy_npbn.tables import FloatArray, IntArray
+from pgmpy_npbn.tables import FloatArray, IntArray, effective_size
 
 # In logs to the base 2, the draws behind a query, behind a row of a frame, and behind one imputed row.
 QUERY_DRAWS, ROW_DRAWS, IMPUTATION_DRAWS = 12, 8, 6
@@ -81,7 +81,7 @@ class BoostedConditional(Conditional):
         plan = self._planner.plan(mask(wanted), self._known)
         (part,) = Sampler(equations, plan, QUERY_DRAWS + 2, sampled=mask(wanted)).particles(given)
         hits = np.prod([_holds(known, part.steps[at].draws) for at, known in wanted.items()], axis=0)
-        if (share := float((part.weights * hits).sum())) * effective_sizes(part.weights)[0] > _LEAST_HITS:
+        if (share := float((part.weights * hits).sum())) * effective_size(part.weights)[0] > _LEAST_HITS:
             return min(share, 1.0)
         narrowed = {at: _narrowed(equations, at, known, given.ranges.get(at)) for at, known in wanted.items()}
         if any(known is None for known in narrowed.values()):
@@ -100,7 +100,7 @@ class BoostedConditional(Conditional):
         while start < len(places):
             (part,) = sampler.particles(self._given)
             is_exact = part.weights.shape[1] < 2**QUERY_DRAWS
-            rows = places[start:] if is_exact else places[start : start + int(effective_sizes(part.weights)[0] / 2)]
+            rows = places[start:] if is_exact else places[start : start + int(effective_size(part.weights)[0] / 2)]
             _write_picks(values, rows[None], part, resample(part.weights, len(rows), rng))
             start += len(rows)
         _draw_forward(equations, values, np.arange(n_samples), plan, rng)
@@ -187,7 +187,7 @@ def _marginal(step: Step, weights: FloatArray, is_upstream: bool, known: Observa
     counts = np.bincount(cells.ravel(), weights.ravel(), len(weights) * len(node.levels)).reshape(len(weights), -1)
     allowed = True if known is None else allowed_levels(node, known)
     unseen = step.distribution.marginal(weights).probabilities() * allowed
-    smoothed = counts * effective_sizes(weights)[:, None] + _UNSEEN_DRAWS * unseen
+    smoothed = counts * effective_size(weights)[:, None] + _UNSEEN_DRAWS * unseen
     return WeightedValues.of_levels(node, smoothed / smoothed.sum(axis=1, keepdims=True))
 
 

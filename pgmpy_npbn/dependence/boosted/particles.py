@@ -15,7 +15,7 @@ from pgmpy_npbn.dependence.boosted.equations import Equations, Given, Noise, Ste
 from pgmpy_npbn.dependence.boosted.plans import Plan
 from pgmpy_npbn.gaussians.normal import log_sum, softmax
 from pgmpy_npbn.gaussians.truncated import quasi_random_points
-from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray
+from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, effective_size
 
 _CELLS_AT_ONCE = 1 << 16
 _LEAST_EFFECTIVE_SHARE = 1 / 6  # of a query's draws give a mean to within 0.04 sds
@@ -103,7 +103,7 @@ class Sampler:
             steps, log_weights, strict = self._equations.run(
                 self._plan, given.take(chunk), noise, self._kept, size, log_volumes
             )
-            log_evidence, sizes = log_sum(log_weights) - np.log(size), effective_sizes(softmax(strict))
+            log_evidence, sizes = log_sum(log_weights) - np.log(size), effective_size(softmax(strict))
             yield Particles(chunk, steps, softmax(log_weights), log_evidence, sizes)
 
     def _noise(self, n_rows: int, log2_size: int) -> tuple[Noise, FloatArray | float]:
@@ -156,11 +156,6 @@ class Sampler:
         )
 
 
-def effective_sizes(weights: FloatArray) -> FloatArray:
-    """Per row, the number of equally weighted draws that would be worth as much (Kish)."""
-    return np.asarray(1 / np.vecdot(weights, weights))
-
-
 def resample(weights: FloatArray, n_picks: int, rng: np.random.Generator) -> IntArray:
     """``[row, pick]``: evenly spaced picks, which repeat a particle only when it outweighs a whole pick."""
     rows = np.arange(len(weights))[:, None]
@@ -174,7 +169,7 @@ def _next_step(logs: FloatArray, most: FloatArray) -> FloatArray:
     low, high = np.log(most) - 16, np.log(most) + 1
     for _ in range(8):
         middle = (low + high) / 2
-        is_fine = effective_sizes(softmax(np.exp(middle)[:, None] * logs)) > logs.shape[1] / 3
+        is_fine = effective_size(softmax(np.exp(middle)[:, None] * logs)) > logs.shape[1] / 3
         low, high = np.where(is_fine, middle, low), np.where(is_fine, high, middle)
     return np.asarray(np.minimum(np.exp(low), most))
 

@@ -12,7 +12,7 @@ import numpy as np
 from pgmpy_npbn.gaussians import Bounds, Gaussians
 from pgmpy_npbn.gaussians.correlations import NO_PARENT, pad_parents, regression_slopes
 from pgmpy_npbn.runtime.progress import progress_bar
-from pgmpy_npbn.tables import FloatArray, IntArray
+from pgmpy_npbn.tables import FloatArray, IntArray, effective_size
 
 # A fit takes the steps that fit into a few seconds' operations, within these limits.
 _LEAST_STEPS, _MOST_STEPS, _MOST_OPERATIONS = 12, 60, 1e10
@@ -65,7 +65,7 @@ class _GraphEM:
     def __init__(self, bounds: Bounds, parents: IntArray, nodes: IntArray, weights: FloatArray) -> None:
         self._bounds, self._parents, self._weights = bounds, parents, weights
         self._arcs = np.nonzero(parents != NO_PARENT)[0], parents[parents != NO_PARENT]
-        self._n_rows = weights.sum() ** 2 / (weights @ weights)
+        self._n_rows = effective_size(weights)
 
         # A yes/no score has one threshold, which fixes its place and leaves its scale open.
         ends = np.where(np.isfinite(bounds.low), bounds.low, np.where(np.isfinite(bounds.high), bounds.high, np.nan))
