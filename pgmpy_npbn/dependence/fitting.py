@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 # The Gaussian is exact and instant, so another kind must gain this much log-likelihood per row, beyond chance.
 _LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0
-_MIXTURES_SHARE = 0.7  # of a boosted network's gain is enough, since a mixture's folds understate its final fit
 _MOST_VARIABLES_TO_TRY = 300  # beyond, a boosted network's answers take seconds, and it has to be asked for
 _LEAST_ROWS_TO_TRY = 30  # fewer leave a fold too few to judge by
 _MOST_LEVELS_TO_TRY = 30  # in a Gaussian, whose fit and answers take time by the cube of a category's levels
@@ -105,7 +104,7 @@ def _fit_best(
     # A Gaussian misreads a category as a cause, so there it has no benefit of the doubt.
     is_better = gain > (0.0 if has_true_categories else max(_LEAST_GAIN, _STANDARD_ERRORS * error))
     if "mixture" in kinds and ("boosted" not in kinds or _are_measurements(copula)):
-        copula = _with_mixture(copula, rows, training, options, _MIXTURES_SHARE * gain if is_better else 0.0)
+        copula = _with_mixture(copula, rows, training, options, gain if is_better else 0.0)
     if boosted is not None and is_better and copula.kind == "gaussian":
         return _as_fitted(boosted, training, options)
     record = FitRecord(options.fixed_to(copula), rows.method, rows.converged, hash_rows(table, training.weights))

@@ -19,6 +19,9 @@ _MAX_ROWS, _MAX_CELLS, _MAX_OPEN_CELLS = 20_000, 20_000_000, 200_000
 
 ROWS_PER_COMPONENT = 3  # a mean and a spread need that many
 _FIRST_SWEEPS = 30  # with fewer, strongly dependent ties keep traces of their start, which pass for a mixture
+# A fold has fewer rows and starts than the final fit, and so understates its log-likelihood: on real tables, by about
+# this much for each mean and covariance of a component.
+_UNDERSTATED = 3.0
 _MOSTLY_UNEXPLAINED = 0.5  # of a score's variance; see `_to_rank_again`
 
 
@@ -88,6 +91,7 @@ def fit_mixture(
     if n_components == "auto":
         # One Gaussian is fitted to the whole table, and a mixture perhaps only to a sample: that costs it this much.
         bonus = families.n_products / 2 * (1 / weights.sum() - all_weights @ all_weights / all_weights.sum() ** 2)
+        to_beat = to_beat and max(to_beat - _UNDERSTATED * families.n_products / weights.sum(), 0.0)
         own_groups = None if groups is None else groups[rows]
         choice = choose_n_components(families, scores, weights, own_groups, bonus, to_beat, rng)
     else:
