@@ -20,6 +20,19 @@ def test_rows_come_out_as_their_own_equations_say():
     assert ((found - truth).abs().mean() < 0.12 * (data - truth).abs().mean()).all()
 
 
+def test_an_interaction_is_followed_though_a_mixture_fits_nearly_as_well():
+    z, *noise = np.random.default_rng(0).normal(size=(4, 1500))
+
+    def rows(x):
+        m = np.tanh(x) + noise[1] / 2
+        return pd.DataFrame({"z": z, "x": x, "m": m, "y": z * x + m + noise[2] / 2})
+
+    data, truth = rows(0.6 * z + 0.8 * noise[0]), rows(np.ones(1500))
+    model = CopulaBayesianNetwork([("z", "x"), ("x", "m"), ("z", "y"), ("m", "y"), ("x", "y")])
+    found = model.fit(data, dependence="auto").counterfactual(data, {"x": 1.0})
+    assert (found - truth)["y"].abs().mean() < 0.12 * (data - truth)["y"].abs().mean()
+
+
 @pytest.mark.parametrize("options", [{"n_components": 5}, {"dependence": "boosted"}])
 def test_a_curve_is_followed_across_its_turn(options):
     x, noise = np.random.default_rng(0).normal(size=(2, 2000))
