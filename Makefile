@@ -14,7 +14,7 @@ refresh: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
