@@ -123,8 +123,8 @@ def _influence(
 
     A group draws the fit toward itself by its leverage, which is undone (Bell and McCaffrey, 2002).
     """
-    own, sizes = np.bincount(groups, leverages), np.bincount(groups, loadings**2)
-    return np.bincount(groups, loadings * errors) / np.sqrt(np.maximum(1 - own, 0.1)), effective_size(sizes.astype(float))
+    own, sizes = np.bincount(groups, leverages), np.bincount(groups, loadings**2).astype(float)
+    return np.bincount(groups, loadings * errors) / np.sqrt(np.maximum(1 - own, 0.1)), effective_size(sizes)
 
 
 def _robustness(estimate: float, noise: float, weight_variance: float) -> float:

@@ -12,8 +12,8 @@ from pgmpy_npbn.latent import ScoreTable
 from pgmpy_npbn.latent.blocks import BlockTable
 from pgmpy_npbn.latent.matrices import floored
 from pgmpy_npbn.latent.resampling import Counts, Resampler, draw_counts
+from pgmpy_npbn.runtime.blas import one_blas_thread
 from pgmpy_npbn.search.averaging import Votes
-from pgmpy_npbn.search.blas import one_blas_thread
 from pgmpy_npbn.search.constraints import Constraints
 from pgmpy_npbn.search.moves import Moves
 from pgmpy_npbn.search.objective import Objective

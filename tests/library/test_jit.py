@@ -108,7 +108,7 @@ def test_overlapping_searches_give_blas_its_threads_back(tmp_path):
     program = """if True:
         from concurrent.futures import ThreadPoolExecutor
         from threadpoolctl import threadpool_info
-        from pgmpy_npbn.search.blas import one_blas_thread
+        from pgmpy_npbn.runtime.blas import one_blas_thread
         import numpy
 
         def show():

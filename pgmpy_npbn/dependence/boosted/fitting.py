@@ -16,6 +16,7 @@ from pgmpy_npbn.dependence.boosted.parents import Choice, Chosen, Screen, choose
 from pgmpy_npbn.dependence.options import FitOptions
 from pgmpy_npbn.dependence.samples import sample_rows
 from pgmpy_npbn.margins import Margin, fit_margins
+from pgmpy_npbn.runtime.blas import one_blas_thread
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
@@ -41,6 +42,7 @@ class BoostedFit(NamedTuple):
     share_observed: float
 
 
+@one_blas_thread()  # the matrices are small: more threads only spin, and take the cores of n_jobs
 def fit_boosted(
     table: Table,
     choices: Sequence[Choice],
