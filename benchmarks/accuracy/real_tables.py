@@ -1,6 +1,6 @@
 """`from_data` on real tables of R's packages, beside a LightGBM for each column.
 
-``python -m benchmarks.accuracy.real_tables [PACKAGE/TABLE ...]`` takes other tables than the usual two lists.
+``python -m benchmarks.accuracy.real_tables [PACKAGE/TABLE ...]`` takes other tables than the usual lists.
 """
 
 import sys
@@ -19,7 +19,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from benchmarks.table import print_table
 from pgmpy_npbn import CopulaBayesianNetwork
 
-LISTS = {"tuned to": "tables_tuned.txt", "not tuned to": "tables_fresh.txt"}
+LISTS = {"tuned to": "tables_tuned.txt", "profiled": "tables_profiled.txt", "not tuned to": "tables_fresh.txt"}
 MAX_ROWS, MAX_LABELS, N_TARGETS = 4500, 20, 4
 PEER = {"learning_rate": 0.06, "num_leaves": 12, "min_data_in_leaf": 8, "feature_fraction": 0.8}
 QUIET = {"verbose": -1, "num_threads": 1}
