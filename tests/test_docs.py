@@ -15,7 +15,7 @@ import warehouse
 from tests.warehouse.conftest import _one_season, demo, demo_db  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
-PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PGMPYS_OWN = set(dir(DAG)) - {"get_random"}
 PUBLIC = {

@@ -152,6 +152,14 @@ class Joint(ABC):
         """About how many numbers `condition_rows` holds for one target in one row."""
         return 1
 
+    def completions(self, table: Table, n_draws: int, rng: np.random.Generator) -> FloatArray:
+        """`complete` for each row, ``n_draws`` times in turn. The draws of one row need not be independent."""
+        return self.complete(Table(table.names, table.values.repeat(n_draws, axis=0)), rng)
+
+    def with_row_draws(self, n_draws: int) -> "Joint":
+        """The same, but a kind that answers by draws starts with so many for a row, however few the rows are."""
+        return self
+
     def node(self, name: Hashable) -> Node:
         """The variable of this name. An unknown name is refused."""
         if name not in self.nodes:

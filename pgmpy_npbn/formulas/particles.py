@@ -16,9 +16,11 @@ from pgmpy_npbn.dependence.joint import Joint, Observations
 from pgmpy_npbn.dependence.marginals import Marginal
 from pgmpy_npbn.formulas.drawing import draw, is_listed, level_probabilities, normal_grid
 from pgmpy_npbn.formulas.knowledge import Knowledge, Masks, union
+from pgmpy_npbn.gaussians.normal import stratified_shares
 from pgmpy_npbn.margins import Margin
 from pgmpy_npbn.tables import BoolArray, FloatArray, IntArray, Table
 
+DRAWS_PER_PARTICLE = 64  # a row's answer averages over its particles, and so over the noise in theirs
 _NEAREST_SHARE = 1 / 64  # of the draws, which stand in where none meets the evidence
 _EVEN_DIMENSIONS = 8  # beyond these, even points are no better than random ones
 _LEAST_DRAWS = 100  # an answer that holds this many numbers is a sample
@@ -75,6 +77,9 @@ class Drawer(NamedTuple):
         """For drawing these sources, whose own ranges then count as constraints."""
         return self._replace(evidence={name: own for name, own in self.evidence.items() if name not in names})
 
+    def with_row_draws(self, n_draws: int) -> "Drawer":
+        return self._replace(inner=self.inner.with_row_draws(n_draws))
+
     def one_source(self, known: Knowledge, source: Hashable, size: int) -> tuple[FloatArray, FloatArray]:
         """``[row, draw]`` of values and of weights: each level, or about ``size`` quantiles."""
         marginal, (rows, allowed) = self.marginal(known, source), known.allowed(source)
@@ -99,30 +104,28 @@ class Drawer(NamedTuple):
         first = union([{name: rows & ~last.get(name, np.False_) for name, rows in needed.items()}])
         drawn = known.take(np.arange(known.size).repeat(size))
         if first and not self.evidence and not self.do:  # all in one go
-            table = drawn.table(also=first)
-            filled = self.inner.complete(table, rng)
+            filled = self.inner.completions(known.table(also=first), size, rng)
             for name, own in zip(first, filled.T, strict=False):
                 own = stored(known.margins[name], own)
                 drawn.values[name] = np.where(first[name].repeat(size), own, drawn.values[name])
             first = {}
         particles = Particles(drawn, np.ones((known.size, size)))
         for stage in (first, last):
-            # One draw from each of ``size`` equal parts of a distribution, in random order.
-            parts = rng.permuted(np.broadcast_to(np.arange(size), (len(stage), known.size, size)), axis=2)
-            shares = (parts + rng.uniform(1e-9, 1, parts.shape)).reshape(len(stage), drawn.size) / size
+            shares = stratified_shares((len(stage), known.size, size), rng).reshape(len(stage), drawn.size)
             particles = self.in_turn(particles, {name: rows.repeat(size) for name, rows in stage.items()}, shares)
         return particles.meeting_constraints()
 
     def in_turn(self, particles: Particles, needed: Masks, shares: FloatArray) -> Particles:
         """Draw each source in the particles that need it, at ``shares[source, particle]`` of its distribution."""
         known, weights = particles.known, particles.weights.ravel().copy()
+        rough = self.with_row_draws(DRAWS_PER_PARTICLE)
         for (source, wanted), own in zip(needed.items(), shares, strict=True):
             unknown = np.flatnonzero(wanted & np.isnan(known.values[source]))
             is_narrowed, allowed = known.take(unknown).allowed(source)
             values = known.values[source] = known.values[source].copy()
             for rows, within in ((unknown[~is_narrowed], None), (unknown[is_narrowed], allowed)):
                 if len(rows):
-                    found, masses = draw(self.marginal(known.take(rows), source), within, own[rows, None])
+                    found, masses = draw(rough.marginal(known.take(rows), source), within, own[rows, None])
                     values[rows], weights[rows] = found[:, 0], weights[rows] * masses
         return Particles(known, weights.reshape(particles.weights.shape))
 

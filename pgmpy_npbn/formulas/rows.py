@@ -12,7 +12,7 @@ from pgmpy_npbn.dependence.nodes import Node
 from pgmpy_npbn.formulas.conditional import FormulaConditional
 from pgmpy_npbn.formulas.drawing import Averaged, Parts, weighted_values
 from pgmpy_npbn.formulas.knowledge import Knowledge, Masks, union
-from pgmpy_npbn.formulas.particles import Drawer, Particles
+from pgmpy_npbn.formulas.particles import DRAWS_PER_PARTICLE, Drawer, Particles
 from pgmpy_npbn.tables import IntArray
 
 # Draws per row: as many as the budget for all the rows gives, within the two ends.
@@ -28,6 +28,8 @@ class FormulaRows(RowConditionals):
     """Rows are sorted by how many sources they leave to draw. Most leave none, or one."""
 
     def __init__(self, nodes: dict[Hashable, Node], drawer: Drawer, known: Knowledge, targets: list[Hashable]) -> None:
+        if known.size > _FEW_ROWS:  # a few rows of a long frame are worth no more than the others
+            drawer = drawer.with_row_draws(drawer.inner.answer_size)
         self._nodes, self._drawer, self._known, self._rules = nodes, drawer, known, known.rules
         self._targets, self._open = targets, known.open_sources()
         self._queries: dict[int, FormulaConditional] = {}
@@ -134,7 +136,8 @@ class FormulaRows(RowConditionals):
             if most is not None:  # systematic resampling
                 own = np.diff(np.floor(own.cumsum(axis=1) * most + 0.5), prepend=0) / most
             owners, draws = np.nonzero(own)
-            each = drawer.marginal(known.take(rows[owners] * weights.shape[1] + draws), name)
+            rough = drawer.with_row_draws(DRAWS_PER_PARTICLE)
+            each = rough.marginal(known.take(rows[owners] * weights.shape[1] + draws), name)
             parts.append((rows, Averaged(node, each, owners, own[owners, draws])))
         return Parts.of(node, len(weights), parts)
 

@@ -88,3 +88,9 @@ def draw_between(low: FloatArray, high: FloatArray, uniforms: FloatArray | float
         share = np.maximum(-np.expm1(log_ndtr(low) - log_high), _TINY)
         draws, log_mass = ndtri_exp(log_high + np.log1p(-share * above)), log_high + np.log(share)
     return np.where(mirrored, -draws, draws), log_mass
+
+
+def stratified_shares(shape: tuple[int, ...], rng: np.random.Generator) -> FloatArray:
+    """Uniform draws. Along the last axis there is one from each equal part of (0, 1), in random order."""
+    parts = rng.permuted(np.broadcast_to(np.arange(shape[-1]), shape), axis=-1)
+    return np.asarray((parts + rng.uniform(1e-9, 1, shape)) / shape[-1])

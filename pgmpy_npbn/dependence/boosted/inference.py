@@ -14,13 +14,14 @@ from pgmpy_npbn.dependence.boosted.plans import Plan, mask, members, patterns
 from pgmpy_npbn.dependence.joint import Conditional, Observation, Observations, RowConditionals
 from pgmpy_npbn.dependence.marginals import Combined, Marginal, WeightedValues
 from pgmpy_npbn.gaussians import Bounds
-from pgmpy_npbn.gaussians.normal import softmax
+from pgmpy_npbn.gaussians.normal import softmax, stratified_shares
 from pgmpy_npbn.runtime.progress import progress_bar
 from pgmpy_npbn.tables import FloatArray, IntArray, effective_size
 
 # In logs to the base 2, the draws behind a query, behind a row of a frame, and behind one imputed row.
 QUERY_DRAWS, ROW_DRAWS, IMPUTATION_DRAWS = 12, 8, 6
 _ROWS_AS_QUERIES = 32  # so few rows, as on a response curve, get a query's draws
+_PARTICLES_PER_PICK = 4  # so that a row's draws seldom repeat
 _LEAST_HITS = 400  # an event that fewer draws meet is made evidence, and its probability is a ratio
 _UNSEEN_DRAWS = 0.1  # a level that no draw has is rare, not impossible
 
@@ -30,12 +31,14 @@ Split = Callable[[int], Iterable[tuple[int, Plan]]]
 class BoostedRows(RowConditionals):
     """Each target's distribution in the rows that lack it. Rows that agree in all that matters are answered once."""
 
-    def __init__(self, equations: Equations, given: Given, targets: list[Hashable]) -> None:
+    def __init__(
+        self, equations: Equations, given: Given, targets: list[Hashable], log2_size: int | None = None
+    ) -> None:
         self._equations, self._n_rows = equations, len(given.values)
         self._parts: dict[int, list[tuple[IntArray, Marginal]]] = defaultdict(list)
         wanted, planner = mask(equations.index[name] for name in targets), equations.planner(given)
         self._sources = {at: np.zeros(self._n_rows, dtype=np.int64) for at in members(wanted)}
-        log2_size = QUERY_DRAWS if self._n_rows <= _ROWS_AS_QUERIES else ROW_DRAWS
+        log2_size = log2_size or (QUERY_DRAWS if self._n_rows <= _ROWS_AS_QUERIES else ROW_DRAWS)
         for own, plan, rows in _tasks(given, lambda known: planner.by_evidence(wanted & ~known, known)):
             distinct, sources = _distinct(equations, given, plan, rows)
             for at in members(own):
@@ -103,18 +106,20 @@ class BoostedConditional(Conditional):
             rows = places[start:] if is_exact else places[start : start + int(effective_size(part.weights)[0] / 2)]
             _write_picks(values, rows[None], part, resample(part.weights, len(rows), rng))
             start += len(rows)
-        _draw_forward(equations, values, np.arange(n_samples), plan, rng)
+        _draw_forward(equations, values, np.arange(n_samples)[:, None], plan, rng)
         return {name: values[:, equations.index[name]] for name in self._variables}
 
 
-def complete(equations: Equations, given: Given, wanted: int, rng: np.random.Generator) -> FloatArray:
-    """The rows' values, with a random draw for each of the ``wanted`` variables that they lack."""
-    values, planner = given.values.copy(), equations.planner(given)
+def complete(equations: Equations, given: Given, wanted: int, rng: np.random.Generator, n_draws: int = 1) -> FloatArray:
+    """Each row ``n_draws`` times, with a random draw for each of the ``wanted`` variables that it lacks."""
+    values, planner = given.values.repeat(n_draws, axis=0), equations.planner(given)
+    log2_size = max(IMPUTATION_DRAWS, (_PARTICLES_PER_PICK * n_draws - 1).bit_length())
     for _, plan, rows in _tasks(given, lambda known: planner.independent_parts(wanted & ~known, known)):
-        sampler = Sampler(equations, plan._replace(drawn=plan.upstream), IMPUTATION_DRAWS, 0, plan.upstream, rng)
+        sampler = Sampler(equations, plan._replace(drawn=plan.upstream), log2_size, 0, plan.upstream, rng)
+        copies = rows[:, None] * n_draws + np.arange(n_draws)
         for part in sampler.particles(given.take(rows)) if plan.upstream else ():
-            _write_picks(values, rows[part.rows, None], part, resample(part.weights, 1, rng))
-        _draw_forward(equations, values, rows, plan, rng)
+            _write_picks(values, copies[part.rows], part, resample(part.weights, n_draws, rng))
+        _draw_forward(equations, values, copies, plan, rng)
     return values
 
 
@@ -200,12 +205,18 @@ def _write_picks(values: FloatArray, rows: IntArray, part: Particles, picks: Int
 def _draw_forward(
     equations: Equations, values: FloatArray, rows: IntArray, plan: Plan, rng: np.random.Generator
 ) -> None:
-    """Draw what the plan has downstream of the evidence, whose parents the rows now hold."""
+    """Draw what the plan has downstream of the evidence, whose parents the ``rows[row, copy]`` now hold."""
     rest = plan.drawn & ~plan.upstream
-    for chunk in np.array_split(rows, len(rows) // 2**16 + 1) if rest and len(rows) else ():
-        noise = {at: rng.standard_normal((len(chunk), 1)) for at in members(rest)}
+    for copies in np.array_split(rows, rows.size // 2**16 + 1) if rest and len(rows) else ():
+        chunk = copies.ravel()
+        noise = {at: _noise(copies.shape, rng).reshape(-1, 1) for at in members(rest)}
         for at, step in equations.run(Plan(rest, 0, 0), Given(values[chunk], {}), noise, rest).steps.items():
             values[chunk[:, None], at] = step.draws
+
+
+def _noise(shape: tuple[int, ...], rng: np.random.Generator) -> FloatArray:
+    """``[row, copy]``. A row's copies are spread evenly, which steadies their mean."""
+    return rng.standard_normal(shape) if shape[1] == 1 else ndtri(stratified_shares(shape, rng))
 
 
 def _holds(known: Observation, values: Any) -> Any:

@@ -43,6 +43,7 @@ class BoostedJoint(Joint):
     grids: list[Grid]
     mechanisms: list[Mechanism]
     limit: DistanceLimit = DistanceLimit()  # noqa: RUF009 (it is immutable)
+    log2_row_draws: int | None = None  # by default it depends on the number of rows
 
     @classmethod
     def load(
@@ -71,6 +72,9 @@ class BoostedJoint(Joint):
     def answer_size(self) -> int:
         return int(2**inference.ROW_DRAWS)
 
+    def with_row_draws(self, n_draws: int) -> Joint:
+        return replace(self, log2_row_draws=n_draws.bit_length() - 1)
+
     def condition(self, variables: list[Hashable], evidence: Observations, do: Observations) -> Conditional:
         given = self._equations.given(Table([], np.empty((1, 0))), evidence, do)
         return inference.BoostedConditional(self._equations, given, variables)
@@ -78,11 +82,15 @@ class BoostedJoint(Joint):
     def condition_rows(
         self, table: Table, targets: list[Hashable], evidence: Observations, do: Observations
     ) -> RowConditionals:
-        return inference.BoostedRows(self._equations, self._equations.given(table, evidence, do), targets)
+        given = self._equations.given(table, evidence, do)
+        return inference.BoostedRows(self._equations, given, targets, self.log2_row_draws)
 
     def complete(self, table: Table, rng: np.random.Generator) -> FloatArray:
-        columns = [self._equations.index[name] for name in table.names]
-        return inference.complete(self._equations, self._equations.given(table, {}, {}), mask(columns), rng)[:, columns]
+        return self.completions(table, 1, rng)
+
+    def completions(self, table: Table, n_draws: int, rng: np.random.Generator) -> FloatArray:
+        columns, given = [self._equations.index[name] for name in table.names], self._equations.given(table, {}, {})
+        return inference.complete(self._equations, given, mask(columns), rng, n_draws)[:, columns]
 
     def counterfactual(
         self, values: FloatArray, do: Mapping[Hashable, FloatArray], rng: np.random.Generator

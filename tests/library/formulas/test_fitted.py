@@ -45,6 +45,20 @@ def test_each_column_follows_from_the_others_in_a_frame(model):
     assert 35 <= ages.min(axis=None) < ages.max(axis=None) <= 49
 
 
+@pytest.mark.parametrize("dependence", ["gaussian", "boosted"])
+def test_a_long_frame_that_lacks_both_parts_of_a_total_matches_the_closed_form(dependence):
+    x, y, error, noise = np.random.default_rng(0).normal(size=(4, 3_000))
+    table = pd.DataFrame({"x": x, "y": y, "gauge": x + error / 2, "effect": y + noise / 2})
+    model = CopulaBayesianNetwork([("x", "gauge"), ("y", "effect")])
+    model.fit(table, formulas={"total": "x + y"}, dependence=dependence)
+    rows = table[["gauge"]].assign(total=x + y)[:200]
+    mean_x = (rows.total + 4 * rows.gauge) / 6  # the total's estimate has a precision of 2, and the gauge's of 4
+    found = model.predict(rows, ["x", "effect"])
+    assert (found.x - mean_x).abs().mean() < 0.12
+    assert (found.effect - (rows.total - mean_x)).abs().mean() < 0.12
+    assert (model.predict(rows[["gauge"]], ["total"]).total - 0.8 * rows.gauge).abs().mean() < 0.12
+
+
 def test_a_row_that_breaks_a_rule_is_answered_from_its_sources_and_flagged(model):
     rows = TABLE[:3].assign(spending=TABLE.spending[:3].add([0, 50, 0]), country=[*TABLE.country[:2], "IT"])
     rows.loc[2, ["city", "code"]] = ["Lyon", 69]
