@@ -327,6 +327,8 @@ import sys, duckdb
 connection = duckdb.connect(sys.argv[1], read_only=True)
 rows = {name: connection.execute(f"FROM {name}").fetchall() for (name,) in connection.execute("SHOW TABLES").fetchall()}
 print(duckdb.__version__[:2], len(rows["player_seasons"]), len(rows["models"]))
+print(connection.execute(sys.argv[2]).fetchall())
 """
-    output = subprocess.run([python, "-c", script, stocked.db], capture_output=True, text=True)
-    assert output.stdout.split() == ["1.", "300", "4"], output.stderr
+    macros = "SELECT name_key('A. Bo II'), regular_minutes('2019-20'), count(*) FROM league_on('2019-20', '2020-01-01')"
+    output = subprocess.run([python, "-c", script, stocked.db, macros], capture_output=True, text=True)
+    assert output.stdout.splitlines() == ["1. 300 4", str(stocked.query(macros))], output.stderr

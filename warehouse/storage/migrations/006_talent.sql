@@ -12,8 +12,9 @@ WITH counts AS (
     FROM (FROM base_totals UNION ALL BY NAME FROM base_averages)
 ), rated AS (
     -- A traded player's ratings mix several teams, so they are neither set against one nor part of its mean.
+    -- CASE, as a DuckDB 1.x client cannot read a view in which DuckDB 2 stored if().
     SELECT p.*, p.gp * p.min AS npbn_minutes, a.ts_pct AS npbn_ts,
-        if(t.player_id IS NULL, p.offrtg - p.defrtg, NULL) AS npbn_net
+        CASE WHEN t.player_id IS NULL THEN p.offrtg - p.defrtg END AS npbn_net
     FROM player_seasons p
     LEFT JOIN advanced_stats a USING (season, player_id)
     LEFT JOIN npbn_traded t USING (season, player_id)
