@@ -84,12 +84,23 @@ class FitRecord:
         False if the fit stopped at its limit of steps.
     data_hash : str or None
         A digest of the rows and their weights, in any order.
+    grouped : bool
+        Whether the rows came in groups.
     """
 
     options: FitOptions
     method: str
     converged: bool = True
     data_hash: str | None = None
+    grouped: bool = False
+
+    def require_groups(self, groups: object) -> None:
+        """Refuse to resample single rows where the fit was told that they come in groups."""
+        if self.grouped and groups is None:
+            raise ValueError(
+                "The model was fitted with groups, so pass groups here too, a label per row. "
+                "Without them the answers would look surer than they are."
+            )
 
 
 def hash_rows(table: Table, weights: FloatArray | None) -> str:

@@ -129,6 +129,7 @@ class Network(QueryableNetwork):
         >>> [int(frame["flow"].count()) for frame in frames]
         [300, 300, 300]
         """
+        self.fit_record.require_groups(groups)
         frame, rng = as_frame(data), np.random.default_rng(seed)
         return imputation.imputations(
             lambda own: self.refit(frame, own, groups=groups).joint, frame, n, groups, sample_weight, rng
@@ -137,7 +138,8 @@ class Network(QueryableNetwork):
     def _fit(self, data: Any, options: FitOptions, sample_weight: Any, groups: Any, n_jobs: int | None = None) -> Self:
         self._require_no_hidden_nodes(data)
         training = _read_training(read_table(data, derived.columns(self, data, options)), sample_weight, groups, n_jobs)
-        return self._with_formulas(*derived.fit(training, self, options))
+        joint, record = derived.fit(training, self, options)
+        return self._with_formulas(joint, replace(record, grouped=groups is not None))
 
     def _with_formulas(self, joint: Joint, record: FitRecord) -> Self:
         if not record.converged:
@@ -192,7 +194,7 @@ class Network(QueryableNetwork):
         given = {key: value for key, value in {**fit_options, "formulas": formulas}.items() if value is not None}
         training = _read_training(read_table(data), sample_weight, groups, n_jobs)
         graph, joint, record = derived.learn_around(learn, data, training, search, FitOptions(dependence, **given))
-        return cls(graph)._with_formulas(joint, record)
+        return cls(graph)._with_formulas(joint, replace(record, grouped=groups is not None))
 
     @classmethod
     def from_experts(

@@ -34,7 +34,7 @@ class _Node(msgspec.Struct, omit_defaults=True):
     formula: SavedFormula | None = None
 
 
-class _Fit(msgspec.Struct):
+class _Fit(msgspec.Struct, omit_defaults=True):
     """A `FitRecord`, with each variable as its position. None is an open end."""
 
     method: str
@@ -44,6 +44,7 @@ class _Fit(msgspec.Struct):
     seed: int | None
     bounds: dict[int, tuple[float | None, float | None]]
     parent_order: dict[int, list[int]]
+    grouped: bool = False
 
 
 class _Header(msgspec.Struct, omit_defaults=True):
@@ -164,7 +165,7 @@ def _encode_record(record: FitRecord, index: dict[Any, int]) -> _Fit:
     bounds = {index[name]: (end(low), end(high)) for name, (low, high) in options.bounds.items()}
     order = {index[child]: [index[name] for name in parents] for child, parents in options.parent_order.items()}
     seed = int(options.seed) if isinstance(options.seed, Integral) else None
-    return _Fit(record.method, record.converged, record.data_hash, options.ties, seed, bounds, order)
+    return _Fit(record.method, record.converged, record.data_hash, options.ties, seed, bounds, order, record.grouped)
 
 
 def _decode_record(saved: _Fit, joint: Joint) -> FitRecord:
@@ -174,7 +175,7 @@ def _decode_record(saved: _Fit, joint: Joint) -> FitRecord:
     options = FitOptions(ties=saved.ties, bounds=bounds, parent_order=order, seed=saved.seed, formulas=texts).fixed_to(
         joint
     )
-    return FitRecord(options, saved.method, saved.converged, saved.data_hash)
+    return FitRecord(options, saved.method, saved.converged, saved.data_hash, saved.grouped)
 
 
 def _infer_record(joint: Joint) -> FitRecord:

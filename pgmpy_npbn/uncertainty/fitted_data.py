@@ -35,6 +35,7 @@ class FittedData:
                 "The model holds experts' figures, so it is not the fit of this data, and resamples of the data say "
                 "nothing about it. Pass a model that comes from fit() or from_data(), without override()."
             )
+        record.require_groups(groups)
         names = [name for name in model.joint.names if name in frame or name in self.joint.nodes]
         self.table = read_table(frame, names, [model.joint.nodes[name].margin.column_type for name in names])
         self.weights, self.groups = read_weights(sample_weight, len(frame)), read_groups(groups, len(frame))

@@ -62,6 +62,7 @@ def scenario_intervals(
         The variables to answer for. By default, all of them.
     groups : array-like, optional
         A label per row. Whole groups are resampled, which is right when rows of a group resemble each other.
+        Required if ``model`` was fitted with groups.
     sample_weight : array-like, optional
         The weights that ``model`` was fitted with.
     n_resamples : int, optional

@@ -302,7 +302,7 @@ def test_halves_keep_a_label_that_one_row_has_and_count_groups():
     model = CopulaBayesianNetwork([("kind", "y")]).fit(data, dependence="boosted", groups=team)
     options = {"scenarios": {"any": {}, "rare": {"kind": "rare"}}, "baseline": None, "variables": ["y"], "search": None}
     options["n_resamples"] = 60
-    rows, teams = (mean_widths(intervals(model, data, groups=groups, **options)) for groups in (None, team))
+    rows, teams = (mean_widths(intervals(model, data, groups=groups, **options)) for groups in (data.index, team))
     assert teams[0] == pytest.approx(2 * 1.73 * data.groupby(team)["y"].mean().sem(), rel=0.4)
     assert teams[0] > 2 * rows[0]
     assert np.isfinite(rows[1])
@@ -325,3 +325,17 @@ def test_a_mixture_gets_intervals_though_a_half_is_too_short_for_its_components(
     data = river_data(30)
     model = CopulaBayesianNetwork([("rain", "flow")]).fit(data, n_components=8)
     assert mean_widths(intervals(model, data, {"wet": {"rain": 30}}, variables=["flow"], search=None)) > 0
+
+
+@pytest.mark.parametrize("fit", [CopulaBayesianNetwork.from_data, CopulaBayesianNetwork([("rain", "flow")]).fit])
+def test_a_model_that_was_fitted_with_groups_is_not_resampled_without_them(fit, tmp_path):
+    data, groups = river_data(120), np.arange(120) // 10
+    fit(data, groups=groups).save(tmp_path / "model.json")
+    model = CopulaBayesianNetwork.load(tmp_path / "model.json")
+    options = {"scenarios": {"wet": {"rain": 30}}, "search": None}
+    with pytest.raises(ValueError, match="fitted with groups"):
+        intervals(model, data, **options)
+    with pytest.raises(ValueError, match="fitted with groups"):
+        model.imputations(data, 2)
+    assert intervals(model, data, groups=groups, **options)[ENDS].notna().all(axis=None)
+    assert not model.refit(data).fit_record.grouped
