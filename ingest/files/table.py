@@ -28,6 +28,7 @@ class TableFile:
     notes: list[str]  # Which sheet was read, which rows were skipped, and which cells were not taken as written
     row_numbers: list[int]  # As a spreadsheet shows them
     missing: dict[str, list[str]]  # Per variable, the texts that were read as missing
+    groups: pd.Series | None  # Each row's label in the column that was named as the groups
 
 
 def read_table_file(
@@ -38,13 +39,14 @@ def read_table_file(
     kinds: Mapping[str, str] | None = None,
     missing: Collection[str | float] = (),
     header_rows: int | None = None,
+    groups: str | None = None,
 ) -> TableFile:
     """Read a CSV, Excel, Parquet, JSON, Stata or SPSS table. An `IngestError` names every column that cannot be read.
 
     ``sheet`` is a workbook's; by default the longest visible one. The columns in ``without`` are left out unread.
     ``kinds`` maps columns to ``"number"``, ``"category"``, ``"date"`` or labels in order, such as ``"low<mid<high"``.
     ``missing`` lists cells that mean "missing", such as ``-999``, or ``"age=99"`` for one column.
-    ``header_rows`` says how many rows the header takes.
+    ``header_rows`` says how many rows the header takes. ``groups`` is a column that gives each row's group.
     """
     missing = [as_text(str(text)) for text in ([missing] if isinstance(missing, str) else missing)]
     with about(f"Cannot read {path}"):
@@ -52,8 +54,9 @@ def read_table_file(
         chosen = _choose_sheet(sheets, sheet)
         headings, rows, skipped = find_table(chosen, header_rows)
         cells = _named_columns(headings, rows)
-        if unknown := [name for name in [*without, *(kinds or {})] if name not in cells]:
+        if unknown := [name for name in [*without, *(kinds or {}), groups] if name not in (*cells, None)]:
             raise IngestError(f"it has no column {unknown[0]!r}. There are: {', '.join(cells)}.")
+        labels = None if groups is None else _group_labels(cells[groups])
         given = _kinds(kinds or {}, chosen)
         own = {name: [text.removeprefix(f"{name}=") for text in missing] for name in cells if name not in without}
         columns = [Column(cells[name], codes, given.get(name)) for name, codes in own.items()]
@@ -72,7 +75,7 @@ def read_table_file(
     texts = [cells[name].map(as_text).reset_index(drop=True) for name in left_out if name not in without]
     distinct = [text for text in texts if text.nunique() >= 0.9 * len(text) and text.str.len().median() <= 60]
     names = max(distinct, key=lambda text: text.str.contains(r"[^\W\d]").mean() > 0.5, default=None)
-    return TableFile(data.reset_index(drop=True), left_out, names, notes, list(rows), marked)
+    return TableFile(data.reset_index(drop=True), left_out, names, notes, list(rows), marked, labels)
 
 
 def _choose_sheet(sheets: list[Sheet], name: str | None) -> Sheet:
@@ -92,6 +95,13 @@ def _named_columns(headings: list[str], rows: dict[int, Row]) -> dict[str, pd.Se
         if (heading or any(map(as_text, column))) and not columns.setdefault(name, column.rename(name)).equals(column):
             raise IngestError(f"two different columns are both called {name!r}. Rename one, or give --header-rows.")
     return columns
+
+
+def _group_labels(cells: pd.Series) -> pd.Series:
+    labels = cells.map(as_text).str.casefold()
+    if (labels == "").any():
+        raise IngestError(f"{cells.name} is blank in row {(labels == '').idxmax()}, but every row needs a group.")
+    return labels.reset_index(drop=True)
 
 
 def _kinds(asked: Mapping[str, str], sheet: Sheet) -> dict[str, str | pd.CategoricalDtype]:

@@ -95,7 +95,7 @@ class FitRecord:
     grouped: bool = False
 
     def require_groups(self, groups: object) -> None:
-        """Refuse to resample single rows where the fit was told that they come in groups."""
+        """Refuse to treat rows as independent where the fit was told that they come in groups."""
         if self.grouped and groups is None:
             raise ValueError(
                 "The model was fitted with groups, so pass groups here too, a label per row. "

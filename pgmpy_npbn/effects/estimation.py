@@ -55,7 +55,8 @@ def estimate_effect(
     control : label, optional
         The level that the others are compared with. By default, the first.
     groups : array-like, optional
-        A label per row, where rows of a group resemble each other, as the pupils of a school do.
+        A label per row, where rows of a group resemble each other, as the pupils of a school do. A ``graph`` that
+        was fitted with groups needs them.
     sample_weight : array-like, optional
         A survey weight per row.
     level : float
@@ -74,6 +75,8 @@ def estimate_effect(
     require_level(level)
     if among not in ("all", "treated"):
         raise ValueError(f'among must be "all" or "treated", got {among!r}.')
+    if getattr(graph, "is_fitted", False):
+        graph.fit_record.require_groups(groups)
     frame, rng = as_frame(data), np.random.default_rng(seed or 0)
     table = read_table(frame, [treatment, outcome, *_held_fixed(frame.columns, treatment, outcome, adjust, graph)])
     if len(table.types[1].levels or ()) > 2:

@@ -41,6 +41,7 @@ class HeldOut:
         self.is_flattered = False  # a table can be too small to spare any rows
         self._shuffled = np.random.default_rng(0).permutation(len(data))
         has_groups = groups is not None and groups.max() >= _FOLDS - 1
+        self._groups = groups if has_groups and model.fit_record.grouped else None
         self._folds = np.asarray(groups if has_groups else self._shuffled) % (_FOLDS if has_seen_rows else 1)
         self._models: dict[int, Network] = {} if has_seen_rows else {0: model}
         self._estimates: dict[Outcome, Future[FloatArray]] = {}
@@ -85,11 +86,12 @@ class HeldOut:
         is_kept = np.zeros(len(usable), bool)
         is_kept[self._shuffled[usable[self._shuffled]][:_MOST_FITTED_ROWS]] = True
         kept, weights = self._data[is_kept], self._weights[is_kept]
+        groups = None if self._groups is None else self._groups[is_kept]
         categories = [name for name, margin in self._model.margins.items() if margin.column_type.levels is not None]
         if all(kept[name].nunique() == self._data[name].nunique() for name in categories):
             with suppress(ValueError):
-                return self._model.refit(kept, weights if np.ptp(weights) else None)
+                return self._model.refit(kept, weights if np.ptp(weights) else None, groups=groups)
         with suppress(ValueError):  # slower, but it knows the labels of rows that have no weight
-            return self._model.refit(self._data, self._weights * is_kept)
+            return self._model.refit(self._data, self._weights * is_kept, groups=self._groups)
         self.is_flattered = True
         return self._model

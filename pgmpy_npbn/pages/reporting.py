@@ -50,6 +50,7 @@ def report(
         For the explorer's list of rows. By default the index.
     groups : array-like, optional
         A label per row, if rows come in groups that resemble each other. The intervals then allow for that.
+        A network that was fitted with groups needs them.
     sample_weight : array-like, optional
         The weights that the network was fitted with.
 

@@ -137,6 +137,8 @@ class ModelView:
         """
         if isinstance(nouns, str) or len(nouns) != 2:
             raise ValueError(f"nouns is a singular and a plural, such as ('patient', 'patients'); got {nouns!r}.")
+        if data is not None:
+            model.fit_record.require_groups(groups)
         frame = model.simulate(_SIMULATED_ROWS, include_latents=True, seed=0) if data is None else as_frame(data)
         kinds = {name: margin.column_type for name, margin in model.margins.items()}
         times = {name: kind for name, kind in kinds.items() if kind.is_time}

@@ -5,10 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import pearsonr
 
 from ingest.errors import IngestError
 from pgmpy_npbn import CopulaBayesianNetwork
 from tests.support.forks import npbn
+from tests.support.html import Page
 from tests.support.saved_files import with_row
 from warehouse.cli.files import fit, model_from_file
 
@@ -93,3 +95,38 @@ def test_a_damaged_model_is_named(tmp_path):
     (tmp_path / "model.json").write_text('{"format":"pgmpy-npbn","version":1,"nod')
     with pytest.raises(IngestError, match="Cannot load the model"):
         model_from_file(tmp_path / "model.json")
+
+
+@pytest.fixture
+def pupils(tmp_path):
+    """Twelve schools. Budget and marks vary by school and are unrelated, though 360 single rows would say otherwise."""
+    rng = np.random.default_rng(3)
+    school = np.repeat(np.arange(12), 30)
+    values = rng.normal(size=(12, 2))[school] + rng.normal(0, 0.3, (360, 2))
+    table = pd.DataFrame(values.round(2), columns=["budget", "marks"]).assign(school=[f"S{n}" for n in school])
+    table.to_csv(tmp_path / "pupils.csv", index=False)
+    return table
+
+
+def findings_of(folder, *arguments):
+    result = npbn("report", *arguments, "--target", "marks", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return Page((folder / "report.html").read_text(encoding="utf-8")).text("findings")
+
+
+def test_groups_are_no_variable_and_the_report_counts_them_and_not_the_rows(pupils, tmp_path):
+    means = pupils.groupby("school").mean()
+    assert pearsonr(pupils["budget"], pupils["marks"]).pvalue < 1e-4 < 0.1 < pearsonr(*means.T.to_numpy()).pvalue
+    assert npbn("fit", "pupils.csv", "--groups", "school", cwd=tmp_path).returncode == 0
+    assert set(CopulaBayesianNetwork.load(tmp_path / "model.json")) == {"budget", "marks"}
+    grouped = findings_of(tmp_path, "model.json", "--data", "pupils.csv", "--groups", "school")
+    assert grouped == findings_of(tmp_path, "pupils.csv", "--groups", "school")
+    assert "Nothing goes clearly with marks" in grouped
+    assert "marks is higher with lower budget" in findings_of(tmp_path, "pupils.csv", "--without", "school")
+    refusal = npbn("report", "model.json", "--data", "pupils.csv", cwd=tmp_path)
+    assert (refusal.returncode, "Name their column with --groups" in refusal.stderr) == (1, True)
+
+
+def test_the_groups_may_also_be_a_variable_of_a_saved_model(pupils, tmp_path):
+    CopulaBayesianNetwork([("school", "marks")]).fit(pupils, groups=pupils["school"]).save(tmp_path / "model.json")
+    assert findings_of(tmp_path, "model.json", "--data", "pupils.csv", "--groups", "school")

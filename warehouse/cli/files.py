@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,6 +38,9 @@ MissingOption = Annotated[
 HeaderRowsOption = Annotated[
     int | None, Option("--header-rows", metavar="N", min=0, max=100, help="How many rows the header takes.")
 ]
+GroupsOption = Annotated[
+    str | None, Option("--groups", metavar="COLUMN", help="A column that says which rows belong together: a school.")
+]
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +54,7 @@ class ReadOptions:
     kinds: Collection[str] | None = None
     missing: Collection[str] | None = None
     header_rows: int | None = None
+    groups: str | None = None
 
     def __bool__(self) -> bool:
         return self != ReadOptions()
@@ -64,10 +68,11 @@ def fit(
     kinds: AsOption = None,
     missing: MissingOption = None,
     header_rows: HeaderRowsOption = None,
+    groups: GroupsOption = None,
 ) -> None:
     """Learn a network from any table, and save it."""
     _require_room_for_model(out, file)
-    table = read_variables(file, ReadOptions(sheet, without, kinds, missing, header_rows))
+    table = read_variables(file, ReadOptions(sheet, without, kinds, missing, header_rows, groups))
     model = learn(table, file)
     model.save(out)
     linked = {name: [*model.predecessors(name), *model.successors(name)] for name in table.data}
@@ -100,20 +105,24 @@ def model_from_file(
         raise IngestError(f"Cannot load the model {path}: {error}") from None
 
 
-def read_variables(path: Path, options: ReadOptions) -> ingest.TableFile:
-    """Read a table, and say what was left out of it."""
+def read_variables(path: Path, options: ReadOptions, needed: Container[str] = ()) -> ingest.TableFile:
+    """Read a table, and say what was left out of it. The groups' column is no variable, unless it is ``needed``."""
     if _is_saved_model(path):
         raise IngestError(f"{path} is a saved model, not a table. Open it with `npbn explore` or `npbn report`.")
     if malformed := [text for text in options.kinds or () if "=" not in text]:
         raise IngestError(f"--as takes COLUMN=KIND, such as region=category, but got {malformed[0]!r}.")
     kinds = {name: kind for name, _, kind in (text.rpartition("=") for text in options.kinds or ())}
+    without = list(options.without or ())
+    if options.groups is not None and options.groups not in needed:
+        without.append(options.groups)
     table = ingest.read_table_file(
         path,
         options.sheet,
-        options.without or (),
+        without,
         kinds=kinds,
         missing=options.missing or (),
         header_rows=options.header_rows,
+        groups=options.groups,
     )
     unnamed = [note for note in table.notes if note.startswith("Skipped")][_MOST_SKIPPED_ROWS:]  # They come last.
     lines = table.notes[: len(table.notes) - len(unnamed)] + [f"Skipped {len(unnamed):,} more rows."] * bool(unnamed)
@@ -128,7 +137,7 @@ def learn(table: ingest.TableFile, path: Path) -> CopulaBayesianNetwork:
     from pgmpy_npbn import CopulaBayesianNetwork
 
     try:
-        return CopulaBayesianNetwork.from_data(table.data, seed=_SEED)
+        return CopulaBayesianNetwork.from_data(table.data, groups=table.groups, seed=_SEED)
     except ValueError as error:
         raise IngestError(f"Cannot learn a network from {path}: {error}") from None
 

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from warehouse.cli.files import (
     AsOption,
+    GroupsOption,
     HeaderRowsOption,
     MissingOption,
     ReadOptions,
@@ -47,13 +48,14 @@ def report(
     kinds: AsOption = None,
     missing: MissingOption = None,
     header_rows: HeaderRowsOption = None,
+    groups: GroupsOption = None,
     season: SeasonOption = None,
     study: StudyOption = "paper",
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
     """Write a model's findings to one HTML file that needs nothing else."""
-    reading = ReadOptions(sheet, without, kinds, missing, header_rows)
+    reading = ReadOptions(sheet, without, kinds, missing, header_rows, groups)
     _refuse_mixed_sources(file, data or reading, season or study != "paper" or db or demo)
     source = file or settings_for(db, demo).db
     for name, path in [("the file that is read" if file else "the database", source), ("the table", data)]:
@@ -89,13 +91,14 @@ def explore(
     kinds: AsOption = None,
     missing: MissingOption = None,
     header_rows: HeaderRowsOption = None,
+    groups: GroupsOption = None,
     season: SeasonOption = None,
     study: StudyOption = "paper",
     db: DbOption = None,
     demo: DemoOption = False,
 ) -> None:
     """Try evidence on the network in your browser. Only this computer can connect."""
-    reading = ReadOptions(sheet, without, kinds, missing, header_rows)
+    reading = ReadOptions(sheet, without, kinds, missing, header_rows, groups)
     _refuse_mixed_sources(file, data or reading, season or study != "paper" or db or demo)
 
     from pgmpy_npbn.pages import Choice, Explorer, NothingToShow, check_port
@@ -133,7 +136,9 @@ def _view_of_file(
         )
     if table is None and reading and not data:
         raise WarehouseError("Those options are for reading a table. Name the saved model's table with --data.")
-    table = read_variables(data, reading) if data else table
+    if data and model.fit_record.grouped and reading.groups is None:
+        raise WarehouseError(f"{file} was fitted to rows that come in groups. Name their column with --groups.")
+    table = read_variables(data, reading, model) if data else table
     if table is None:
         return ModelView.of(model, target=target, explain=explain, title=file.name)
     if target in table.left_out:
@@ -142,8 +147,9 @@ def _view_of_file(
     notes = ["Left out: " + "; ".join(f"{name} ({reason})" for name, reason in left_out.items()) + "."] * bool(left_out)
     names = [""] * len(table.data) if table.row_names is None else table.row_names
     numbered = [f"{name} #{number}".strip() for name, number in zip(names, table.row_numbers, strict=True)]
+    title = (data or file).name
     return ModelView.of(
-        model, table.data, target, explain=explain, title=(data or file).name, notes=notes, row_names=numbered
+        model, table.data, target, explain=explain, title=title, notes=notes, row_names=numbered, groups=table.groups
     )
 
 

@@ -344,3 +344,13 @@ def test_a_column_can_be_left_out_unread(people, read):
     assert read(content, without=["income"]).left_out == {"income": "as asked"}
     with pytest.raises(IngestError, match="no column 'Income'"):
         read(content, without=["Income"])
+
+
+def test_groups_are_read_in_any_letter_case_and_every_row_needs_one(people, read):
+    typed = people.assign(region=[f"{name.upper()} " if at % 2 else name for at, name in enumerate(people["region"])])
+    groups = read(typed, groups="region").groups
+    assert pd.factorize(groups)[0].tolist() == pd.factorize(people["region"])[0].tolist()
+    with pytest.raises(IngestError, match="region is blank in row 7"):
+        read(people.assign(region=people["region"].mask(people.index == 5)), groups="region")
+    with pytest.raises(IngestError, match="no column 'school'"):
+        read(people, groups="school")

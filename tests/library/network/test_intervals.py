@@ -6,7 +6,7 @@ from scipy import stats
 
 from benchmarks.accuracy.intervals import SAMPLES
 from benchmarks.interval_coverage import coverage
-from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, scenario_intervals
+from pgmpy_npbn import CopulaBayesianNetwork, NonparanormalHillClimb, estimate_effect, scenario_intervals
 from pgmpy_npbn.latent.resampling import draw_counts
 from tests.support.networks import AWKWARD_SAMPLES, fitted_river, river_data, tied_to_a_driver
 
@@ -328,7 +328,7 @@ def test_a_mixture_gets_intervals_though_a_half_is_too_short_for_its_components(
 
 
 @pytest.mark.parametrize("fit", [CopulaBayesianNetwork.from_data, CopulaBayesianNetwork([("rain", "flow")]).fit])
-def test_a_model_that_was_fitted_with_groups_is_not_resampled_without_them(fit, tmp_path):
+def test_a_model_that_was_fitted_with_groups_answers_from_no_rows_without_them(fit, tmp_path):
     data, groups = river_data(120), np.arange(120) // 10
     fit(data, groups=groups).save(tmp_path / "model.json")
     model = CopulaBayesianNetwork.load(tmp_path / "model.json")
@@ -337,5 +337,11 @@ def test_a_model_that_was_fitted_with_groups_is_not_resampled_without_them(fit, 
         intervals(model, data, **options)
     with pytest.raises(ValueError, match="fitted with groups"):
         model.imputations(data, 2)
+    with pytest.raises(ValueError, match="fitted with groups"):
+        estimate_effect(data, "rain", "flow", graph=model)
+    with pytest.raises(ValueError, match="fitted with groups"):
+        model.report(tmp_path / "report.html", data)
+    assert model.report(tmp_path / "report.html").exists()
+    assert model.report(tmp_path / "report.html", data, groups=groups).exists()
     assert intervals(model, data, groups=groups, **options)[ENDS].notna().all(axis=None)
     assert not model.refit(data).fit_record.grouped
