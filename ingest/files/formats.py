@@ -151,7 +151,10 @@ def _require_no_far_cell(rows: int, columns: int, limit: SizeLimit) -> None:
 
 
 def _read_parquet(content: bytes, limit: SizeLimit) -> Sheet:
-    metadata = pq.read_metadata(io.BytesIO(content))
+    # A copy, because Arrow's threads release it late. With Python's own bytes, that crashes as tracemalloc stops.
+    source = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(source).write(content)
+    metadata = pq.read_metadata(source)
     limit.require(metadata.num_rows, metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(at) for group in groups for at in range(metadata.num_columns)]
@@ -159,7 +162,7 @@ def _read_parquet(content: bytes, limit: SizeLimit) -> Sheet:
     _require_at_most(sum(c.total_uncompressed_size for c in chunks), MAX_UNPACKED_BYTES, "bytes once unpacked")
     # A text that many rows repeat is stored once, and stays so until its whole length is known.
     paths = [column.path for column in metadata.schema]
-    table = pq.ParquetFile(io.BytesIO(content), read_dictionary=paths).read().unify_dictionaries()
+    table = pq.ParquetFile(source, read_dictionary=paths).read().unify_dictionaries()
     texts = [part for column in table.columns if pa.types.is_dictionary(column.type) for part in column.chunks]
     n_bytes = sum(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in texts)
     _require_at_most(n_bytes, MAX_UNPACKED_BYTES, "bytes once unpacked")
